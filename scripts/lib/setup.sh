@@ -1,0 +1,276 @@
+# shellcheck shell=bash
+# Set-up and build steps shared by the scripts. Sourcing this moves to the top of the source tree.
+#
+#   GT_NO_INSTALL=1  never install anything; print what to install instead
+#   GT_PYTHON=PATH   the interpreter for the tests
+#   CI=true          nothing is optional, and compiler warnings are errors
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit 1
+
+# A dependency is one row here and one function have_NAME. Those try the tool itself and never ask
+# the package manager, so that whatever a module or a conda environment provides counts.
+declare -A DEPENDENCIES=(
+    # what it is | Debian and Ubuntu | RHEL | conda-forge
+    [cc]='a C compiler|gcc libc6-dev|gcc|c-compiler'
+    [cmake]='CMake 3.18 or later|cmake|cmake|cmake'
+    [make]='make or ninja|make|make|make'
+    [mpi]='Open MPI with headers|libopenmpi-dev openmpi-bin|openmpi-devel|openmpi'
+    [hdf5]='serial HDF5 1.10 or later|libhdf5-dev|hdf5-devel|"hdf5=*=nompi*"'
+    [zlib]='zlib|zlib1g-dev|zlib-devel|zlib'
+    [python]='Python 3 with pytest, h5py and numpy'
+    [cmocka]='cmocka (for the unit tests)|libcmocka-dev|libcmocka-devel|cmocka'
+    [mpi4py]='mpi4py|python3-mpi4py|python3-mpi4py-openmpi|mpi4py'
+    [h5dump]='h5dump|hdf5-tools|hdf5|"hdf5=*=nompi*"'
+    [lammps]='LAMMPS and its examples|lammps lammps-examples||'
+    [git]='git|git|git|git'
+    [clang_format]='clang-format|clang-format|clang-tools-extra|clang-format'
+    [clang_tidy]='clang-tidy|clang-tidy|clang-tools-extra|clang-tools'
+    [shellcheck]='ShellCheck|shellcheck|ShellCheck|shellcheck'
+    [flake8]='flake8|flake8|python3-flake8|flake8'
+)
+DEPENDENCIES[python]+='|python3-pytest python3-h5py python3-numpy'
+DEPENDENCIES[python]+='|python3-pytest python3-h5py python3-numpy'
+DEPENDENCIES[python]+='|pytest h5py numpy'
+readonly WHAT=1 APT=2 DNF=3 CONDA=4
+readonly BUILD_NEEDS=(cc cmake make mpi hdf5 zlib)
+
+# What the probes found out.
+MPI_SUFFIX=
+PYTHON=
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+on_path() { command -v "$1" >/dev/null; }
+in_ci() { [[ ${CI:-} == true ]]; }
+
+# ---- Probes ----
+
+# links SOURCE COMPILER [FLAG...]
+links() (
+    source=$1 compiler=$2
+    shift 2
+    folder=$(mktemp -d) || exit 1
+    trap 'rm -rf "$folder"' EXIT
+    # Inside the folder, because h5cc leaves an object file where it runs.
+    cd "$folder" || exit 1
+    printf '%s\n' "$source" >probe.c
+    read -ra words <<<"$compiler"
+    "${words[@]}" probe.c -o probe "$@"
+)
+
+# links_library SOURCE NAME [PKG_CONFIG_NAME]
+links_library() {
+    local source=$1 name=$2 root=${2^^}_ROOT flags prefixes prefix
+    links "$source" "${CC:-cc}" "-l$name" && return
+    read -ra flags < <(pkg-config --cflags --libs "${3:-$name}") &&
+        links "$source" "${CC:-cc}" "${flags[@]}" && return
+    IFS=: read -ra prefixes <<<"${!root:-}:${CMAKE_PREFIX_PATH:-}:${CONDA_PREFIX:-}"
+    for prefix in "${prefixes[@]}"; do
+        [[ $prefix ]] || continue
+        flags=("-I$prefix/include" "-L$prefix/lib" "-L$prefix/lib64" "-l$name")
+        if links "$source" "${CC:-cc}" "${flags[@]}"; then
+            export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$prefix
+            return
+        fi
+    done
+    return 1
+}
+
+have_cc() { links $'#include <stdio.h>\nint main(void) { return puts(""); }' "${CC:-cc}"; }
+
+have_cmake() {
+    [[ $(cmake --version) =~ ([0-9]+)\.([0-9]+) ]] &&
+        ((BASH_REMATCH[1] * 1000 + BASH_REMATCH[2] >= 3018))
+}
+
+have_make() {
+    on_path make && return
+    on_path ninja && export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+}
+
+have_mpi() {
+    local source=$'#include <mpi.h>\nint main(void) { return OPEN_MPI + MPI_Finalize(); }'
+    # On Debian the plain names may belong to MPICH.
+    for MPI_SUFFIX in '' .openmpi; do
+        on_path "mpirun$MPI_SUFFIX" && links "$source" "mpicc$MPI_SUFFIX" && return
+    done
+    MPI_SUFFIX=
+    # RHEL keeps Open MPI off PATH until its module is loaded.
+    local rhel=/usr/lib64/openmpi
+    links "$source" "$rhel/bin/mpicc" || return
+    export PATH=$rhel/bin:$PATH LD_LIBRARY_PATH=$rhel/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+have_hdf5() {
+    local source='#include <hdf5.h>
+#if defined H5_HAVE_PARALLEL || !H5_VERSION_GE(1, 10, 0)
+#error
+#endif
+int main(void) { return H5open(); }'
+    links "$source" h5cc || links_library "$source" hdf5
+}
+
+have_zlib() {
+    links_library $'#include <zlib.h>\nint main(void) { return !zlibVersion(); }' z zlib
+}
+
+have_cmocka() {
+    links_library "$(printf '#include <%s.h>\n' setjmp stdarg stddef stdint cmocka)
+int main(void) { print_message(\"-\"); }" cmocka
+}
+
+# The first python3 on PATH is often a private one that cannot see the distribution's modules.
+choose_python() {
+    local candidates candidate
+    mapfile -t candidates < <(type -aP python3)
+    candidates+=(/usr/bin/python3)
+    [[ ${GT_PYTHON:-} ]] && candidates=("$GT_PYTHON")
+    for candidate in "${candidates[@]}"; do
+        if "$candidate" -c "import $1"; then
+            PYTHON=$(command -v "$candidate")
+            return
+        fi
+    done
+    return 1
+}
+
+have_python() { choose_python 'pytest, h5py, numpy'; }
+have_mpi4py() { choose_python 'pytest, h5py, numpy, mpi4py'; }
+have_h5dump() { on_path h5dump; }
+have_lammps() { on_path lmp && [[ -d /usr/share/lammps/examples/melt ]]; }
+have_git() { on_path git; }
+have_clang_format() { clang-format --version; }
+have_clang_tidy() { clang-tidy --version; }
+have_shellcheck() { shellcheck --version; }
+have_flake8() { flake8 --version; }
+
+# find_missing NAME...: sets MISSING. Not a subshell, because probes leave settings behind.
+find_missing() {
+    local name
+    MISSING=()
+    for name; do
+        "have_$name" </dev/null &>/dev/null || MISSING+=("$name")
+    done
+}
+
+# ---- Installing ----
+
+# column COLUMN NAME...: that column of the table, a line for each distinct value.
+column() {
+    local number=$1 name fields
+    local -A seen=()
+    shift
+    for name; do
+        IFS='|' read -ra fields <<<"|${DEPENDENCIES[$name]}"
+        local value=${fields[number]:-}
+        [[ $value && ! ${seen[$value]:-} ]] || continue
+        seen[$value]=1
+        printf '%s\n' "$value"
+    done
+}
+
+# joined SEPARATOR COLUMN NAME...
+joined() {
+    local separator=$1 lines
+    shift
+    lines=$(column "$@")
+    printf '%s' "${lines//$'\n'/$separator}"
+}
+
+print_install_lines() {
+    local apt dnf conda
+    apt=$(joined ' ' $APT "$@") dnf=$(joined ' ' $DNF "$@") conda=$(joined ' ' $CONDA "$@")
+    echo "  Debian, Ubuntu:       sudo apt-get update && sudo apt-get install $apt"
+    [[ ! $dnf ]] || echo "  RHEL with EPEL, CRB:  sudo dnf install $dnf"
+    [[ ! $conda ]] ||
+        echo "  conda:                conda install --override-channels -c conda-forge $conda"
+} >&2
+
+may_install() {
+    [[ ${GT_NO_INSTALL:-0} == 0 ]] && { on_path apt-get || on_path dnf; } &&
+        { ((EUID == 0)) || sudo -n true &>/dev/null; }
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo -n "$@"; fi </dev/null
+}
+
+# Prints nothing unless the command fails, and then the end of its output.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    tail -n 5 <<<"$output" >&2
+    return 1
+}
+
+install_packages() {
+    local packages
+    if on_path apt-get; then
+        read -ra packages <<<"$(joined ' ' $APT "$@")"
+        # Compute nodes often have no network: find that out in seconds.
+        local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o Acquire::Retries=1
+            -o Acquire::http::Timeout=15 -o DPkg::Lock::Timeout=120)
+        say "installing with apt-get: ${packages[*]}"
+        # One stale source fails the update, yet the install may well work.
+        [[ ${APT_UPDATED:-} ]] || quietly as_root "${apt[@]}" update || true
+        APT_UPDATED=1
+        quietly as_root "${apt[@]}" install -y --no-install-recommends "${packages[@]}"
+    else
+        read -ra packages <<<"$(joined ' ' $DNF "$@")"
+        ((${#packages[@]})) || return 1
+        say "installing with dnf: ${packages[*]}"
+        quietly as_root dnf install -y --setopt=strict=0 "${packages[@]}"
+    fi
+}
+
+# provide NAME...: installs those that are missing, if it may. Fails if any is still missing.
+provide() {
+    find_missing "$@"
+    ((${#MISSING[@]})) || return 0
+    say "not found: $(joined '; ' $WHAT "${MISSING[@]}")"
+    if may_install; then
+        install_packages "${MISSING[@]}" || say 'the installation failed'
+        hash -r
+        find_missing "${MISSING[@]}"
+        ((${#MISSING[@]})) || return 0
+        say "still not found: $(joined '; ' $WHAT "${MISSING[@]}")"
+    fi
+    say 'to install, use one of:'
+    print_install_lines "${MISSING[@]}"
+    return 1
+}
+
+# need [NAME...]: what the build needs, and these too, or exit.
+need() { provide "${BUILD_NEEDS[@]}" "$@" || exit 1; }
+
+# want NAME...: outside CI, do without them if need be.
+want() {
+    provide "$@" && return
+    if in_ci; then
+        say 'nothing may be missing when CI=true'
+        exit 1
+    fi
+    say "going on, and leaving out what depends on: $(joined '; ' $WHAT "${MISSING[@]}")"
+}
+
+# ---- Building ----
+
+configure() {
+    local options=()
+    in_ci && options+=(-DGT_WERROR=ON)
+    [[ $PYTHON ]] && options+=("-DGT_PYTHON=$PYTHON")
+    [[ $MPI_SUFFIX ]] && options+=("-DMPI_EXECUTABLE_SUFFIX=$MPI_SUFFIX")
+    cmake -S . -B build "${options[@]}"
+}
+
+cores() { getconf _NPROCESSORS_ONLN; }
+
+build() { configure && cmake --build build -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(cores)}"; }
+
+# logged COMMAND...: keeps the output in build/build.log, and shows it only on failure.
+logged() {
+    mkdir -p build
+    "$@" >build/build.log 2>&1 && return
+    cat build/build.log >&2
+    say "could not $1; the output above is also in build/build.log"
+    exit 1
+}
