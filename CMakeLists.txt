@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.18)
+project(gtwrap VERSION 0.1.0 LANGUAGES C)
+
+option(GT_WERROR "Treat compiler warnings as errors" OFF)
+option(BUILD_TESTING "Build the tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(CUDAToolkit 12 QUIET)
+
+# The build tree is laid out like an installed one: gtwrap finds its parts in ../lib/gtwrap.
+set(GT_PRIVATE_DIR lib/gtwrap)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${GT_PRIVATE_DIR}")
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra>"
+                    "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${GT_WERROR}>>:-Werror>")
+
+add_library(gt_settings INTERFACE)
+target_include_directories(gt_settings INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(gt_settings INTERFACE _GNU_SOURCE GT_VERSION="${PROJECT_VERSION}")
+target_compile_options(gt_settings INTERFACE -fvisibility=hidden)
+
+add_subdirectory(util)
+add_subdirectory(trace)
+add_subdirectory(wrap)
+add_subdirectory(pmpi)
+add_subdirectory(merge)
+add_subdirectory(analysis)
+add_subdirectory(examples)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+function(gt_summarise feature target remedy)
+  if(TARGET ${target})
+    message(STATUS "  ${feature}: yes")
+  else()
+    message(STATUS "  ${feature}: no (${remedy})")
+  endif()
+endfunction()
+
+message(STATUS "gtwrap ${PROJECT_VERSION}:")
+gt_summarise("MPI recording" gtwrap-openmpi "needs Open MPI; choose it with -DMPI_C_COMPILER=")
+gt_summarise("CUDA recording" gtwrap-cupti "needs CUPTI from CUDA 12 or newer; -DCUDAToolkit_ROOT=")
+gt_summarise("CUDA example" jacobi "needs nvcc")
+gt_summarise("Unit tests" gt_unit_tests "needs cmocka")

@@ -1,0 +1,101 @@
+#include "trace/source_private.h"
+
+#include "util/number.h"
+
+gt_cursor gt_cursor_within(gt_source *source, gt_table table, gt_extent extent, int64_t from_ns,
+                           int64_t to_ns)
+{
+    uint64_t rows = gt_source_rows(source, table);
+    if (extent.first > rows || extent.count > rows - extent.first)
+        gt_source_reject(source, "it names rows that are not there");
+    return (gt_cursor){.source = source,
+                       .table = table,
+                       .next = extent.first,
+                       .end = extent.first + extent.count,
+                       .from_ns = from_ns,
+                       .to_ns = to_ns,
+                       .row_size = gt_schemas[table].row_size};
+}
+
+gt_cursor gt_cursor_over(gt_source *source, gt_table table, gt_extent extent)
+{
+    return gt_cursor_within(source, table, extent, INT64_MIN, INT64_MAX);
+}
+
+gt_cursor gt_cursor_all(gt_source *source, gt_table table)
+{
+    return gt_cursor_over(source, table, (gt_extent){0, gt_source_rows(source, table)});
+}
+
+void gt_block_release(gt_held_block *block)
+{
+    if (block && --block->holders == 0)
+        free(block);
+}
+
+void gt_cursor_close(gt_cursor *cursor)
+{
+    gt_block_release(cursor->block);
+    cursor->block = NULL;
+    cursor->at = cursor->stop = NULL;
+}
+
+static bool lies_outside(const gt_cursor *cursor, uint64_t number)
+{
+    const gt_bounds *index = cursor->source->tables[cursor->table].h5.index;
+    return index &&
+           (index[number].last_ns < cursor->from_ns || index[number].first_ns > cursor->to_ns);
+}
+
+/* Every reader adds a start to a duration, so both are checked here, once. */
+static void check_times(const gt_source *source, const gt_schema *schema, const char *rows,
+                        size_t count)
+{
+    const uint64_t limit = GT_NEVER / 4;
+    for (size_t i = 0; i < count && schema->timing != GT_UNTIMED; i++) {
+        const uint64_t *times = (const uint64_t *)(rows + i * schema->row_size);
+        if (times[0] + limit > 2 * limit || (schema->timing == GT_SPANS && times[1] > limit))
+            gt_source_reject(source, "a row has an impossible time");
+    }
+}
+
+static gt_held_block *read_block(gt_source *source, gt_table table, uint64_t number)
+{
+    const gt_schema *schema = &gt_schemas[table];
+    const gt_h5_table *h5 = &source->tables[table].h5;
+    uint64_t first = number * GT_BLOCK_ROWS;
+    uint64_t left = (source->journal ? source->journal->tables[table].rows : h5->rows) - first;
+    size_t count = left < GT_BLOCK_ROWS ? left : GT_BLOCK_ROWS;
+    gt_held_block *block = gt_alloc(1, sizeof *block + count * schema->row_size);
+    block->number = number;
+    block->holders = 1;
+    if (source->journal ? !gt_journal_read_rows(source->journal, table, number, block->rows)
+                        : !gt_h5_read_rows(h5, first, count, block->rows))
+        gt_die("%s is damaged: table %s fails a checksum or cannot be read", source->path,
+               schema->name);
+    check_times(source, schema, block->rows, count);
+    return block;
+}
+
+bool gt_cursor_fill(gt_cursor *cursor)
+{
+    gt_cursor_close(cursor);
+    while (cursor->next < cursor->end && lies_outside(cursor, cursor->next / GT_BLOCK_ROWS))
+        cursor->next += GT_BLOCK_ROWS - cursor->next % GT_BLOCK_ROWS;
+    if (cursor->next >= cursor->end)
+        return false;
+
+    uint64_t number = cursor->next / GT_BLOCK_ROWS, first = number * GT_BLOCK_ROWS;
+    gt_source_table *table = &cursor->source->tables[cursor->table];
+    if (!table->latest || table->latest->number != number) {
+        gt_block_release(table->latest);
+        table->latest = read_block(cursor->source, cursor->table, number);
+    }
+    cursor->block = table->latest;
+    cursor->block->holders++;
+    uint64_t left = cursor->end - first;
+    cursor->at = cursor->block->rows + (cursor->next - first) * cursor->row_size;
+    cursor->stop =
+        cursor->block->rows + (left < GT_BLOCK_ROWS ? left : GT_BLOCK_ROWS) * cursor->row_size;
+    return true;
+}

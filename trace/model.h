@@ -1,0 +1,161 @@
+/* The event model: the rows of one rank's trace, as docs/format.md describes them.
+ *
+ * The numbers of the enums are stored in files: add at the end and never renumber. Times are
+ * nanoseconds of the host's CLOCK_MONOTONIC_RAW. Text is a row number in the file's strings, and
+ * `thread`, `comm` and `call` are row numbers in their tables. Needs libc only. */
+#ifndef GT_TRACE_MODEL_H
+#define GT_TRACE_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { GT_COLLECT_CUDA = 1, GT_COLLECT_NVTX = 2, GT_COLLECT_MPI = 4 };
+
+/* The collectors' names, in the order of their bits. */
+#define GT_COLLECTOR_NAMES "cuda", "nvtx", "mpi"
+
+typedef enum {
+    GT_MPI_OTHER,
+    GT_MPI_INIT,
+    GT_MPI_FINALIZE,
+    GT_MPI_POST,     /* starts or drops a request and returns at once */
+    GT_MPI_COMPLETE, /* waits for or finds a request or message: Wait, Test, Probe, Recv */
+    GT_MPI_POLLS,    /* a fold of failed polls */
+} gt_mpi_kind;
+
+typedef struct {
+    int64_t start_ns, duration_ns;
+    uint32_t thread, name;
+    uint8_t kind;
+} gt_mpi_call_row;
+
+typedef struct {
+    uint64_t call, count;
+    int64_t pause_ns; /* the program's own work between the polls */
+} gt_mpi_polls_row;
+
+typedef enum {
+    GT_OP_SEND,      /* blocking: posted and completed by one call */
+    GT_OP_RECV,      /* the same */
+    GT_OP_SEND_POST, /* with serial 0 if it was complete at once */
+    GT_OP_RECV_POST,
+    GT_OP_SEND_DONE,
+    GT_OP_RECV_DONE,
+    GT_OP_CANCELLED,
+    GT_OP_PROBE,   /* saw a message and left it there */
+    GT_OP_UNKNOWN, /* completed a request of a call that is not recorded */
+    /* Collectives, told apart by whose entry must precede whose exit. */
+    GT_OP_BARRIER,    /* everyone's before everyone's */
+    GT_OP_TO_ALL,     /* that of each member with bytes, before everyone's */
+    GT_OP_FROM_ROOT,  /* the root's, before that of each member with bytes */
+    GT_OP_TO_ROOT,    /* that of each member with bytes, before the root's */
+    GT_OP_SCAN,       /* waits for lower ranks only */
+    GT_OP_COLLECTIVE, /* nothing is certain */
+} gt_op;
+
+enum { GT_ANY = -1, GT_NOBODY = -2 }; /* as a peer or tag */
+
+typedef struct {
+    uint64_t call;
+    uint64_t serial; /* ties a request's POST to its DONE; a collective's position on `comm` */
+    int64_t bytes;   /* -1 if unknown */
+    uint32_t comm;
+    int32_t peer; /* a world rank; a collective's root */
+    int32_t tag;
+    uint8_t op;
+} gt_mpi_op_row;
+
+/* Messages that went unrecorded but were counted, so that later ones still pair up. SEND and RECV
+ * count those posted between the two times. RECV_DONE and CANCELLED tell how a recorded POST
+ * ended. UNKNOWN says that counting failed from `first_ns` on. */
+typedef struct {
+    int64_t first_ns, last_ns;
+    uint64_t count, serial;
+    uint32_t comm;
+    int32_t peer, tag;
+    uint8_t op;
+} gt_mpi_skip_row;
+
+typedef struct {
+    uint64_t id;        /* the same on all members; 0 if unknown */
+    int32_t size, rank; /* an intercommunicator's size counts both groups */
+} gt_comm_row;
+
+/* World ranks first, first + stride, ...: the next `count` peers of `comm`. */
+typedef struct {
+    uint32_t comm;
+    int32_t first, stride, count;
+} gt_member_row;
+
+typedef enum {
+    GT_CUDA_OTHER,
+    GT_CUDA_LAUNCH,
+    GT_CUDA_SYNC,
+    GT_CUDA_COPY,
+    GT_CUDA_ALLOC
+} gt_cuda_kind;
+
+typedef struct {
+    int64_t start_ns, duration_ns;
+    uint64_t correlation;
+    uint32_t thread, name;
+    uint8_t kind;
+    uint8_t submits; /* 1 if a GPU operation should follow */
+} gt_cuda_call_row;
+
+typedef enum { GT_GPU_KERNEL, GT_GPU_COPY, GT_GPU_MEMSET } gt_gpu_kind;
+
+typedef struct {
+    int64_t start_ns, duration_ns;
+    uint64_t correlation, bytes;
+    uint32_t device, context, stream;
+    uint32_t name, symbol; /* demangled, and as the linker has it */
+    uint8_t kind;
+} gt_gpu_row;
+
+typedef enum { GT_NVTX_PUSH, GT_NVTX_POP, GT_NVTX_START, GT_NVTX_END, GT_NVTX_MARK } gt_nvtx_action;
+
+typedef struct {
+    int64_t time_ns;
+    uint64_t serial; /* ties the two ends of a range */
+    uint32_t thread, name, domain;
+    uint8_t action;
+} gt_nvtx_row;
+
+/* A thread was held up by gtwrap or CUPTI. */
+typedef struct {
+    int64_t start_ns, duration_ns;
+    uint32_t thread, name;
+} gt_stall_row;
+
+/* `count` records were lost; they lay within this time. */
+typedef struct {
+    int64_t start_ns, duration_ns;
+    uint64_t count;
+} gt_hole_row;
+
+/* At `seen_ns` the thread was inside this MPI call. */
+typedef struct {
+    int64_t seen_ns, start_ns;
+    uint32_t thread, name;
+} gt_open_call_row;
+
+typedef struct {
+    int32_t pid, tid;
+} gt_thread_row;
+
+typedef struct {
+    uint32_t thread, name;
+} gt_thread_name_row;
+
+typedef struct {
+    uint32_t device; /* as gt_gpu_row has it */
+    int32_t ordinal;
+    uint32_t uuid, name;
+} gt_device_row;
+
+typedef struct {
+    int64_t time_ns, realtime_ns;
+} gt_clock_row;
+
+#endif

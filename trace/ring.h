@@ -1,0 +1,184 @@
+/* The shared memory through which one process hands its events to the writer.
+ *
+ * It is a header and a set of single-producer rings of records. Ring 0 carries definitions, which
+ * the writer reads before any event that could refer to them. Each other ring belongs to one
+ * thread. Both sides come from the same build, so this layout has no version to keep.
+ *
+ * Times are ticks (see gt_ticks), except where CUPTI supplies them: those are nanoseconds. */
+#ifndef GT_TRACE_RING_H
+#define GT_TRACE_RING_H
+
+#include "trace/model.h"
+#include "util/number.h"
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+/* The supervisor's variables in the program's environment. */
+#define GT_ENV_SOCKET "GTWRAP_SOCKET"
+#define GT_ENV_COLLECTORS "GTWRAP_COLLECTORS"
+#define GT_ENV_CYCLES "GTWRAP_CYCLES"
+
+/* The cycle counter if the supervisor found that the kernel trusts it, else nanoseconds. */
+static inline int64_t gt_ticks(bool cycles)
+{
+#ifdef __x86_64__
+    if (cycles)
+        return (int64_t)__builtin_ia32_rdtsc();
+#else
+    (void)cycles;
+#endif
+    return gt_now(CLOCK_MONOTONIC_RAW);
+}
+
+typedef enum {
+    GT_RECORD_PADDING, /* to the end of the ring */
+    GT_RECORD_MPI_CALL,
+    GT_RECORD_MPI_POLLS,
+    GT_RECORD_MPI_OP, /* of the ring's last MPI_CALL */
+    GT_RECORD_MPI_SKIP,
+    GT_RECORD_NVTX,
+    GT_RECORD_STALL,
+    GT_RECORD_CUDA_CALL,
+    GT_RECORD_CUPTI_STALL,
+    GT_RECORD_GPU,
+    /* Definitions, all of type gt_definition_record. */
+    GT_RECORD_NAME,        /* `name` stands for the text */
+    GT_RECORD_THREAD_NAME, /* values: tid */
+    GT_RECORD_DEVICE,      /* values: ordinal; text: UUID, a space, model */
+    GT_RECORD_NOTE,        /* values: the collector's bit; text: why it is not recording */
+    GT_RECORD_RANK,        /* values: rank, size */
+    GT_RECORD_COMM,        /* values: id, size, rank; numbered from 1 in this order */
+    GT_RECORD_MEMBERS,     /* values: first, stride, count, of the last COMM */
+} gt_record_type;
+
+/* Where each collector's numbers for call names begin. */
+enum { GT_NAMES_MPI = 1, GT_NAMES_CUDA = 1024, GT_NAMES_END = 8192 };
+
+/* Longer texts are cut and end in "...". */
+enum { GT_TEXT_LIMIT = 12 << 10, GT_DOMAIN_LIMIT = 1 << 10, GT_RECORD_LIMIT = 14 << 10 };
+
+typedef struct {
+    uint16_t size; /* of the whole record, a multiple of 8 */
+    uint8_t type, kind;
+    uint32_t name;
+} gt_record;
+
+/* MPI_CALL and STALL. */
+typedef struct {
+    gt_record head;
+    int64_t start, end;
+} gt_span_record;
+
+/* Failed polls; `count` is 0 if there are none. */
+typedef struct {
+    int64_t start, end, pause;
+    uint64_t count;
+    uint32_t name;
+} gt_polls;
+
+typedef struct {
+    gt_record head;
+    gt_polls polls;
+} gt_polls_record;
+
+/* `head.kind` is the gt_op, and `head.name` the communicator. */
+typedef struct {
+    gt_record head;
+    uint64_t serial;
+    int64_t bytes;
+    int32_t peer, tag;
+} gt_op_record;
+
+typedef struct {
+    gt_record head;
+    gt_mpi_skip_row skip;
+} gt_skip_record;
+
+/* `head.name` is the length of the domain's name, with which the text begins. */
+typedef struct {
+    gt_record head;
+    int64_t time;
+    uint64_t serial;
+    char text[];
+} gt_nvtx_record;
+
+/* CUDA_CALL and CUPTI_STALL. */
+typedef struct {
+    gt_record head;
+    int64_t start_ns, end_ns;
+    uint32_t correlation, tid;
+    uint8_t submits;
+} gt_cuda_record;
+
+typedef struct {
+    gt_record head;
+    int64_t start_ns, end_ns;
+    uint64_t bytes;
+    uint32_t correlation, ordinal, context, stream;
+    char text[];
+} gt_gpu_record;
+
+typedef struct {
+    gt_record head;
+    int64_t values[3];
+    char text[];
+} gt_definition_record;
+
+/* A thread claims a FREE ring and leaves it CLOSED; the writer frees it once it is empty. */
+enum { GT_RING_FREE, GT_RING_CLAIMED, GT_RING_OPEN, GT_RING_CLOSED };
+
+typedef struct {
+    _Alignas(64) _Atomic uint64_t head; /* bytes ever written */
+    _Atomic int64_t open_start;         /* of the MPI call in progress, or 0 */
+    _Atomic uint32_t open_name;
+    _Atomic uint32_t state;
+    int32_t tid;
+    /* The open fold: scattered polls, then the current spin. The writer takes them as rows only
+     * once the process is dead. */
+    gt_polls scattered, spin;
+    _Alignas(64) _Atomic uint64_t tail; /* bytes ever read */
+} gt_ring;
+
+/* Dropped records, and a time that covers them. The writer resets `count` and `first`. */
+typedef struct {
+    _Atomic uint64_t count;
+    _Atomic int64_t first, last;
+} gt_loss;
+
+enum { GT_RING_COUNT = 1024, GT_SEGMENT_MAGIC = 0x67747231 };
+
+typedef struct {
+    uint32_t magic;
+    int32_t pid;
+    int32_t rank, size;               /* as this process's launcher has them, or -1 */
+    int32_t worker_rank, worker_size; /* RANK and WORLD_SIZE, as torchrun sets them, or -1 */
+    _Atomic uint32_t collectors;
+    _Atomic uint32_t rings_used;
+    _Atomic uint32_t closed;       /* the writer has gone: waiting for it is pointless */
+    _Atomic uint32_t gpu_flushed;  /* CUPTI has handed over its last record */
+    _Atomic uint64_t gpu_unplaced; /* records that CUPTI dropped or left without times */
+    gt_loss lost_ticks, lost_ns;
+    gt_ring rings[GT_RING_COUNT];
+} gt_segment;
+
+/* The first threads to record are nearly always the busy ones, so they get the large rings.
+ * Memory is only spent on the pages that a ring has reached. */
+enum { GT_LARGE_RINGS = 5, GT_MEDIUM_RINGS = 16 };
+
+static inline size_t gt_ring_offset(size_t index)
+{
+    size_t large = index < GT_LARGE_RINGS ? index : GT_LARGE_RINGS;
+    size_t medium = index - large < GT_MEDIUM_RINGS ? index - large : GT_MEDIUM_RINGS;
+    return sizeof(gt_segment) + (large << 22) + (medium << 19) + ((index - large - medium) << 15);
+}
+
+/* A power of two. */
+static inline size_t gt_ring_size(size_t index)
+{
+    return gt_ring_offset(index + 1) - gt_ring_offset(index);
+}
+
+#define GT_SEGMENT_SIZE gt_ring_offset(GT_RING_COUNT)
+
+#endif

@@ -1,0 +1,157 @@
+#include "trace/schema.h"
+
+#include "util/memory.h"
+
+/* clang-format off */
+#define TYPE_OF(value) _Generic(value, int32_t: GT_SIGNED, int64_t: GT_SIGNED, double: GT_REAL, \
+                                default: GT_UNSIGNED)
+#define NAMED(name, field) \
+    {name, offsetof(ROW, field), sizeof(((ROW *)0)->field), TYPE_OF(((ROW *)0)->field)}
+#define C(field) NAMED(#field, field)
+#define EXTENT(field) {#field "_first", offsetof(ROW, field), 8, GT_UNSIGNED}, \
+                      {#field "_count", offsetof(ROW, field) + 8, 8, GT_UNSIGNED}
+
+/* Journals store columns in this order: add at the end. */
+static const gt_column strings[] = {{"end", 0, 8, GT_UNSIGNED}};
+static const gt_column text[] = {{"byte", 0, 1, GT_UNSIGNED}};
+
+#define ROW gt_mpi_call_row
+static const gt_column mpi_calls[] = {C(start_ns), C(duration_ns), C(thread), C(name), C(kind)};
+#undef ROW
+#define ROW gt_mpi_polls_row
+static const gt_column mpi_polls[] = {C(call), C(count), C(pause_ns)};
+#undef ROW
+#define ROW gt_mpi_op_row
+static const gt_column mpi_ops[] = {C(call), C(serial), C(bytes), C(comm), C(peer), C(tag), C(op)};
+#undef ROW
+#define ROW gt_mpi_skip_row
+static const gt_column mpi_skips[] = {
+    C(first_ns), C(last_ns), C(count), C(serial), C(comm), C(peer), C(tag), C(op)};
+#undef ROW
+#define ROW gt_comm_row
+static const gt_column comms[] = {C(id), C(size), C(rank)};
+#undef ROW
+#define ROW gt_member_row
+static const gt_column members[] = {C(comm), C(first), C(stride), C(count)};
+#undef ROW
+#define ROW gt_cuda_call_row
+static const gt_column cuda_calls[] = {
+    C(start_ns), C(duration_ns), C(correlation), C(thread), C(name), C(kind), C(submits)};
+#undef ROW
+#define ROW gt_gpu_row
+static const gt_column gpu[] = {
+    C(start_ns), C(duration_ns), C(correlation), C(bytes), C(device), C(context), C(stream),
+    C(name), C(symbol), C(kind)};
+#undef ROW
+#define ROW gt_nvtx_row
+static const gt_column nvtx[] = {C(time_ns), C(serial), C(thread), C(name), C(domain), C(action)};
+#undef ROW
+#define ROW gt_stall_row
+static const gt_column stalls[] = {C(start_ns), C(duration_ns), C(thread), C(name)};
+#undef ROW
+#define ROW gt_hole_row
+static const gt_column holes[] = {C(start_ns), C(duration_ns), C(count)};
+#undef ROW
+#define ROW gt_open_call_row
+static const gt_column open_calls[] = {C(seen_ns), C(start_ns), C(thread), C(name)};
+#undef ROW
+#define ROW gt_thread_row
+static const gt_column threads[] = {C(pid), C(tid)};
+#undef ROW
+#define ROW gt_thread_name_row
+static const gt_column thread_names[] = {C(thread), C(name)};
+#undef ROW
+#define ROW gt_device_row
+static const gt_column devices[] = {C(device), C(ordinal), C(uuid), C(name)};
+#undef ROW
+#define ROW gt_clock_row
+static const gt_column readings[] = {C(time_ns), C(realtime_ns)};
+#undef ROW
+
+#define ROW gt_rank_row
+static const gt_column ranks[] = {
+    C(rank), C(pid), C(host), C(command), C(ended), C(collectors), C(open_call), C(gpu_note),
+    C(mpi_note), C(start_ns), C(end_ns), C(init_ns), C(finalize_ns), C(gpu_start_ns),
+    C(gpu_end_ns), C(events), C(lost), C(offset_ns), C(error_ns), C(drift_ppm), C(sync_method),
+    C(mpi_state), EXTENT(calls), EXTENT(ranges), EXTENT(work), EXTENT(queue), EXTENT(unknown),
+    EXTENT(threads), EXTENT(gpus)};
+#undef ROW
+#define ROW gt_call_row
+static const gt_column calls[] = {
+    C(start_ns), C(duration_ns), C(wait_ns), C(pause_ns), C(wait_error_ns), C(count),
+    C(correlation), C(thread), C(name), C(late_rank), C(cause), C(pattern), C(is_fold)};
+#undef ROW
+#define ROW gt_range_row
+static const gt_column ranges[] = {
+    C(start_ns), C(duration_ns), C(thread), C(name), C(domain), C(label), C(style)};
+#undef ROW
+#define ROW gt_work_row
+static const gt_column work[] = {
+    C(start_ns), C(duration_ns), C(correlation), C(bytes), C(gpu), C(context), C(stream),
+    C(thread), C(name), C(symbol), C(kind), C(is_comm)};
+#undef ROW
+#define ROW gt_queue_row
+static const gt_column queue[] = {C(start_ns), C(duration_ns), C(gpu)};
+#undef ROW
+#define ROW gt_span
+static const gt_column spans[] = {C(start_ns), C(duration_ns)};
+#undef ROW
+#define ROW gt_rank_thread_row
+static const gt_column rank_threads[] = {C(pid), C(tid), C(name)};
+#undef ROW
+#define ROW gt_rank_gpu_row
+static const gt_column rank_gpus[] = {C(ordinal), C(device), C(operations)};
+#undef ROW
+#define ROW gt_job_device_row
+static const gt_column job_devices[] = {C(host), C(uuid), C(name), EXTENT(busy)};
+#undef ROW
+#define ROW gt_message_row
+static const gt_column messages[] = {
+    C(start_ns), C(duration_ns), C(bytes), C(comm), C(sender), C(receiver), C(tag), C(state)};
+#undef ROW
+
+#define TABLE(formats, name, timing, row, columns) \
+    {name, formats, timing, sizeof(row), columns, GT_COUNT(columns)}
+#define BOTH(...) TABLE(GT_FORMAT_TRACE | GT_FORMAT_TIMELINE, __VA_ARGS__)
+#define TRACE(...) TABLE(GT_FORMAT_TRACE, __VA_ARGS__)
+#define TIMELINE(...) TABLE(GT_FORMAT_TIMELINE, __VA_ARGS__)
+
+const gt_schema gt_schemas[GT_TABLE_COUNT] = {
+    [GT_STRINGS]              = BOTH("strings", GT_UNTIMED, uint64_t, strings),
+    [GT_TEXT]                 = BOTH("text", GT_UNTIMED, uint8_t, text),
+    [GT_TRACE_MPI_CALLS]      = TRACE("mpi_calls", GT_SPANS, gt_mpi_call_row, mpi_calls),
+    [GT_TRACE_MPI_POLLS]      = TRACE("mpi_polls", GT_UNTIMED, gt_mpi_polls_row, mpi_polls),
+    [GT_TRACE_MPI_OPS]        = TRACE("mpi_ops", GT_UNTIMED, gt_mpi_op_row, mpi_ops),
+    [GT_TRACE_MPI_SKIPS]      = TRACE("mpi_skips", GT_UNTIMED, gt_mpi_skip_row, mpi_skips),
+    [GT_TRACE_COMMS]          = TRACE("comms", GT_UNTIMED, gt_comm_row, comms),
+    [GT_TRACE_MEMBERS]        = TRACE("comm_members", GT_UNTIMED, gt_member_row, members),
+    [GT_TRACE_CUDA_CALLS]     = TRACE("cuda_calls", GT_SPANS, gt_cuda_call_row, cuda_calls),
+    [GT_TRACE_GPU]            = TRACE("gpu", GT_SPANS, gt_gpu_row, gpu),
+    [GT_TRACE_NVTX]           = TRACE("nvtx", GT_INSTANTS, gt_nvtx_row, nvtx),
+    [GT_TRACE_STALLS]         = TRACE("stalls", GT_SPANS, gt_stall_row, stalls),
+    [GT_TRACE_HOLES]          = TRACE("holes", GT_SPANS, gt_hole_row, holes),
+    [GT_TRACE_OPEN_CALLS]     = TRACE("open_calls", GT_INSTANTS, gt_open_call_row, open_calls),
+    [GT_TRACE_THREADS]        = TRACE("threads", GT_UNTIMED, gt_thread_row, threads),
+    [GT_TRACE_THREAD_NAMES]   = TRACE("thread_names", GT_UNTIMED, gt_thread_name_row, thread_names),
+    [GT_TRACE_DEVICES]        = TRACE("devices", GT_UNTIMED, gt_device_row, devices),
+    [GT_TRACE_CLOCK]          = TRACE("clock", GT_UNTIMED, gt_clock_row, readings),
+    [GT_TIMELINE_RANKS]       = TIMELINE("ranks", GT_UNTIMED, gt_rank_row, ranks),
+    [GT_TIMELINE_CALLS]       = TIMELINE("calls", GT_SPANS, gt_call_row, calls),
+    [GT_TIMELINE_RANGES]      = TIMELINE("ranges", GT_SPANS, gt_range_row, ranges),
+    [GT_TIMELINE_WORK]        = TIMELINE("work", GT_SPANS, gt_work_row, work),
+    [GT_TIMELINE_QUEUE]       = TIMELINE("queue", GT_SPANS, gt_queue_row, queue),
+    [GT_TIMELINE_UNKNOWN]     = TIMELINE("unknown", GT_SPANS, gt_span, spans),
+    [GT_TIMELINE_THREADS]     = TIMELINE("threads", GT_UNTIMED, gt_rank_thread_row, rank_threads),
+    [GT_TIMELINE_GPUS]        = TIMELINE("gpus", GT_UNTIMED, gt_rank_gpu_row, rank_gpus),
+    [GT_TIMELINE_DEVICES]     = TIMELINE("devices", GT_UNTIMED, gt_job_device_row, job_devices),
+    [GT_TIMELINE_DEVICE_BUSY] = TIMELINE("device_busy", GT_SPANS, gt_span, spans),
+    [GT_TIMELINE_MESSAGES]    = TIMELINE("messages", GT_SPANS, gt_message_row, messages),
+};
+/* clang-format on */
+
+_Static_assert(GT_COUNT(ranks) <= GT_MAX_COLUMNS, "the widest table must fit");
+
+const char *gt_format_name(gt_file_format format)
+{
+    return format == GT_FORMAT_TRACE ? "gtwrap-trace" : "gtwrap-timeline";
+}

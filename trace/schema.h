@@ -1,0 +1,82 @@
+/* The tables of both file formats, and how their columns map to the row structs. */
+#ifndef GT_TRACE_SCHEMA_H
+#define GT_TRACE_SCHEMA_H
+
+#include "trace/timeline.h"
+
+#include <stddef.h>
+
+/* Raise the version when an older reader would misread a file. A new table or column that it can
+ * pass over needs no new version. */
+enum { GT_FORMAT_VERSION = 1 };
+
+/* Rows are compressed, indexed by time and read in blocks of this many. */
+enum { GT_BLOCK_ROWS = 16384 };
+
+typedef enum { GT_FORMAT_TRACE = 1, GT_FORMAT_TIMELINE = 2 } gt_file_format;
+
+/* Journals store these numbers: add at the end. */
+typedef enum {
+    GT_STRINGS,
+    GT_TEXT,
+    GT_TRACE_MPI_CALLS,
+    GT_TRACE_MPI_POLLS,
+    GT_TRACE_MPI_OPS,
+    GT_TRACE_MPI_SKIPS,
+    GT_TRACE_COMMS,
+    GT_TRACE_MEMBERS,
+    GT_TRACE_CUDA_CALLS,
+    GT_TRACE_GPU,
+    GT_TRACE_NVTX,
+    GT_TRACE_STALLS,
+    GT_TRACE_HOLES,
+    GT_TRACE_OPEN_CALLS,
+    GT_TRACE_THREADS,
+    GT_TRACE_THREAD_NAMES,
+    GT_TRACE_DEVICES,
+    GT_TRACE_CLOCK,
+    GT_TIMELINE_RANKS,
+    GT_TIMELINE_CALLS,
+    GT_TIMELINE_RANGES,
+    GT_TIMELINE_WORK,
+    GT_TIMELINE_QUEUE,
+    GT_TIMELINE_UNKNOWN,
+    GT_TIMELINE_THREADS,
+    GT_TIMELINE_GPUS,
+    GT_TIMELINE_DEVICES,
+    GT_TIMELINE_DEVICE_BUSY,
+    GT_TIMELINE_MESSAGES,
+    GT_TABLE_COUNT
+} gt_table;
+
+typedef enum { GT_SIGNED, GT_UNSIGNED, GT_REAL } gt_number_type;
+
+typedef struct {
+    const char *name;
+    size_t offset, size;
+    gt_number_type type;
+} gt_column;
+
+typedef enum {
+    GT_UNTIMED,
+    GT_INSTANTS, /* a row begins with its time */
+    GT_SPANS     /* a row begins as a gt_span */
+} gt_timing;
+
+enum { GT_MAX_COLUMNS = 48 };
+
+typedef struct {
+    const char *name;
+    unsigned formats;
+    gt_timing timing;
+    size_t row_size;
+    const gt_column *columns;
+    size_t column_count;
+} gt_schema;
+
+extern const gt_schema gt_schemas[GT_TABLE_COUNT];
+
+/* The value of the `format` attribute. */
+const char *gt_format_name(gt_file_format format);
+
+#endif

@@ -1,0 +1,35 @@
+/* Writes a trace or a timeline, row by row, in bounded memory. One thread at a time.
+ *
+ * After a failed write the sink ignores what it is given; gt_sink_commit and gt_sink_close then
+ * return false with the reason in errno, and say nothing. */
+#ifndef GT_TRACE_SINK_H
+#define GT_TRACE_SINK_H
+
+#include "trace/schema.h"
+
+typedef struct gt_sink gt_sink;
+
+/* An unfinished trace, readable at any instant up to its last commit; see gt_seal. */
+gt_sink *gt_sink_create_trace(const char *path);
+
+/* Readable once closed. A temporary timeline need not be compressed. */
+gt_sink *gt_sink_create_timeline(const char *path, bool compressed);
+
+/* Returns the row's number. */
+uint64_t gt_sink_add(gt_sink *sink, gt_table table, const void *row);
+uint64_t gt_sink_rows(const gt_sink *sink, gt_table table);
+
+/* The number by which rows name this text. The empty text is 0. */
+uint32_t gt_sink_bytes(gt_sink *sink, const char *text, size_t length);
+uint32_t gt_sink_string(gt_sink *sink, const char *text);
+
+void gt_sink_set_text(gt_sink *sink, const char *name, const char *text);
+void gt_sink_set_number(gt_sink *sink, const char *name, int64_t number);
+
+/* Traces only: makes everything given so far survive a kill. */
+bool gt_sink_commit(gt_sink *sink);
+
+/* Frees the sink. A trace keeps what was committed. */
+bool gt_sink_close(gt_sink *sink);
+
+#endif

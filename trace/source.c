@@ -1,0 +1,198 @@
+#include "trace/source_private.h"
+
+#include "util/host.h"
+#include "util/number.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A live writer commits twice a second; the rest allows for caches and clocks between hosts. */
+#define RUNNING_WITHIN (30 * GT_SECOND)
+
+/* Always false. With `is_foreign`, the caller is told instead of the user. */
+static bool reject_foreign(const char *path, bool *is_foreign, const char *why)
+{
+    if (is_foreign)
+        *is_foreign = true;
+    else
+        gt_say("%s is not a gtwrap trace or timeline: %s", path, why);
+    return false;
+}
+
+static bool open_hdf5(gt_source *source, bool *is_foreign)
+{
+    const char *path = source->path;
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return gt_fail("cannot read %s: %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return reject_foreign(path, is_foreign, "it is not a plain file");
+    if (!status.st_size)
+        return reject_foreign(path, is_foreign, "it is empty");
+    source->file = gt_h5_open(path);
+    if (source->file < 0 && H5Fis_hdf5(path) <= 0)
+        return reject_foreign(path, is_foreign, "it is not an HDF5 file");
+    if (source->file < 0 || !gt_h5_read_facts(source->file, &source->facts))
+        return gt_fail("%s is damaged or incomplete: HDF5 cannot open it", path);
+    return true;
+}
+
+static bool check_format(gt_source *source, bool *is_foreign)
+{
+    const char *name = gt_facts_text(&source->facts, "format");
+    int64_t version = gt_facts_number(&source->facts, "format_version", 0);
+    bool is_trace = strcmp(name, gt_format_name(GT_FORMAT_TRACE)) == 0;
+    source->format = is_trace ? GT_FORMAT_TRACE : GT_FORMAT_TIMELINE;
+    if (strcmp(name, gt_format_name(source->format)) != 0 || version < 1)
+        return reject_foreign(source->path, is_foreign, "another program wrote this HDF5 file");
+    if (version > GT_FORMAT_VERSION)
+        return gt_fail(
+            "%s has format version %lld, newer than this gtwrap reads (%d); upgrade gtwrap",
+            source->path, (long long)version, GT_FORMAT_VERSION);
+    return true;
+}
+
+static bool open_journal(gt_source *source)
+{
+    int64_t offset = gt_facts_number(&source->facts, "journal_offset", 0);
+    if (offset <= 0)
+        return true;
+    /* By now the name may belong to the sealed file, so use the one that HDF5 has open. */
+    void *handle = NULL;
+    int fd = H5Fget_vfd_handle(source->file, H5P_DEFAULT, &handle) < 0 ? -1 : dup(*(int *)handle);
+    source->journal = gt_alloc(1, sizeof *source->journal);
+    gt_facts_clear(&source->facts);
+    if (!gt_journal_scan(source->journal, fd, (uint64_t)offset, &source->facts))
+        return gt_fail("%s is damaged: its journal fails a checksum", source->path);
+    return true;
+}
+
+gt_source *gt_source_open_if_ours(const char *path, bool *is_foreign)
+{
+    gt_source *source = gt_alloc(1, sizeof *source);
+    source->path = gt_strdup(path);
+    source->file = -1;
+    if (open_hdf5(source, is_foreign) && check_format(source, is_foreign) && open_journal(source))
+        return source;
+    gt_source_close(source);
+    return NULL;
+}
+
+gt_source *gt_source_open(const char *path)
+{
+    return gt_source_open_if_ours(path, NULL);
+}
+
+void gt_source_close(gt_source *source)
+{
+    if (!source)
+        return;
+    for (size_t t = 0; t < GT_TABLE_COUNT; t++) {
+        gt_h5_close_table(&source->tables[t].h5);
+        gt_block_release(source->tables[t].latest);
+    }
+    if (source->journal)
+        gt_journal_close(source->journal);
+    if (source->file >= 0)
+        H5Fclose(source->file);
+    gt_facts_clear(&source->facts);
+    free(source->journal);
+    free(source->text);
+    free(source->string_starts);
+    free(source->path);
+    free(source);
+}
+
+void gt_source_reject(const gt_source *source, const char *what)
+{
+    gt_die("%s is damaged: %s", source->path, what);
+}
+
+gt_file_format gt_source_format(const gt_source *source)
+{
+    return source->format;
+}
+
+const gt_facts *gt_source_facts(const gt_source *source)
+{
+    return &source->facts;
+}
+
+uint64_t gt_source_rows(gt_source *source, gt_table table)
+{
+    gt_source_table *state = &source->tables[table];
+    if (!state->opened) {
+        if (!source->journal && !gt_h5_open_table(source->file, table, &state->h5))
+            gt_die("%s is damaged: table %s cannot be opened, or its columns do not agree",
+                   source->path, gt_schemas[table].name);
+        state->rows = source->journal ? source->journal->tables[table].rows : state->h5.rows;
+        state->opened = true;
+    }
+    return state->rows;
+}
+
+void gt_source_limit(gt_source *source, gt_table table, uint64_t rows)
+{
+    if (gt_source_rows(source, table) < rows)
+        gt_die("%s changed while it was being read", source->path);
+    source->tables[table].rows = rows;
+}
+
+bool gt_source_is_unfinished(const gt_source *source)
+{
+    return source->journal != NULL;
+}
+
+bool gt_source_is_running(const gt_source *source)
+{
+    if (!source->journal)
+        return false;
+    int held = gt_journal_is_held(source->journal);
+    /* Some file systems show a lock only on the host that took it. */
+    bool same_host = strcmp(gt_facts_text(&source->facts, "boot_id"), gt_host_boot_id()) == 0;
+    if (held == 1 || (held == 0 && same_host))
+        return held;
+    int64_t written = gt_facts_number(&source->facts, "end_realtime_ns", 0);
+    return written > gt_now(CLOCK_REALTIME) - RUNNING_WITHIN;
+}
+
+void *gt_source_load(gt_source *source, gt_table table, size_t *count)
+{
+    size_t size = gt_schemas[table].row_size;
+    *count = gt_source_rows(source, table);
+    char *rows = gt_alloc(*count, size), *to = rows;
+    gt_cursor cursor = gt_cursor_all(source, table);
+    for (const void *row; (row = gt_cursor_next(&cursor)); to += size)
+        memcpy(to, row, size);
+    return rows;
+}
+
+/* Stored back to back; here each gets its NUL. */
+static void load_strings(gt_source *source)
+{
+    size_t size = 0;
+    char *bytes = gt_source_load(source, GT_TEXT, &size);
+    uint64_t *ends = gt_source_load(source, GT_STRINGS, &source->string_count);
+    source->text = gt_alloc(size + source->string_count, 1);
+    source->string_starts = gt_alloc(source->string_count, sizeof *source->string_starts);
+    for (size_t i = 0, start = 0; i < source->string_count; start = ends[i++]) {
+        if (ends[i] < start || ends[i] > size)
+            gt_source_reject(source, "its strings overlap");
+        source->string_starts[i] = start + i;
+        memcpy(source->text + start + i, bytes + start, ends[i] - start);
+    }
+    free(ends);
+    free(bytes);
+}
+
+const char *gt_source_string(gt_source *source, uint32_t number)
+{
+    if (!source->text)
+        load_strings(source);
+    if (number >= source->string_count)
+        gt_source_reject(source, "a row names a string that is not there");
+    return source->text + source->string_starts[number];
+}

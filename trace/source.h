@@ -1,0 +1,80 @@
+/* Reads a trace, finished or not, or a timeline. One thread at a time.
+ *
+ * Opening reports its failure and returns NULL. Damage that only shows while rows are read ends
+ * the command with one line, so that no figure ever rests on part of a table. */
+#ifndef GT_TRACE_SOURCE_H
+#define GT_TRACE_SOURCE_H
+
+#include "trace/facts.h"
+#include "trace/schema.h"
+
+typedef struct gt_source gt_source;
+
+gt_source *gt_source_open(const char *path);
+
+/* For looking through a folder: a file that is simply not ours is passed over in silence. */
+gt_source *gt_source_open_if_ours(const char *path, bool *is_foreign);
+
+void gt_source_close(gt_source *source);
+
+gt_file_format gt_source_format(const gt_source *source);
+const gt_facts *gt_source_facts(const gt_source *source);
+uint64_t gt_source_rows(gt_source *source, gt_table table);
+
+/* The table's row count and content as of `rows` rows: lets a second pass over a trace that is
+ * still growing see what the first pass saw. */
+void gt_source_limit(gt_source *source, gt_table table, uint64_t rows);
+
+bool gt_source_is_unfinished(const gt_source *source);
+
+/* Unfinished, and its writer is alive. */
+bool gt_source_is_running(const gt_source *source);
+
+/* Lasts until the source is closed. */
+const char *gt_source_string(gt_source *source, uint32_t number);
+
+/* A whole small table. The caller frees it. */
+void *gt_source_load(gt_source *source, gt_table table, size_t *count);
+
+/* Ends the command: the file's content breaks a rule of the format. */
+_Noreturn void gt_source_reject(const gt_source *source, const char *what);
+
+/* Walks rows in order, holding one block. */
+typedef struct {
+    gt_source *source;
+    gt_table table;
+    uint64_t next, end; /* `next` is the number of the row that comes next */
+    int64_t from_ns, to_ns;
+    const char *at, *stop;
+    size_t row_size;
+    struct gt_held_block *block;
+} gt_cursor;
+
+gt_cursor gt_cursor_all(gt_source *source, gt_table table);
+gt_cursor gt_cursor_over(gt_source *source, gt_table table, gt_extent extent);
+
+/* May pass over rows that lie wholly outside the times, without reading them. */
+gt_cursor gt_cursor_within(gt_source *source, gt_table table, gt_extent extent, int64_t from_ns,
+                           int64_t to_ns);
+
+/* For gt_cursor_next. */
+bool gt_cursor_fill(gt_cursor *cursor);
+
+/* The next row, which lasts until the following call; NULL after the last. */
+static inline const void *gt_cursor_next(gt_cursor *cursor)
+{
+    if (cursor->at == cursor->stop && !gt_cursor_fill(cursor))
+        return NULL;
+    cursor->next++;
+    cursor->at += cursor->row_size;
+    return cursor->at - cursor->row_size;
+}
+
+/* Needed only for a cursor that is left before its end; harmless otherwise. */
+void gt_cursor_close(gt_cursor *cursor);
+
+/* Rewrites an unfinished trace as ordinary HDF5 tables, whole or not at all. Calls `progress`,
+ * if given, after each block. */
+bool gt_seal(const char *path, void (*progress)(void));
+
+#endif

@@ -1,0 +1,145 @@
+/* The rows of a merged timeline, as docs/format.md describes them.
+ *
+ * Times are nanoseconds since the job's start, on one clock. The numbers of the enums are stored
+ * in files: add at the end and never renumber. */
+#ifndef GT_TRACE_TIMELINE_H
+#define GT_TRACE_TIMELINE_H
+
+#include "trace/model.h"
+
+/* Stands for an error or time that is not known. */
+enum { GT_UNKNOWN = -1 };
+
+/* Rows first to first + count - 1 of a table. */
+typedef struct {
+    uint64_t first, count;
+} gt_extent;
+
+/* How every row with a duration begins. */
+typedef struct {
+    int64_t start_ns, duration_ns;
+} gt_span;
+
+typedef enum {
+    GT_CAUSE_MPI_WAIT,
+    GT_CAUSE_MPI_TRANSFER,
+    GT_CAUSE_MPI_UNMATCHED,
+    GT_CAUSE_CUDA_LAUNCH,
+    GT_CAUSE_CUDA_SYNC,
+    GT_CAUSE_CUDA_COPY,
+    GT_CAUSE_CUDA_ALLOC,
+    GT_CAUSE_CUDA_OTHER,
+    GT_CAUSE_PROFILER,
+    GT_CAUSE_HOST,
+    GT_CAUSE_QUEUED,
+    GT_CAUSE_GPU_SHARED,
+    GT_CAUSE_COUNT
+} gt_cause;
+
+static inline bool gt_cause_is_mpi(unsigned cause)
+{
+    return cause <= GT_CAUSE_MPI_UNMATCHED;
+}
+
+typedef enum {
+    GT_PATTERN_NONE,
+    GT_PATTERN_LATE_SENDER,
+    GT_PATTERN_LATE_RECEIVER,
+    GT_PATTERN_COLLECTIVE,
+    GT_PATTERN_LATE_PROGRESS,
+    GT_PATTERN_COUNT
+} gt_pattern;
+
+typedef enum { GT_SYNC_SAME_HOST, GT_SYNC_MESSAGES, GT_SYNC_REALTIME } gt_sync_method;
+
+typedef enum {
+    GT_MPI_NOT_RECORDED,
+    GT_MPI_RECORDED,
+    GT_MPI_NO_PARTNERS, /* it communicated, but with no rank that was recorded */
+} gt_mpi_state;
+
+typedef struct {
+    int32_t rank, pid;
+    uint32_t host, command, ended, collectors, open_call;
+    uint32_t gpu_note, mpi_note; /* why there is no such data */
+    int64_t start_ns, end_ns;
+    int64_t init_ns, finalize_ns; /* the return of MPI_Init and entry to MPI_Finalize, if any */
+    int64_t gpu_start_ns, gpu_end_ns;
+    uint64_t events, lost;
+    int64_t offset_ns, error_ns;
+    double drift_ppm;
+    uint8_t sync_method, mpi_state;
+    gt_extent calls, ranges, work, queue, unknown, threads, gpus;
+} gt_rank_row;
+
+/* An MPI call, a CUDA call or a stall. */
+typedef struct {
+    int64_t start_ns, duration_ns;
+    int64_t wait_ns;  /* how much of its beginning passed before the partner arrived */
+    int64_t pause_ns; /* in a fold of polls, the program's own work, spread evenly */
+    int64_t wait_error_ns;
+    uint64_t count, correlation;
+    uint32_t thread, name;
+    int32_t late_rank;
+    uint8_t cause; /* for the time after the wait */
+    uint8_t pattern;
+    uint8_t is_fold;
+} gt_call_row;
+
+typedef enum { GT_RANGE_PUSH_POP, GT_RANGE_START_END, GT_RANGE_MARK } gt_range_style;
+
+typedef struct {
+    int64_t start_ns, duration_ns;
+    uint32_t thread, name, domain;
+    uint32_t label; /* `name`, or `domain:name` outside the default domain */
+    uint8_t style;
+} gt_range_row;
+
+#define GT_NO_THREAD UINT32_MAX
+
+/* A kernel, copy or memset. */
+typedef struct {
+    int64_t start_ns, duration_ns;
+    uint64_t correlation, bytes;
+    uint32_t gpu, context, stream;
+    uint32_t thread; /* that submitted it */
+    uint32_t name, symbol;
+    uint8_t kind, is_comm;
+} gt_work_row;
+
+/* Work for this GPU was submitted and had not started. */
+typedef struct {
+    int64_t start_ns, duration_ns;
+    uint32_t gpu;
+} gt_queue_row;
+
+typedef struct {
+    int32_t pid, tid;
+    uint32_t name;
+} gt_rank_thread_row;
+
+/* A GPU as one rank sees it. */
+typedef struct {
+    int32_t ordinal;
+    uint32_t device;
+    uint64_t operations;
+} gt_rank_gpu_row;
+
+/* A physical GPU. */
+typedef struct {
+    uint32_t host, uuid, name;
+    gt_extent busy;
+} gt_job_device_row;
+
+typedef enum { GT_MESSAGE_MATCHED, GT_MESSAGE_SEND_ONLY, GT_MESSAGE_RECV_ONLY } gt_message_state;
+
+/* From the start of the send to the end of the receive. */
+typedef struct {
+    int64_t start_ns, duration_ns;
+    int64_t bytes;
+    uint64_t comm;
+    int32_t sender, receiver, tag;
+    uint8_t state;
+} gt_message_row;
+
+#endif

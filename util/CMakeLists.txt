@@ -1,0 +1,2 @@
+add_library(gt_util STATIC file.c host.c intern.c map.c memory.c message.c options.c sorter.c text.c)
+target_link_libraries(gt_util PUBLIC gt_settings)

@@ -1,0 +1,111 @@
+#include "util/file.h"
+
+#include "util/memory.h"
+#include "util/number.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool gt_read_at(int fd, void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(fd, (char *)data + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            errno = EIO;
+        if (got > 0)
+            done += (size_t)got;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool gt_write_at(int fd, const void *data, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = pwrite(fd, (const char *)data + done, size - done, (off_t)(offset + done));
+        if (put >= 0)
+            done += (size_t)put;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool gt_prepare_folder_of(const char *path)
+{
+    char folder[PATH_MAX];
+    if (snprintf(folder, sizeof folder, "%s%s", path[0] == '/' ? "" : "./", path) >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        /* Some file systems answer EACCES or EROFS even for a folder that exists. */
+        if (access(folder, F_OK) != 0 && mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return false;
+        *slash = '/';
+    }
+    strrchr(folder, '/')[1] = '\0';
+    return access(folder, W_OK | X_OK) == 0;
+}
+
+const char *gt_temp_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+int gt_temp_file(void)
+{
+    char *path = gt_format("%s/gtwrap-XXXXXX", gt_temp_folder());
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    free(path);
+    return fd;
+}
+
+char *gt_draft_path(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    int folder_length = slash ? (int)(slash - path) + 1 : 0;
+    /* Ranks on other hosts can have the same pid and write to the same folder. */
+    uint64_t unique = gt_mix((uint64_t)getpid(), (uint64_t)gt_now(CLOCK_MONOTONIC));
+    return gt_format("%.*s.gtwrap-%016llx.tmp", folder_length, path, (unsigned long long)unique);
+}
+
+static char doomed[PATH_MAX];
+
+static void remove_doomed(void)
+{
+    if (doomed[0])
+        unlink(doomed);
+}
+
+static void remove_and_die(int signo)
+{
+    remove_doomed();
+    signal(signo, SIG_DFL);
+    raise(signo);
+}
+
+void gt_remove_on_exit(const char *path)
+{
+    static bool installed;
+    snprintf(doomed, sizeof doomed, "%s", path ? path : "");
+    if (installed)
+        return;
+    installed = true;
+    atexit(remove_doomed);
+    const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < GT_COUNT(fatal); i++)
+        if (signal(fatal[i], remove_and_die) == SIG_IGN)
+            signal(fatal[i], SIG_IGN);
+}

@@ -1,0 +1,28 @@
+/* Files and folders. Functions that return false or -1 leave the cause in errno and say nothing. */
+#ifndef GT_UTIL_FILE_H
+#define GT_UTIL_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* All of the bytes or failure; a read past the end fails with EIO. */
+bool gt_read_at(int fd, void *data, size_t size, uint64_t offset);
+bool gt_write_at(int fd, const void *data, size_t size, uint64_t offset);
+
+/* Creates the folders that lead to the file `path`, and checks that it could be created. */
+bool gt_prepare_folder_of(const char *path);
+
+/* $TMPDIR, else /tmp. */
+const char *gt_temp_folder(void);
+
+/* A nameless file in the temporary folder, gone when closed. */
+int gt_temp_file(void);
+
+/* A hidden name beside `path`, for a file that will be renamed onto it. The caller frees it. */
+char *gt_draft_path(const char *path);
+
+/* Removes `path` if the command exits or is interrupted. One path at a time; NULL forgets it. */
+void gt_remove_on_exit(const char *path);
+
+#endif

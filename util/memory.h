@@ -1,0 +1,52 @@
+/* Allocation that ends the command when memory runs out, and growable arrays built on it.
+ * The caller owns what is returned and releases it with free(). */
+#ifndef GT_UTIL_MEMORY_H
+#define GT_UTIL_MEMORY_H
+
+#include "util/map.h"
+#include "util/message.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define GT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Zeroed. */
+void *gt_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *gt_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+char *gt_strdup(const char *text) __attribute__((returns_nonnull));
+char *gt_format(const char *format, ...) GT_PRINTF(1) __attribute__((returns_nonnull));
+void *gt_map_put(gt_map *map, uint64_t key) __attribute__((returns_nonnull));
+
+/* A growable array; all zero is empty. Growing moves the items. */
+#define GT_VECTOR(type)                                                                            \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Returns `items` with room for at least `wanted` of them. */
+void *gt_vector_grow(void *items, size_t *capacity, size_t wanted, size_t size)
+    __attribute__((returns_nonnull));
+
+#define gt_reserve(vector, wanted)                                                                 \
+    ((vector)->items = gt_vector_grow((vector)->items, &(vector)->capacity, wanted,                \
+                                      sizeof(__typeof__((vector)->items[0]))))
+
+#define gt_push(vector, ...)                                                                       \
+    do {                                                                                           \
+        gt_reserve(vector, (vector)->count + 1);                                                   \
+        (vector)->items[(vector)->count] = (__VA_ARGS__);                                          \
+        (vector)->count++;                                                                         \
+    } while (0)
+
+/* qsort that also takes an empty vector. */
+#define gt_sort(vector, compare)                                                                   \
+    do {                                                                                           \
+        if ((vector)->count > 1)                                                                   \
+            qsort((vector)->items, (vector)->count, sizeof(__typeof__((vector)->items[0])),        \
+                  compare);                                                                        \
+    } while (0)
+
+#endif

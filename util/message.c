@@ -1,0 +1,54 @@
+#include "util/message.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *command_name = "gtwrap";
+static bool muted;
+
+void gt_message_init(const char *name)
+{
+    command_name = name;
+}
+
+void gt_message_mute(bool mute)
+{
+    muted = mute;
+}
+
+/* One write, so that the lines of many ranks do not interleave. */
+static void say(const char *format, va_list args)
+{
+    char line[8192];
+    int prefix = snprintf(line, sizeof line, "%s: ", command_name);
+    vsnprintf(line + prefix, sizeof line - (size_t)prefix - 1, format, args);
+    size_t length = strlen(line);
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)line[i] < ' ' || line[i] == 0x7f)
+            line[i] = '?';
+    line[length++] = '\n';
+    if (write(STDERR_FILENO, line, length) < 0)
+        return; /* nowhere left to complain */
+}
+
+void gt_say(const char *format, ...)
+{
+    if (muted)
+        return;
+    va_list args;
+    va_start(args, format);
+    say(format, args);
+    va_end(args);
+}
+
+void gt_die(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    say(format, args);
+    va_end(args);
+    exit(GT_EXIT_FAULT);
+}

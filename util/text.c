@@ -1,0 +1,168 @@
+#include "util/text.h"
+
+#include "util/memory.h"
+#include "util/number.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Reads at least one digit and moves past them. */
+static bool take_digits(const char **text, int64_t *value)
+{
+    const char *first = *text;
+    for (*value = 0; isdigit((unsigned char)**text); (*text)++) {
+        if (*value > GT_NEVER / 10)
+            return false;
+        *value = *value * 10 + (**text - '0');
+    }
+    return *text > first;
+}
+
+bool gt_parse_count(const char *text, int64_t *count)
+{
+    return text && take_digits(&text, count) && !*text;
+}
+
+bool gt_parse_time(const char *text, int64_t *ns)
+{
+    static const struct {
+        const char *name;
+        int64_t ns;
+    } units[] = {{"", GT_SECOND},         {"s", GT_SECOND},       {"ms", GT_MS},
+                 {"us", GT_US},           {"\u00b5s", GT_US},     {"ns", 1},
+                 {"min", 60 * GT_SECOND}, {"h", 3600 * GT_SECOND}};
+    int64_t whole = 0, fraction = 0, divisor = 1;
+    if (!take_digits(&text, &whole) && !(text[0] == '.' && isdigit((unsigned char)text[1])))
+        return false;
+    if (*text == '.')
+        for (text++; isdigit((unsigned char)*text); text++)
+            if (divisor < GT_NEVER / 10) {
+                fraction = fraction * 10 + (*text - '0');
+                divisor *= 10;
+            }
+    for (size_t i = 0; i < GT_COUNT(units); i++)
+        if (strcmp(text, units[i].name) == 0 && whole < GT_NEVER / units[i].ns) {
+            *ns = whole * units[i].ns + gt_scale(fraction, units[i].ns, divisor);
+            return true;
+        }
+    return false;
+}
+
+static gt_label label_scaled(int64_t amount, const char *const *units)
+{
+    double value = amount < 0 ? -(double)amount : (double)amount;
+    size_t unit = 0;
+    for (; value >= 999.5 && units[unit + 1]; unit++)
+        value /= 1000;
+    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    gt_label label;
+    snprintf(label.text, sizeof label.text, "%s%.*f %s", amount < 0 ? "-" : "", decimals, value,
+             units[unit]);
+    return label;
+}
+
+gt_label gt_label_time(int64_t ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s", NULL};
+    return ns ? label_scaled(ns, units) : (gt_label){"0"};
+}
+
+gt_label gt_label_bytes(int64_t bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", NULL};
+    return label_scaled(bytes, units);
+}
+
+gt_label gt_label_percent(int64_t part, int64_t whole)
+{
+    int64_t percent = whole > 0 ? (gt_scale(part, 200, whole) + 1) / 2 : 0;
+    if (percent == 0 && part > 0)
+        return (gt_label){"<1%"};
+    if (percent == 100 && part < whole)
+        return (gt_label){">99%"};
+    gt_label label;
+    snprintf(label.text, sizeof label.text, "%d%%", (int)percent);
+    return label;
+}
+
+static void end_run(gt_rank_list *list)
+{
+    if (!list->has_run)
+        return;
+    char *before = list->text;
+    list->text = gt_format(list->first == list->last ? "%s%s%d" : "%s%s%d-%d", before ? before : "",
+                           before ? "," : "", list->first, list->last);
+    list->has_run = false;
+    free(before);
+}
+
+void gt_rank_list_add(gt_rank_list *list, int first, int last)
+{
+    if (!list->has_run || first - 1 > list->last) {
+        end_run(list);
+        list->first = first;
+    }
+    list->last = last;
+    list->has_run = true;
+}
+
+char *gt_rank_list_take(gt_rank_list *list)
+{
+    end_run(list);
+    char *text = list->text ? list->text : gt_strdup("");
+    *list = (gt_rank_list){0};
+    return text;
+}
+
+size_t gt_utf8_decode(const char *text, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    *code = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+    *code &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3f);
+    }
+    bool surrogate = *code >= 0xd800 && *code < 0xe000;
+    return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+size_t gt_text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+char *gt_printable(const char *text, size_t width)
+{
+    char *copy = gt_alloc(strlen(text) + 4, 1);
+    size_t used = 0, cut = 0;
+    for (size_t shown = 0; *text; shown++) {
+        if (shown + 3 == width)
+            cut = used;
+        if (shown == width) {
+            memcpy(copy + cut, "...", 4);
+            break;
+        }
+        uint32_t code = 0;
+        size_t length = gt_utf8_decode(text, &code);
+        if (!length || code < ' ' || (code >= 0x7f && code < 0xa0)) {
+            copy[used++] = '?';
+        } else {
+            memcpy(copy + used, text, length);
+            used += length;
+        }
+        text += length ? length : 1;
+    }
+    return copy;
+}

@@ -1,0 +1,49 @@
+/* Numbers and names as people write and read them. Nothing here depends on the locale. */
+#ifndef GT_UTIL_TEXT_H
+#define GT_UTIL_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A short text returned by value, to be used within one expression. */
+typedef struct {
+    char text[48];
+} gt_label;
+
+/* A whole number from 0 up, and nothing else. */
+bool gt_parse_count(const char *text, int64_t *count);
+
+/* A time such as 2.5s, 300ms, 10us or 40ns; a bare number is seconds. */
+bool gt_parse_time(const char *text, int64_t *ns);
+
+/* Three significant digits and a unit: 12.3 ms. */
+gt_label gt_label_time(int64_t ns);
+gt_label gt_label_bytes(int64_t bytes);
+
+/* 37%, or <1% and >99% where rounding would claim none or all. */
+gt_label gt_label_percent(int64_t part, int64_t whole);
+
+/* Ranks written as 0,4-7. All zero is empty. */
+typedef struct {
+    char *text;
+    int first, last; /* the run that is not in `text` yet */
+    bool has_run;
+} gt_rank_list;
+
+/* In rising order. */
+void gt_rank_list_add(gt_rank_list *list, int first, int last);
+
+/* Hands the text to the caller, who frees it, and leaves the list empty. */
+char *gt_rank_list_take(gt_rank_list *list);
+
+/* Decodes one character. Returns its length in bytes, or 0 if `text` is not valid UTF-8 there. */
+size_t gt_utf8_decode(const char *text, uint32_t *code);
+
+/* A copy that is safe on a terminal, cut with "..." to `width` characters. The caller frees it. */
+char *gt_printable(const char *text, size_t width);
+
+/* Characters in valid UTF-8. */
+size_t gt_text_width(const char *text);
+
+#endif
