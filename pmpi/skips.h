@@ -1,0 +1,31 @@
+/* Counts the messages that a full ring made us drop.
+ *
+ * gtmerge pairs the nth send of a channel with its nth receive, so it must learn how many it
+ * missed. Counting only those keeps the work off the hot path. Any thread may call. */
+#ifndef GT_PMPI_SKIPS_H
+#define GT_PMPI_SKIPS_H
+
+#include "trace/model.h"
+
+#include <stdatomic.h>
+
+/* A GT_OP_SEND or GT_OP_RECV that was posted at `time`, in ticks. */
+void gt_skip_message(gt_op op, uint32_t comm, int32_t peer, int32_t tag, int64_t time);
+
+/* The GT_OP_RECV_DONE or GT_OP_CANCELLED of a request whose posting was recorded. */
+void gt_skip_outcome(gt_op op, uint64_t serial, int32_t peer, int32_t tag);
+
+/* No message from `time` on can be paired for certain. */
+void gt_skip_give_up(int64_t time);
+
+extern atomic_bool gt_skips_pending;
+bool gt_skips_flush_slowly(void);
+
+/* Records the counts. While that fails, no later MPI call may be recorded. */
+static inline bool gt_skips_flush(void)
+{
+    return !atomic_load_explicit(&gt_skips_pending, memory_order_relaxed) ||
+           gt_skips_flush_slowly();
+}
+
+#endif

@@ -1,0 +1,25 @@
+# These libraries leave threads and exit handlers in the program, so they must never be unloaded.
+add_library(gtwrap-core SHARED attach.c fold.c nvtx.c ring.c)
+set_target_properties(gtwrap-core PROPERTIES OUTPUT_NAME gtwrap)
+target_link_libraries(gtwrap-core PUBLIC gt_util Threads::Threads)
+target_link_options(gtwrap-core PUBLIC "LINKER:-z,nodelete")
+install(TARGETS gtwrap-core DESTINATION ${GT_PRIVATE_DIR})
+
+if(CUDAToolkit_FOUND)
+  set(cupti_roots "${CUDAToolkit_BIN_DIR}/.." "${CUDAToolkit_BIN_DIR}/../extras/CUPTI")
+  find_path(GT_CUPTI_INCLUDE_DIR cupti.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${cupti_roots}
+            PATH_SUFFIXES include)
+  find_library(GT_CUPTI_LIBRARY NAMES libcupti.so.${CUDAToolkit_VERSION_MAJOR}
+               HINTS "${CUDAToolkit_LIBRARY_DIR}" ${cupti_roots} PATH_SUFFIXES lib64 lib)
+endif()
+
+if(CUDAToolkit_FOUND AND GT_CUPTI_INCLUDE_DIR AND GT_CUPTI_LIBRARY)
+  get_filename_component(cupti_folder "${GT_CUPTI_LIBRARY}" DIRECTORY)
+  add_library(gtwrap-cupti MODULE cuda_calls.c cupti.c cupti_records.c)
+  target_include_directories(gtwrap-cupti SYSTEM PRIVATE "${GT_CUPTI_INCLUDE_DIR}"
+                             ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(gtwrap-cupti PRIVATE GT_CUPTI_FOLDER="${cupti_folder}"
+                             GT_CUPTI_SONAME="libcupti.so.${CUDAToolkit_VERSION_MAJOR}")
+  target_link_libraries(gtwrap-cupti PRIVATE gtwrap-core ${CMAKE_DL_LIBS})
+  install(TARGETS gtwrap-cupti DESTINATION ${GT_PRIVATE_DIR})
+endif()

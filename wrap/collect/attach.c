@@ -1,0 +1,173 @@
+/* Reads the settings, and hands this process's shared memory to the writer.
+ *
+ * The memory is an anonymous file passed over the writer's socket, so no other user can open it
+ * and nothing is left behind by a kill. No descriptor stays open for the program to trip over. */
+#include "wrap/collect/collect.h"
+
+#include "util/host.h"
+#include "wrap/collect/ring.h"
+#include "wrap/collect/socket.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+gt_settings gt_config;
+
+static char socket_name[GT_SOCKET_NAME_SIZE];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static gt_segment *segment;
+static atomic_bool attach_tried;
+static _Atomic unsigned running;
+static int64_t loaded_ticks, loaded_ns;
+
+/* The child of a fork is a new process with memory of its own, should it ever record. */
+static void forget_parent(void)
+{
+    if (segment)
+        munmap(segment, GT_SEGMENT_SIZE);
+    segment = NULL;
+    attach_tried = false;
+    running &= GT_COLLECT_NVTX;
+    pthread_mutex_init(&lock, NULL);
+    gt_rings_forget();
+}
+
+static void read_settings(void)
+{
+    const char *name = getenv(GT_ENV_SOCKET), *collectors = getenv(GT_ENV_COLLECTORS);
+    if (!name || !collectors)
+        return;
+    snprintf(socket_name, sizeof socket_name, "%s", name);
+    gt_config.collectors = (unsigned)strtoul(collectors, NULL, 10);
+    gt_config.cycles = getenv(GT_ENV_CYCLES) != NULL;
+    loaded_ns = gt_now(CLOCK_MONOTONIC_RAW);
+    loaded_ticks = gt_clock();
+    pthread_atfork(NULL, NULL, forget_parent);
+}
+
+/* At load, before the program can clear its environment; and on demand, because another
+ * library's constructor may use NVTX before ours has run. */
+__attribute__((constructor)) static void configure(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_settings);
+}
+
+/* Only thresholds of a few microseconds depend on this, so a rough figure will do. */
+static void measure_ticks(void)
+{
+    int64_t ns = 0, ticks = 0;
+    while (ns < 200 * GT_US) {
+        ticks = gt_clock() - loaded_ticks;
+        ns = gt_now(CLOCK_MONOTONIC_RAW) - loaded_ns;
+    }
+    gt_config.ticks_per_us = gt_scale(ticks, GT_US, ns);
+}
+
+static bool send_to_writer(int memory)
+{
+    int link = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (link < 0)
+        return false;
+    struct sockaddr_un address;
+    socklen_t length = gt_socket_address(&address, socket_name);
+    gt_fd_message message;
+    gt_fd_message_init(&message, memory);
+    bool sent = connect(link, (struct sockaddr *)&address, length) == 0 &&
+                sendmsg(link, &message.header, MSG_NOSIGNAL) == 1;
+    int error = errno;
+    close(link);
+    errno = error;
+    return sent;
+}
+
+static gt_segment *map_memory(int memory)
+{
+    /* Growing a file past this limit raises a signal that would kill the program. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < GT_SEGMENT_SIZE) {
+        errno = EFBIG;
+        return NULL;
+    }
+    if (ftruncate(memory, (off_t)GT_SEGMENT_SIZE) != 0)
+        return NULL;
+    gt_segment *mapped = mmap(NULL, GT_SEGMENT_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    if (mapped == MAP_FAILED)
+        return NULL;
+    mapped->magic = GT_SEGMENT_MAGIC;
+    mapped->pid = getpid();
+    mapped->rank = gt_launcher_rank();
+    mapped->size = gt_launcher_size();
+    mapped->worker_rank = gt_worker_rank();
+    mapped->worker_size = gt_worker_size();
+    mapped->collectors = running;
+    mapped->rings_used = 1;
+    mapped->lost_ticks.first = mapped->lost_ns.first = GT_NEVER;
+    return mapped;
+}
+
+static void attach(void)
+{
+    int memory = memfd_create("gtwrap", MFD_CLOEXEC);
+    gt_segment *mapped = memory < 0 ? NULL : map_memory(memory);
+    if (mapped && send_to_writer(memory))
+        segment = mapped;
+    else if (errno != ECONNREFUSED) /* the supervisor has told of a writer that is gone */
+        dprintf(STDERR_FILENO, "gtwrap: process %d runs unrecorded: no shared memory: %s%s\n",
+                getpid(), strerror(errno), errno == EFBIG ? " (raise ulimit -f)" : "");
+    if (mapped && !segment)
+        munmap(mapped, GT_SEGMENT_SIZE);
+    if (memory >= 0)
+        close(memory);
+}
+
+gt_segment *gt_segment_get(void)
+{
+    if (!attach_tried) {
+        int error = errno;
+        pthread_mutex_lock(&lock);
+        if (!attach_tried)
+            attach();
+        attach_tried = true;
+        pthread_mutex_unlock(&lock);
+        errno = error;
+    }
+    return segment;
+}
+
+bool gt_collector_start(unsigned collector)
+{
+    configure();
+    if (!(gt_config.collectors & collector))
+        return false;
+    if (collector == GT_COLLECT_MPI)
+        measure_ticks();
+    return gt_segment_get() != NULL;
+}
+
+void gt_collector_running(unsigned collector)
+{
+    running |= collector;
+    if (gt_segment_get())
+        segment->collectors |= collector;
+}
+
+void gt_collector_failed(unsigned collector, const char *format, ...)
+{
+    char reason[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(reason, sizeof reason, format, args);
+    va_end(args);
+    dprintf(STDERR_FILENO, "gtwrap: %s is not recorded: %s\n",
+            collector == GT_COLLECT_MPI ? "MPI" : "CUDA", reason);
+    gt_define(GT_RECORD_NOTE, 0, (int64_t[3]){collector}, reason);
+}

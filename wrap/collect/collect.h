@@ -1,0 +1,112 @@
+/* What the collectors inside the program share: the clock and each thread's ring.
+ *
+ * Nothing here may end, block for long or otherwise disturb the program: a failure drops the event
+ * and counts it. errno is kept. Any thread may call, for itself. */
+#ifndef GT_COLLECT_COLLECT_H
+#define GT_COLLECT_COLLECT_H
+
+#include "trace/ring.h"
+
+/* libgtwrap.so comes first in every symbol lookup of the program, so the few names that it shares
+ * with our other libraries carry a prefix that no program uses. */
+#define GT_SHARED(name) __asm__("gtwrap_" #name) __attribute__((visibility("default")))
+#define GT_EXPORT __attribute__((visibility("default")))
+#define GT_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define GT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* All zero is a thread that has recorded nothing yet. */
+typedef struct {
+    uint64_t head, limit; /* the thread may write up to `limit` without looking at the writer */
+    char *data;           /* NULL without a ring */
+    uint64_t mask;
+    gt_ring *ring;
+    uint64_t serial;
+    bool dropping, folding, in_mpi;
+} gt_thread;
+
+extern GT_THREAD_LOCAL gt_thread gt_self GT_SHARED(self);
+
+typedef struct {
+    unsigned collectors; /* those asked for */
+    bool cycles;
+    int64_t ticks_per_us; /* set by gt_collector_start(GT_COLLECT_MPI) */
+} gt_settings;
+
+extern gt_settings gt_config GT_SHARED(config);
+
+/* Whether this collector should run; if so, the process is now attached to the writer. Each
+ * collector calls it before anything else. */
+bool gt_collector_start(unsigned collector) GT_SHARED(collector_start);
+
+/* The collector is recording; or cannot, which is said on stderr and noted in the trace. */
+void gt_collector_running(unsigned collector) GT_SHARED(collector_running);
+void gt_collector_failed(unsigned collector, const char *format, ...) GT_SHARED(collector_failed)
+    __attribute__((format(printf, 2, 3)));
+
+/* This process's shared memory, attached on first use; NULL if that failed. */
+gt_segment *gt_segment_get(void) GT_SHARED(segment_get);
+
+/* Sends a definition, under a lock; false if it was dropped. `text` may be NULL. */
+bool gt_define(gt_record_type type, uint32_t name, const int64_t values[3], const char *text)
+    GT_SHARED(define);
+
+/* Counts a dropped event, whose times are ticks or nanoseconds. */
+void gt_lose(int64_t start, int64_t end) GT_SHARED(lose);
+void gt_lose_ns(int64_t start_ns, int64_t end_ns) GT_SHARED(lose_ns);
+
+/* For the inline functions below. */
+void *gt_reserve_slowly(size_t size) GT_SHARED(reserve_slowly);
+void gt_serial_refill(void) GT_SHARED(serial_refill);
+
+/* Leaves gt_self.ring pointing somewhere, even if no ring can be had. */
+void gt_thread_attach(void) GT_SHARED(thread_attach);
+
+/* Adds a failed poll to the thread's fold. Close the fold before recording anything else. */
+void gt_fold_add(uint32_t name, int64_t start, int64_t end) GT_SHARED(fold_add);
+void gt_fold_close(void) GT_SHARED(fold_close);
+
+static inline int64_t gt_clock(void)
+{
+    return gt_ticks(gt_config.cycles);
+}
+
+/* Room for `size` bytes of records, up to GT_RECORD_LIMIT, or NULL: then call gt_lose. */
+static inline void *gt_ring_reserve(size_t size)
+{
+    if (GT_UNLIKELY(gt_self.head + size > gt_self.limit))
+        return gt_reserve_slowly(size);
+    return gt_self.data + (gt_self.head & gt_self.mask);
+}
+
+static inline void gt_ring_publish(size_t size)
+{
+    gt_self.head += size;
+    atomic_store_explicit(&gt_self.ring->head, gt_self.head, memory_order_release);
+}
+
+enum { GT_SERIAL_BATCH = 1 << 16 };
+
+/* Never 0, and never the same twice in a process. */
+static inline uint64_t gt_next_serial(void)
+{
+    if (GT_UNLIKELY(gt_self.serial % GT_SERIAL_BATCH == 0))
+        gt_serial_refill();
+    return gt_self.serial++;
+}
+
+/* The size of a record of `fixed` bytes with a text of `length` and its NUL. */
+static inline size_t gt_record_size(size_t fixed, size_t length)
+{
+    return (fixed + length + 8) / 8 * 8;
+}
+
+/* Copies the first `length` bytes and a NUL, marking the end if the text was longer. */
+static inline void gt_copy_text(char *to, const char *text, size_t length)
+{
+    __builtin_memcpy(to, text, length);
+    to[length] = '\0';
+    if (GT_UNLIKELY(text[length]) && length >= 3)
+        __builtin_memcpy(to + length - 3, "...", 3);
+}
+
+#endif

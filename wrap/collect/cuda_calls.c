@@ -1,0 +1,70 @@
+#include "wrap/collect/cuda_calls.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* How a name goes on after "cuda" or "cu". The first match counts. */
+static const struct {
+    const char *prefix;
+    gt_cuda_class class;
+} families[] = {
+    {"LaunchHostFunc", {GT_CUDA_LAUNCH, GT_CUDA_PLAIN}},
+    {"Launch", {GT_CUDA_LAUNCH, GT_CUDA_SUBMITS}},
+    {"GraphLaunch", {GT_CUDA_LAUNCH, GT_CUDA_SUBMITS}},
+    {"Memcpy", {GT_CUDA_COPY, GT_CUDA_SUBMITS}},
+    {"Memset", {GT_CUDA_COPY, GT_CUDA_SUBMITS}},
+    {"MemPrefetch", {GT_CUDA_COPY, GT_CUDA_PLAIN}},
+    {"DeviceSynchronize", {GT_CUDA_SYNC, GT_CUDA_PLAIN}},
+    {"ThreadSynchronize", {GT_CUDA_SYNC, GT_CUDA_PLAIN}},
+    {"CtxSynchronize", {GT_CUDA_SYNC, GT_CUDA_PLAIN}},
+    {"StreamSynchronize", {GT_CUDA_SYNC, GT_CUDA_PLAIN}},
+    {"EventSynchronize", {GT_CUDA_SYNC, GT_CUDA_PLAIN}},
+    {"Malloc", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"Free", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"HostAlloc", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"HostRegister", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"HostUnregister", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"MemAlloc", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"MemFree", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"MemHostAlloc", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"MemHostRegister", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"MemHostUnregister", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"MemCreate", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"MemRelease", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"MemMap", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"MemUnmap", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"MemSetAccess", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"ArrayCreate", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"Array3DCreate", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"ArrayDestroy", {GT_CUDA_ALLOC, GT_CUDA_PLAIN}},
+    {"StreamBeginCapture", {GT_CUDA_OTHER, GT_CUDA_BEGINS_CAPTURE}},
+    {"StreamEndCapture", {GT_CUDA_OTHER, GT_CUDA_ENDS_CAPTURE}},
+    {"StreamCreate", {GT_CUDA_OTHER, GT_CUDA_PLAIN}},
+    {"StreamDestroy", {GT_CUDA_OTHER, GT_CUDA_PLAIN}},
+    {"GraphInstantiate", {GT_CUDA_OTHER, GT_CUDA_PLAIN}},
+    {"ModuleLoad", {GT_CUDA_OTHER, GT_CUDA_PLAIN}},
+    {"LibraryLoad", {GT_CUDA_OTHER, GT_CUDA_PLAIN}},
+    {"CtxCreate", {GT_CUDA_OTHER, GT_CUDA_PLAIN}},
+    {"DeviceReset", {GT_CUDA_OTHER, GT_CUDA_PLAIN}},
+};
+
+/* CUPTI adds the CUDA version that introduced a runtime call; a driver call's _v2 is its own. */
+static void drop_version(char *name)
+{
+    char *suffix = strrchr(name, '_');
+    if (suffix && suffix[1] == 'v' && strspn(suffix + 2, "0123456789") >= 4)
+        *suffix = '\0';
+}
+
+gt_cuda_class gt_cuda_classify(const char *cupti_name, char *name, size_t size)
+{
+    snprintf(name, size, "%s", cupti_name + strspn(cupti_name, "_"));
+    drop_version(name);
+    const char *rest = name + (strncmp(name, "cuda", 4) == 0 ? 4
+                               : strncmp(name, "cu", 2) == 0 ? 2
+                                                             : 0);
+    for (size_t i = 0; i < sizeof families / sizeof *families && rest > name; i++)
+        if (strncmp(rest, families[i].prefix, strlen(families[i].prefix)) == 0)
+            return families[i].class;
+    return (gt_cuda_class){GT_CUDA_OTHER, GT_CUDA_UNTRACED};
+}

@@ -1,0 +1,194 @@
+/* Starts, flushes and stops CUPTI. The CUDA driver loads this library through
+ * CUDA_INJECTION64_PATH when the program first uses CUDA; CUPTI itself is opened only then. */
+#include "wrap/collect/collect.h"
+#include "wrap/collect/cupti_records.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { BUFFER_SIZE = 512 << 10 };
+#define FLUSH_PERIOD (250 * GT_MS)
+
+#define REQUIRED_FUNCTIONS(X)                                                                      \
+    X(cuptiGetResultString)                                                                        \
+    X(cuptiGetCallbackName)                                                                        \
+    X(cuptiSetThreadIdType)                                                                        \
+    X(cuptiActivityRegisterTimestampCallback)                                                      \
+    X(cuptiActivityRegisterCallbacks)                                                              \
+    X(cuptiActivityEnable)                                                                         \
+    X(cuptiActivityGetNextRecord)                                                                  \
+    X(cuptiActivityGetNumDroppedRecords)                                                           \
+    X(cuptiActivityFlushAll)
+
+typedef CUptiResult (*enable_call_function)(CUpti_CallbackId id, uint8_t enable);
+
+static struct {
+#define POINTER(name) __typeof__(name) *(name);
+    REQUIRED_FUNCTIONS(POINTER)
+    enable_call_function enable_call[2]; /* runtime, driver; NULL in an older CUPTI */
+} cupti;
+
+static pthread_mutex_t translate_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool stopped; /* under flush_lock */
+static pid_t owner;
+
+/* By name first, so that a program which brings its own CUPTI shares it with us. */
+static bool load_cupti(void)
+{
+    void *library = dlopen(GT_CUPTI_SONAME, RTLD_NOW);
+    if (!library)
+        library = dlopen(GT_CUPTI_FOLDER "/" GT_CUPTI_SONAME, RTLD_NOW);
+    if (!library) {
+        gt_collector_failed(GT_COLLECT_CUDA, "cannot load %s; add its folder to LD_LIBRARY_PATH",
+                            GT_CUPTI_SONAME);
+        return false;
+    }
+    const char *missing = NULL;
+#define LOAD(name)                                                                                 \
+    cupti.name = (__typeof__(name) *)dlsym(library, #name);                                        \
+    missing = cupti.name ? missing : #name;
+    REQUIRED_FUNCTIONS(LOAD)
+    cupti.enable_call[0] = (enable_call_function)dlsym(library, "cuptiActivityEnableRuntimeApi");
+    cupti.enable_call[1] = (enable_call_function)dlsym(library, "cuptiActivityEnableDriverApi");
+    if (missing)
+        gt_collector_failed(GT_COLLECT_CUDA, "%s lacks %s", GT_CUPTI_SONAME, missing);
+    return !missing;
+}
+
+static bool succeeded(CUptiResult result)
+{
+    if (result == CUPTI_SUCCESS)
+        return true;
+    const char *reason = "an unknown error";
+    cupti.cuptiGetResultString(result, &reason);
+    gt_collector_failed(GT_COLLECT_CUDA, "CUPTI (%s) reports %s", GT_CUPTI_SONAME, reason);
+    return false;
+}
+
+static uint64_t CUPTIAPI timestamp(void)
+{
+    return (uint64_t)gt_now(CLOCK_MONOTONIC_RAW);
+}
+
+/* Without a buffer CUPTI drops records, and counts them. */
+static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+    *buffer = malloc(BUFFER_SIZE);
+    *size = *buffer ? BUFFER_SIZE : 0;
+    *max_records = 0;
+}
+
+static void count_dropped(void)
+{
+    size_t dropped = 0;
+    if (cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
+        gt_segment_get()->gpu_unplaced += dropped;
+}
+
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                                 size_t used)
+{
+    (void)context, (void)stream, (void)size;
+    if (getpid() == owner) {
+        pthread_mutex_lock(&translate_lock);
+        CUpti_Activity *activity = NULL;
+        CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+        while (used && (result = cupti.cuptiActivityGetNextRecord(buffer, used, &activity)) ==
+                           CUPTI_SUCCESS)
+            gt_cupti_translate(activity);
+        /* Anything but the end of the buffer means that the rest of it is unreadable. */
+        if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
+            gt_segment_get()->gpu_unplaced++;
+        count_dropped();
+        pthread_mutex_unlock(&translate_lock);
+    }
+    free(buffer);
+}
+
+static bool enable_calls(bool is_driver)
+{
+    CUpti_CallbackDomain domain =
+        is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+    enable_call_function enable = cupti.enable_call[is_driver];
+    for (uint32_t id = 1; id < GT_CUPTI_IDS; id++) {
+        const char *name = NULL;
+        if (cupti.cuptiGetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name &&
+            gt_cupti_learn_call(is_driver, id, name) && enable && !succeeded(enable(id, 1)))
+            return false;
+    }
+    return enable || succeeded(cupti.cuptiActivityEnable(is_driver ? CUPTI_ACTIVITY_KIND_DRIVER
+                                                                   : CUPTI_ACTIVITY_KIND_RUNTIME));
+}
+
+static bool enable_activities(void)
+{
+    static const CUpti_ActivityKind kinds[] = {
+        CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+        CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
+    if (!succeeded(cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM)) ||
+        !succeeded(cupti.cuptiActivityRegisterTimestampCallback(timestamp)) ||
+        !succeeded(cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer)))
+        return false;
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (!succeeded(cupti.cuptiActivityEnable(kinds[i])))
+            return false;
+    return enable_calls(false) && enable_calls(true);
+}
+
+/* CUPTI's own periodic flush hands over full buffers only, so a crash could lose minutes. */
+static void *flush_periodically(void *unused)
+{
+    gt_cupti_ignore_thread((uint32_t)syscall(SYS_gettid));
+    for (bool done = false; !done;) {
+        nanosleep(&(struct timespec){.tv_nsec = FLUSH_PERIOD}, NULL);
+        pthread_mutex_lock(&flush_lock);
+        done = stopped;
+        if (!done)
+            cupti.cuptiActivityFlushAll(0);
+        pthread_mutex_unlock(&flush_lock);
+    }
+    return unused;
+}
+
+static void flush_at_exit(void)
+{
+    if (getpid() != owner)
+        return;
+    pthread_mutex_lock(&flush_lock);
+    stopped = true;
+    if (cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS) {
+        count_dropped();
+        gt_segment_get()->gpu_flushed = 1;
+    }
+    pthread_mutex_unlock(&flush_lock);
+}
+
+static void start(void)
+{
+    owner = getpid();
+    if (!gt_collector_start(GT_COLLECT_CUDA) || !load_cupti() || !enable_activities())
+        return;
+    gt_collector_running(GT_COLLECT_CUDA);
+    atexit(flush_at_exit);
+    pthread_t flusher;
+    if (pthread_create(&flusher, NULL, flush_periodically, NULL) == 0)
+        pthread_detach(flusher);
+}
+
+GT_EXPORT int InitializeInjection(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    /* Threads begun here, ours and CUPTI's, must not take the program's signals. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_once(&once, start);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return 1;
+}

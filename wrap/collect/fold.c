@@ -1,0 +1,73 @@
+/* Folds a thread's failed polls, so that millions of them make a few events.
+ *
+ * A fold keeps only the sum of its pauses, not where they were. That is exact for a spin, and
+ * fair for polls scattered through other work, but "compute, then spin" would be smeared. So a
+ * spin that lasts is recorded apart from the scattered polls before it. */
+#include "wrap/collect/collect.h"
+
+enum {
+    PAUSE_US = 2, /* from this length on, a pause is the program's own work */
+    SPIN_US = 50,
+    SPIN_PER_PAUSE = 20 /* an interrupt does not end a spin that is this much longer */
+};
+
+static void record(gt_polls *open)
+{
+    gt_polls polls = *open;
+    if (!polls.count)
+        return;
+    gt_polls_record *slot = gt_ring_reserve(sizeof *slot);
+    /* Cleared first: if we die in between, the writer must not find it twice. */
+    open->count = 0;
+    if (!slot) {
+        gt_lose(polls.start, polls.end);
+        return;
+    }
+    *slot = (gt_polls_record){{sizeof *slot, GT_RECORD_MPI_POLLS, 0, 0}, polls};
+    gt_ring_publish(sizeof *slot);
+}
+
+static void end_spin(gt_ring *ring)
+{
+    gt_polls *spin = &ring->spin, *scattered = &ring->scattered;
+    if (spin->end - spin->start >= SPIN_US * gt_config.ticks_per_us) {
+        record(scattered);
+        record(spin);
+    } else if (scattered->count) {
+        scattered->pause += spin->start - scattered->end + spin->pause;
+        scattered->end = spin->end;
+        scattered->count += spin->count;
+    } else {
+        *scattered = *spin;
+    }
+    spin->count = 0;
+}
+
+void gt_fold_add(uint32_t name, int64_t start, int64_t end)
+{
+    if (!gt_self.data) {
+        gt_lose(start, end);
+        return;
+    }
+    gt_polls *spin = &gt_self.ring->spin;
+    if (gt_self.folding) {
+        int64_t pause = start - spin->end;
+        bool is_work = pause >= PAUSE_US * gt_config.ticks_per_us;
+        if (!is_work || (spin->pause + pause) * SPIN_PER_PAUSE < spin->end - spin->start) {
+            spin->pause += is_work ? pause : 0;
+            spin->end = end;
+            spin->count++;
+            return;
+        }
+        end_spin(gt_self.ring);
+    }
+    *spin = (gt_polls){.start = start, .end = end, .count = 1, .name = name};
+    gt_self.folding = true;
+}
+
+void gt_fold_close(void)
+{
+    gt_self.folding = false;
+    end_spin(gt_self.ring);
+    record(&gt_self.ring->scattered);
+}

@@ -1,0 +1,42 @@
+/* Starts the supervisor's children. They expect all signals to be blocked. */
+#ifndef GT_WRAP_LAUNCH_H
+#define GT_WRAP_LAUNCH_H
+
+#include "wrap/collect/socket.h"
+#include "wrap/protocol.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+typedef struct {
+    char **program;
+    const char *pattern;
+    unsigned collectors;
+    bool force;
+    const char *cuda_note;      /* NULL if CUDA can be recorded */
+    char folder[PATH_MAX - 64]; /* of our libraries and the writer */
+    char socket_name[GT_SOCKET_NAME_SIZE];
+    int listener;
+    bool cycles;
+    gt_reading started;
+    sigset_t program_mask;
+    bool program_ignores_children;
+} gt_launch;
+
+/* Finds our files and opens the socket; false after one line. */
+bool gt_launch_prepare(gt_launch *launch);
+
+/* Becomes the program, unrecorded. If it cannot be run, exits as a shell would. */
+_Noreturn void gt_launch_directly(char **program);
+
+/* Exits the same way if the program cannot be run. */
+pid_t gt_launch_program(const gt_launch *launch);
+
+/* These give the supervisor's ends of the sockets. They return -1 on failure. */
+pid_t gt_launch_writer(const gt_launch *launch, pid_t program, int *control, int *witness);
+pid_t gt_launch_witness(int *witness);
+
+/* Lets go of the job's input and output, so that their other ends see the program close them. */
+void gt_release_descriptors(const int *kept, size_t count);
+
+#endif

@@ -1,0 +1,107 @@
+/* gtwrap: runs a program and records it. */
+#include "util/file.h"
+#include "util/message.h"
+#include "util/options.h"
+#include "wrap/supervise.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *output = "gtwrap-%h-%p", *force, *trace;
+
+static const gt_option options[] = {
+    {"output", 'o', "PATTERN",
+     "name of the trace (default gtwrap-%h-%p): %h host, %p the\n"
+     "program's pid, %r rank, %j job id, %q{VAR} a variable, %% a\n"
+     "percent sign; .h5 is added and folders are created",
+     &output, false},
+    {"force-overwrite", 'f', NULL, "replace an existing file instead of taking a free name", &force,
+     false},
+    {"trace", 't', "LIST", "what to record: any of cuda,nvtx,mpi (the default is all), or none",
+     &trace, true},
+    {0}};
+
+static const gt_command command = {
+    .name = "gtwrap",
+    .usage = "[profile] [OPTIONS] PROGRAM [ARGUMENTS...]",
+    .summary = "Runs PROGRAM and records its MPI, CUDA and NVTX activity, one trace per rank.\n"
+               "Input, output, signals and exit status are the program's own.",
+    .epilogue = "Examples:\n"
+                "  mpirun -n 4 gtwrap -o run/%h-%p ./app\n"
+                "  srun gtwrap profile -t cuda,mpi -f true -o run/%j/%r ./app\n",
+    .tables = {options},
+    .stops_at_operand = true};
+
+static unsigned parse_collectors(const char *list)
+{
+    static const char *const names[] = {GT_COLLECTOR_NAMES, "none", NULL};
+    unsigned collectors = 0;
+    for (bool more = true; more;) {
+        char word[64];
+        size_t length = strcspn(list, ",");
+        snprintf(word, sizeof word, "%.*s", (int)length, list);
+        int choice = gt_option_choice("--trace", word, names);
+        collectors |= names[choice + 1] ? 1U << choice : 0;
+        more = list[length] == ',';
+        list += length + more;
+    }
+    return collectors;
+}
+
+/* So that a mistyped program leaves no folders behind. Anything subtler is left to exec. */
+static bool is_surely_missing(const char *program)
+{
+    return strchr(program, '/') && access(program, F_OK) != 0;
+}
+
+/* Alone, we refuse to start. In a parallel job that would abort the other ranks, or leave them
+ * waiting in MPI_Init, so there the program runs. */
+static _Noreturn void give_up(char **program, gt_identity who, const char *path, int error)
+{
+    bool has_peers = who.rank >= 0 && who.size != 1;
+    if (path && has_peers)
+        gt_say("cannot write %s.h5: %s; rank %d runs unrecorded", path, strerror(error), who.rank);
+    else if (path)
+        gt_say("cannot write %s.h5: %s", path, strerror(error));
+    if (has_peers)
+        gt_launch_directly(program);
+    exit(GT_EXIT_FAULT);
+}
+
+int main(int argc, char **argv)
+{
+    gt_message_init(command.name);
+    if (argc > 1 && strcmp(argv[1], "profile") == 0)
+        argc--, argv++;
+    if (gt_options_parse(&command, argc, argv) == 0)
+        gt_usage_error("no program to run; see gtwrap --help");
+    static gt_launch launch;
+    launch.program = argv;
+    launch.pattern = output;
+    launch.collectors = parse_collectors(trace ? trace : "cuda,nvtx,mpi");
+    launch.force = gt_option_is_on(force);
+
+    gt_identity who = gt_guess_identity(getpid());
+    gt_expansion name;
+    if (!gt_pattern_expand(output, who, &name))
+        gt_usage_error("bad pattern in -o '%s': %s", output, name.error);
+    if (is_surely_missing(argv[0]))
+        gt_launch_directly(argv);
+    /* A folder that is named after the program's pid has to wait for the program. */
+    gt_expansion other;
+    gt_pattern_expand(output, (gt_identity){0, who.rank, who.size}, &other);
+    size_t same = 0;
+    while (name.stem[same] && name.stem[same] == other.stem[same])
+        same++;
+    other.stem[same] = '\0';
+    if (!gt_prepare_folder_of(other.stem))
+        give_up(argv, who, name.stem, errno);
+    if (!gt_launch_prepare(&launch))
+        give_up(argv, who, NULL, 0);
+    if (launch.cuda_note && who.rank <= 0 && (trace || access("/dev/nvidiactl", F_OK) == 0))
+        gt_say("CUDA is not recorded: %s", launch.cuda_note);
+    gt_supervise(&launch);
+}

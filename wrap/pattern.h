@@ -1,0 +1,22 @@
+/* The -o pattern. Needs libc only, and never exits. */
+#ifndef GT_WRAP_PATTERN_H
+#define GT_WRAP_PATTERN_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+typedef struct {
+    int pid;
+    int rank, size; /* -1 if unknown */
+} gt_identity;
+
+typedef struct {
+    char stem[PATH_MAX - 32]; /* the path without .h5; the rest is room for suffixes */
+    char error[256];
+} gt_expansion;
+
+/* Adds .rankN where the pattern alone would give several ranks one name. On failure, `error`
+ * completes the sentence "bad pattern: ...". */
+bool gt_pattern_expand(const char *pattern, gt_identity who, gt_expansion *result);
+
+#endif

@@ -1,0 +1,53 @@
+/* What the supervisor and the writer agree on.
+ *
+ * The writer is run as `gtwriter PID TICKS NS FORCE PROGRAM...`: the program's pid, a reading of
+ * both clocks from before it started, and 1 if files may be replaced. */
+#ifndef GT_WRAP_PROTOCOL_H
+#define GT_WRAP_PROTOCOL_H
+
+#include "trace/ring.h"
+#include "util/host.h"
+#include "wrap/pattern.h"
+
+/* In the writer's environment: the -o pattern, and why CUDA cannot be recorded, if so. */
+#define GT_ENV_OUTPUT "GTWRAP_OUTPUT"
+#define GT_ENV_CUDA_NOTE "GTWRAP_CUDA_NOTE"
+
+enum {
+    GT_FD_LISTEN = 3,
+    /* The supervisor sends the program's wait status as an int; while finishing, the writer sends
+     * a byte now and then to show that it is getting on. */
+    GT_FD_CONTROL,
+    GT_FD_WITNESS,
+    GT_FD_END
+};
+
+typedef struct {
+    int64_t ticks, ns;
+} gt_reading;
+
+/* Both clocks at one instant: the tightest of a few tries. */
+static inline gt_reading gt_read_clocks(bool cycles)
+{
+    gt_reading best = {0};
+    int64_t tightest = GT_NEVER;
+    for (int i = 0; i < 6; i++) {
+        int64_t before = gt_ticks(cycles), ns = gt_now(CLOCK_MONOTONIC_RAW);
+        int64_t spread = gt_ticks(cycles) - before;
+        if (spread < tightest) {
+            tightest = spread;
+            best = (gt_reading){cycles ? before + spread / 2 : ns, ns};
+        }
+    }
+    return best;
+}
+
+/* Who the program is, as far as the environment tells before MPI does. */
+static inline gt_identity gt_guess_identity(int pid)
+{
+    if (gt_launcher_rank() >= 0)
+        return (gt_identity){pid, gt_launcher_rank(), gt_launcher_size()};
+    return (gt_identity){pid, gt_worker_rank(), gt_worker_size()};
+}
+
+#endif

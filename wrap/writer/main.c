@@ -1,0 +1,231 @@
+/* gtwriter: drains the rings of one gtwrap's processes into traces. See wrap/protocol.h. */
+#include "util/memory.h"
+#include "util/text.h"
+#include "wrap/collect/socket.h"
+#include "wrap/witness.h"
+#include "wrap/writer/process.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define COMMIT_PERIOD (500 * GT_MS)
+
+enum { COMMAND_LIMIT = 32 << 10 };
+
+typedef struct {
+    int fd;
+    pid_t pid;
+} caller;
+
+static gt_run run;
+static bool cycles;
+static gt_tick_map ticks;
+static GT_VECTOR(gt_recording *) recordings; /* the first is the program's own */
+static GT_VECTOR(gt_process *) processes;
+static GT_VECTOR(caller) callers; /* connected, but their memory has not come yet */
+
+static gt_recording *new_recording(gt_identity who)
+{
+    gt_recording *recording = gt_recording_open(&run, who);
+    gt_push(&recordings, recording);
+    return recording;
+}
+
+/* A process belongs to the program's trace, unless a launcher beneath us made it another rank. */
+static gt_recording *recording_for(const gt_process *process)
+{
+    const gt_segment *segment = process->segment;
+    gt_identity who = {process->own_pid, segment->rank, segment->size};
+    if (segment->worker_rank >= 0 && segment->worker_rank != gt_worker_rank())
+        who = (gt_identity){process->own_pid, segment->worker_rank, segment->worker_size};
+    if (who.rank < 0 || who.rank == gt_launcher_rank())
+        return recordings.items[0];
+    for (size_t i = 0; i < recordings.count; i++)
+        if (recordings.items[i]->who.rank == who.rank)
+            return recordings.items[i];
+    return new_recording(who);
+}
+
+/* False if the caller has not sent anything yet. */
+static bool take_memory(caller from)
+{
+    gt_fd_message message;
+    gt_fd_message_init(&message, -1);
+    if (recvmsg(from.fd, &message.header, 0) < 0 && errno == EAGAIN)
+        return false;
+    int memory = gt_fd_message_get(&message);
+    gt_process *process = memory < 0 ? NULL : gt_process_attach(memory, from.pid);
+    if (process) {
+        process->ticks = &ticks;
+        process->new_recording = new_recording;
+        gt_process_join(process, recording_for(process));
+        gt_push(&processes, process);
+    }
+    if (memory >= 0)
+        close(memory);
+    close(from.fd);
+    return true;
+}
+
+/* An abstract socket has no permissions, so other users are turned away here. */
+static void admit_processes(void)
+{
+    for (int fd; (fd = accept4(GT_FD_LISTEN, NULL, NULL, SOCK_NONBLOCK)) >= 0;) {
+        struct ucred peer;
+        socklen_t size = sizeof peer;
+        if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid())
+            close(fd);
+        else if (!take_memory((caller){fd, peer.pid}))
+            gt_push(&callers, (caller){fd, peer.pid});
+    }
+    for (size_t i = callers.count; i-- > 0;)
+        if (take_memory(callers.items[i]))
+            callers.items[i] = callers.items[--callers.count];
+}
+
+/* Returns the fullest ring's share in 256ths. All that ended before `*now_ns` is then taken. */
+static unsigned drain(int64_t *now_ns)
+{
+    *now_ns = gt_now(CLOCK_MONOTONIC_RAW);
+    admit_processes();
+    for (size_t i = 0; i < processes.count; i++)
+        gt_process_look(processes.items[i]);
+    gt_ticks_add(&ticks, gt_read_clocks(cycles));
+    unsigned fullest = 0;
+    for (size_t i = 0; i < processes.count; i++) {
+        unsigned share = gt_process_drain(processes.items[i]);
+        fullest = share > fullest ? share : fullest;
+    }
+    return fullest;
+}
+
+static bool is_dead(const gt_process *process)
+{
+    return process->pid > 0 && kill(process->pid, 0) != 0 && errno == ESRCH;
+}
+
+/* A process that died in an MPI call stays, so that every commit shows that call. */
+static void commit(const char *ended)
+{
+    int64_t now_ns = 0;
+    for (size_t i = 0; i < processes.count; i++)
+        processes.items[i]->is_dead = is_dead(processes.items[i]);
+    drain(&now_ns);
+    for (size_t i = processes.count; i-- > 0;) {
+        gt_process *process = processes.items[i];
+        bool is_in_call = gt_process_note_open_calls(process, now_ns);
+        if (ended || (process->is_dead && !is_in_call)) {
+            gt_process_detach(process);
+            processes.items[i] = processes.items[--processes.count];
+        }
+    }
+    for (size_t i = 0; i < recordings.count; i++) {
+        if (ended && *ended && recordings.items[i]->sink)
+            gt_sink_set_text(recordings.items[i]->sink, "ended", ended);
+        gt_recording_commit(recordings.items[i], now_ns);
+    }
+}
+
+/* Naps for longer the emptier the rings are; true once the supervisor has spoken or died. */
+static bool wait_for_work(unsigned fullest)
+{
+    int timeout_ms = fullest >= 32 ? 0 : fullest >= 4 ? 1 : 10;
+    struct pollfd watched[] = {{GT_FD_CONTROL, POLLIN, 0}, {GT_FD_LISTEN, POLLIN, 0}};
+    return poll(watched, GT_COUNT(watched), timeout_ms) > 0 && watched[0].revents;
+}
+
+static void record_until_end(void)
+{
+    int64_t now_ns = 0, committed_ns = run.start_ns;
+    while (!wait_for_work(drain(&now_ns)))
+        if (now_ns - committed_ns >= COMMIT_PERIOD) {
+            commit(NULL);
+            committed_ns = now_ns;
+        }
+}
+
+static void show_progress(void)
+{
+    send(GT_FD_CONTROL, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static void finish(void)
+{
+    int status = 0;
+    char ended[32] = "";
+    if (recv(GT_FD_CONTROL, &status, sizeof status, 0) == sizeof status)
+        snprintf(ended, sizeof ended, WIFEXITED(status) ? "exit %d" : "signal %d",
+                 WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+    commit(ended);
+    for (size_t i = 0; i < recordings.count; i++) {
+        show_progress();
+        /* A launcher such as torchrun is no rank itself. */
+        if (i == 0 && recordings.count > 1 && !recordings.items[0]->processes)
+            gt_recording_discard(recordings.items[0]);
+        else
+            gt_recording_seal(recordings.items[i], show_progress);
+    }
+}
+
+/* As it could be typed into a shell again. */
+static char *quote_command(char **words)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+    char *command = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&command, &size);
+    if (!out)
+        gt_die("out of memory");
+    for (char **word = words; *word; word++) {
+        const char *quote = **word && !(*word)[strspn(*word, plain)] ? "" : "'";
+        fprintf(out, "%s%s", word == words ? "" : " ", quote);
+        for (const char *c = *word; *c; c++)
+            fprintf(out, *c == '\'' ? "'\\'%c" : "%c", *c);
+        fputs(quote, out);
+    }
+    fclose(out);
+    if (size > COMMAND_LIMIT)
+        memcpy(command + COMMAND_LIMIT - 3, "...", 4);
+    return command;
+}
+
+/* On a thread of its own, so that a slow disk does not delay the program's signals. */
+static void *bear_witness(void *unused)
+{
+    gt_witness_serve(GT_FD_WITNESS);
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    gt_message_init("gtwrap");
+    int64_t pid = 0, force = 0, collectors = 0;
+    gt_reading started;
+    run.pattern = getenv(GT_ENV_OUTPUT);
+    run.cuda_note = getenv(GT_ENV_CUDA_NOTE);
+    if (argc < 6 || !gt_parse_count(argv[1], &pid) || !gt_parse_count(argv[2], &started.ticks) ||
+        !gt_parse_count(argv[3], &started.ns) || !gt_parse_count(argv[4], &force) || !run.pattern ||
+        !run.cuda_note || !gt_parse_count(getenv(GT_ENV_COLLECTORS), &collectors))
+        gt_die("gtwriter is started by gtwrap, not by hand");
+    pthread_t witness;
+    if (pthread_create(&witness, NULL, bear_witness, NULL) != 0)
+        close(GT_FD_WITNESS);
+
+    run.command = quote_command(argv + 5);
+    run.force = force;
+    run.collectors = (unsigned)collectors;
+    run.start_ns = started.ns;
+    cycles = getenv(GT_ENV_CYCLES) != NULL;
+    gt_ticks_add(&ticks, started);
+    if (!new_recording(gt_guess_identity((int)pid))->sink)
+        return GT_EXIT_FAULT;
+    record_until_end();
+    finish();
+    return GT_EXIT_OK;
+}

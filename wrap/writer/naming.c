@@ -1,0 +1,73 @@
+#include "wrap/writer/naming.h"
+
+#include "trace/source.h"
+#include "util/file.h"
+#include "util/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Two hosts can give their programs the same pid, and two jobs can run at once: -f is not meant
+ * for a trace of another rank of this launch, or one that is still being written. */
+static bool is_in_use(const char *path, int rank)
+{
+    gt_message_mute(true);
+    gt_source *source = gt_source_open(path);
+    gt_message_mute(false);
+    if (!source)
+        return false;
+    const gt_facts *facts = gt_source_facts(source);
+    const char *launch = gt_launcher_launch();
+    bool is_peer = *launch && strcmp(gt_facts_text(facts, "launch"), launch) == 0 &&
+                   gt_facts_number(facts, "rank", rank) != rank;
+    bool in_use = is_peer || gt_source_is_running(source);
+    gt_source_close(source);
+    return in_use;
+}
+
+/* Fails with EEXIST if `to` exists. */
+static bool move_to_free(const char *from, const char *to)
+{
+    if (link(from, to) == 0) {
+        unlink(from);
+        return true;
+    }
+    if (errno == EEXIST)
+        return false;
+    /* A file system without hard links. */
+    int claim = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (claim < 0)
+        return false;
+    close(claim);
+    return rename(from, to) == 0;
+}
+
+char *gt_take_name(const char *from, const char *stem, int rank, bool force)
+{
+    char *path = gt_format("%s.h5", stem);
+    bool moved = gt_prepare_folder_of(path) && move_to_free(from, path);
+    bool is_taken = !moved && errno == EEXIST;
+    bool is_busy = is_taken && force && is_in_use(path, rank);
+    if (is_taken && force && !is_busy) {
+        moved = rename(from, path) == 0;
+        is_taken = false;
+    }
+    for (unsigned attempt = 1; is_taken; attempt++) {
+        free(path);
+        path = gt_format("%s.%u.h5", stem, attempt);
+        moved = move_to_free(from, path);
+        is_taken = !moved && errno == EEXIST;
+        if (moved)
+            gt_say("%s.h5 %s; writing %s instead", stem,
+                   is_busy ? "is in use by another rank or job" : "exists (-f replaces it)", path);
+    }
+    if (moved)
+        return path;
+    int error = errno;
+    free(path);
+    errno = error;
+    return NULL;
+}

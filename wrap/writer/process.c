@@ -1,0 +1,235 @@
+#include "wrap/writer/process.h"
+
+#include "util/memory.h"
+#include "wrap/writer/decode.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+/* Lets a waiting producer go on before a long drain is over. */
+enum { TAIL_STEP = 64 << 10 };
+
+/* A thread that polled this lately is taken to be polling still. */
+#define POLLING_WITHIN (100 * GT_MS)
+
+gt_process *gt_process_attach(int fd, pid_t pid)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || (size_t)status.st_size != GT_SEGMENT_SIZE)
+        return NULL;
+    gt_segment *segment = mmap(NULL, GT_SEGMENT_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (segment == MAP_FAILED)
+        return NULL;
+    if (segment->magic != GT_SEGMENT_MAGIC) {
+        munmap(segment, GT_SEGMENT_SIZE);
+        return NULL;
+    }
+    gt_process *process = gt_alloc(1, sizeof *process);
+    process->segment = segment;
+    process->pid = pid;
+    process->own_pid = segment->pid;
+    process->names = (gt_map)GT_MAP_OF(gt_call_name);
+    process->threads = (gt_map)GT_MAP_OF(uint32_t);
+    return process;
+}
+
+void gt_process_join(gt_process *process, gt_recording *recording)
+{
+    process->recording = recording;
+    process->serial = recording->processes++;
+    process->collectors = 0;
+    gt_map_clear(&process->threads);
+    size_t position = 0;
+    for (gt_call_name *name; (name = gt_map_next(&process->names, &position));)
+        name->number = 0;
+}
+
+uint32_t gt_process_thread(gt_process *process, int32_t tid)
+{
+    uint32_t *row = gt_map_put(&process->threads, (uint32_t)tid);
+    if (!*row)
+        *row = 1 + (uint32_t)gt_sink_add(process->recording->sink, GT_TRACE_THREADS,
+                                         &(gt_thread_row){process->own_pid, tid});
+    return *row - 1;
+}
+
+uint32_t gt_process_name(gt_process *process, uint32_t name)
+{
+    gt_call_name *known = gt_map_get(&process->names, name);
+    if (known && !known->number)
+        known->number = gt_sink_string(process->recording->sink, known->text);
+    return known ? known->number : 0;
+}
+
+/* The definitions come last, so that they cover all that the other rings were seen to hold. */
+void gt_process_look(gt_process *process)
+{
+    uint32_t used = process->segment->rings_used;
+    process->ring_count = (size_t)gt_clamp(used, 1, GT_RING_COUNT);
+    for (size_t i = process->ring_count; i-- > 0;) {
+        const gt_ring *ring = &process->segment->rings[i];
+        gt_ring_reader *reader = &process->rings[i];
+        reader->state = ring->state;
+        bool is_owned = i == 0 || reader->state == GT_RING_OPEN || reader->state == GT_RING_CLOSED;
+        reader->head = is_owned ? ring->head : reader->tail;
+    }
+}
+
+static void add_hole(gt_process *process, int64_t start_ns, int64_t end_ns, uint64_t count)
+{
+    process->recording->lost += count;
+    gt_sink_add(process->recording->sink, GT_TRACE_HOLES,
+                &(gt_hole_row){start_ns, gt_max(end_ns - start_ns, 0), count});
+}
+
+/* False if the ring does not hold records. */
+static bool decode_ring(gt_process *process, size_t index)
+{
+    gt_ring *ring = &process->segment->rings[index];
+    gt_ring_reader *reader = &process->rings[index];
+    const char *data = (const char *)process->segment + gt_ring_offset(index);
+    const uint64_t capacity = gt_ring_size(index);
+    if (reader->head - reader->tail > capacity || (reader->head | reader->tail) % 8)
+        return false;
+    if (index && reader->tail != reader->head)
+        reader->thread = gt_process_thread(process, ring->tid);
+    for (uint64_t told = reader->tail; reader->tail < reader->head && process->recording->sink;) {
+        uint64_t offset = reader->tail & (capacity - 1);
+        gt_record head = *(const gt_record *)(data + offset);
+        uint64_t size = head.type == GT_RECORD_PADDING ? capacity - offset : head.size;
+        if (!size || size % 8 || size > capacity - offset || size > reader->head - reader->tail)
+            return false;
+        if (head.type != GT_RECORD_PADDING && !gt_decode(process, reader, head, data + offset))
+            return false;
+        reader->tail += size;
+        if (reader->tail - told >= TAIL_STEP) {
+            told = reader->tail;
+            atomic_store_explicit(&ring->tail, told, memory_order_release);
+        }
+    }
+    return true;
+}
+
+static void drain_ring(gt_process *process, size_t index)
+{
+    gt_ring *ring = &process->segment->rings[index];
+    gt_ring_reader *reader = &process->rings[index];
+    if (process->recording->sink && !decode_ring(process, index)) {
+        /* How many messages were in there is anyone's guess, and so is their time. */
+        int64_t start_ns = process->recording->run->start_ns;
+        add_hole(process, start_ns, gt_now(CLOCK_MONOTONIC_RAW), 1);
+        gt_sink_add(process->recording->sink, GT_TRACE_MPI_SKIPS,
+                    &(gt_mpi_skip_row){start_ns, start_ns, 1, .op = GT_OP_UNKNOWN});
+    }
+    reader->tail = reader->head;
+    atomic_store_explicit(&ring->tail, reader->tail, memory_order_release);
+    if (reader->state == GT_RING_CLOSED) {
+        reader->call = 0;
+        ring->state = reader->state = GT_RING_FREE;
+    }
+}
+
+/* Takes the count last: a loss that races with us is then in this hole or the next. */
+static void take_loss(gt_process *process, gt_loss *loss, bool in_ticks)
+{
+    if (!loss->count)
+        return;
+    int64_t first = atomic_exchange(&loss->first, GT_NEVER);
+    uint64_t count = atomic_exchange(&loss->count, 0);
+    int64_t last = gt_clamp(loss->last, 0, GT_NEVER / 8);
+    first = gt_clamp(first, 0, last);
+    if (in_ticks)
+        add_hole(process, gt_ticks_to_ns(process->ticks, first),
+                 gt_ticks_to_ns(process->ticks, last), count);
+    else
+        add_hole(process, first, last, count);
+}
+
+static void take_state(gt_process *process)
+{
+    gt_recording *recording = process->recording;
+    gt_segment *segment = process->segment;
+    unsigned started = segment->collectors & ~process->collectors;
+    if (started) {
+        process->collectors |= started;
+        recording->gpu_unflushed += (started & GT_COLLECT_CUDA) != 0;
+        gt_recording_add_collectors(recording, started);
+    }
+    take_loss(process, &segment->lost_ticks, true);
+    take_loss(process, &segment->lost_ns, false);
+    uint64_t unplaced = segment->gpu_unplaced;
+    if (unplaced > process->gpu_unplaced) {
+        /* They have no time of their own; the launches that they leave unanswered show it. */
+        add_hole(process, recording->run->start_ns, 0, unplaced - process->gpu_unplaced);
+        process->gpu_unplaced = unplaced;
+        recording->gpu_records_missing = true;
+    }
+}
+
+unsigned gt_process_drain(gt_process *process)
+{
+    uint64_t fullest = 0;
+    for (size_t i = 0; i < process->ring_count; i++) {
+        uint64_t share =
+            (process->rings[i].head - process->rings[i].tail) / (gt_ring_size(i) / 256);
+        fullest = share > fullest ? share : fullest;
+        drain_ring(process, i);
+    }
+    if (process->recording->sink)
+        take_state(process);
+    else
+        process->segment->closed = 1;
+    return fullest < 256 ? (unsigned)fullest : 256;
+}
+
+bool gt_process_note_open_calls(gt_process *process, int64_t now_ns)
+{
+    bool found = false;
+    for (size_t i = 1; i < process->ring_count && process->recording->sink; i++) {
+        const gt_ring *ring = &process->segment->rings[i];
+        if (process->rings[i].state != GT_RING_OPEN)
+            continue;
+        int64_t start = ring->open_start;
+        uint32_t name = ring->open_name;
+        gt_polls spin = ring->spin;
+        if (spin.count && now_ns - gt_ticks_to_ns(process->ticks, spin.end) < POLLING_WITHIN &&
+            (!start || name == spin.name)) {
+            start = spin.start;
+            name = spin.name;
+        }
+        found = found || start;
+        if (start)
+            gt_sink_add(process->recording->sink, GT_TRACE_OPEN_CALLS,
+                        &(gt_open_call_row){now_ns, gt_ticks_to_ns(process->ticks, start),
+                                            gt_process_thread(process, ring->tid),
+                                            gt_process_name(process, name)});
+    }
+    return found;
+}
+
+static void take_open_folds(gt_process *process)
+{
+    for (size_t i = 1; i < process->ring_count; i++) {
+        const gt_ring *ring = &process->segment->rings[i];
+        const gt_polls folds[] = {ring->scattered, ring->spin};
+        for (size_t f = 0; f < GT_COUNT(folds); f++)
+            if (folds[f].count && process->rings[i].state == GT_RING_OPEN)
+                gt_decode_polls(process, gt_process_thread(process, ring->tid), &folds[f]);
+    }
+}
+
+void gt_process_detach(gt_process *process)
+{
+    process->segment->closed = 1;
+    if (process->is_dead && process->recording->sink)
+        take_open_folds(process);
+    if (process->is_dead && process->collectors & GT_COLLECT_CUDA && process->segment->gpu_flushed)
+        process->recording->gpu_unflushed--;
+    munmap(process->segment, GT_SEGMENT_SIZE);
+    size_t position = 0;
+    for (gt_call_name *name; (name = gt_map_next(&process->names, &position));)
+        free(name->text);
+    gt_map_clear(&process->names);
+    gt_map_clear(&process->threads);
+    free(process);
+}

@@ -1,0 +1,58 @@
+/* One recorded process: its shared memory, and what the writer knows about it.
+ * The memory is the program's to scribble on, so nothing read from it is trusted. */
+#ifndef GT_WRITER_PROCESS_H
+#define GT_WRITER_PROCESS_H
+
+#include "wrap/writer/recording.h"
+#include "wrap/writer/ticks.h"
+
+typedef struct {
+    uint64_t tail, head; /* `head` as it was when this pass began */
+    uint32_t state;
+    uint32_t thread;
+    uint64_t call; /* the row of the last MPI call, plus 1 */
+} gt_ring_reader;
+
+typedef struct {
+    char *text;
+    uint32_t number; /* in the recording's strings; 0 until first used */
+} gt_call_name;
+
+typedef struct gt_process {
+    gt_segment *segment;
+    pid_t pid;       /* as we see it */
+    int32_t own_pid; /* as it sees itself */
+    gt_recording *recording;
+    uint64_t serial; /* among the recording's processes */
+    gt_tick_map *ticks;
+    /* Gives a second MPI process a recording of its own. */
+    gt_recording *(*new_recording)(gt_identity who);
+    bool is_dead; /* and was so before the last drain */
+    unsigned collectors;
+    uint64_t gpu_unplaced;
+    size_t ring_count;
+    gt_ring_reader rings[GT_RING_COUNT];
+    gt_map names;   /* of gt_call_name */
+    gt_map threads; /* from tid to row, plus 1 */
+} gt_process;
+
+/* Maps the memory behind `fd`, which stays the caller's; NULL if it is not one of ours. */
+gt_process *gt_process_attach(int fd, pid_t pid);
+void gt_process_join(gt_process *process, gt_recording *recording);
+
+/* A pass over the rings: note how far they are filled, read the clocks, then drain that much.
+ * Draining returns the fullest ring's share, in 256ths. */
+void gt_process_look(gt_process *process);
+unsigned gt_process_drain(gt_process *process);
+
+/* Notes the calls in progress at `now_ns`; false if there are none. */
+bool gt_process_note_open_calls(gt_process *process, int64_t now_ns);
+
+/* After the last drain: takes what is left, tells the process that nobody listens, and frees. */
+void gt_process_detach(gt_process *process);
+
+/* Numbers in the recording. */
+uint32_t gt_process_thread(gt_process *process, int32_t tid);
+uint32_t gt_process_name(gt_process *process, uint32_t name);
+
+#endif

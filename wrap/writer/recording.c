@@ -1,0 +1,195 @@
+#include "wrap/writer/recording.h"
+
+#include "trace/source.h"
+#include "util/file.h"
+#include "wrap/writer/naming.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void set_collectors(gt_sink *sink, const char *fact, unsigned collectors)
+{
+    static const char *const names[] = {GT_COLLECTOR_NAMES};
+    char list[128] = "";
+    for (size_t i = 0, used = 0; i < GT_COUNT(names); i++)
+        if (collectors & 1U << i)
+            used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", used ? "," : "",
+                                     names[i]);
+    gt_sink_set_text(sink, fact, list);
+}
+
+static void set_identity(const gt_recording *recording)
+{
+    gt_sink_set_number(recording->sink, "rank", recording->who.rank);
+    gt_sink_set_number(recording->sink, "size", recording->who.size);
+}
+
+static void describe(const gt_recording *recording)
+{
+    gt_sink *sink = recording->sink;
+    const gt_run *run = recording->run;
+    set_identity(recording);
+    gt_sink_set_number(sink, "pid", recording->who.pid);
+    gt_sink_set_text(sink, "command", run->command);
+    gt_sink_set_text(sink, "host", gt_host_name());
+    gt_sink_set_text(sink, "boot_id", gt_host_boot_id());
+    gt_sink_set_text(sink, "time_namespace", gt_host_time_namespace());
+    gt_sink_set_text(sink, "job", gt_launcher_job());
+    gt_sink_set_text(sink, "launch", gt_launcher_launch());
+    gt_sink_set_number(sink, "start_ns", run->start_ns);
+    set_collectors(sink, "requested", run->collectors);
+    set_collectors(sink, "collectors", 0);
+    if (*run->cuda_note)
+        gt_sink_set_text(sink, "cuda_note", run->cuda_note);
+}
+
+static bool commit(const gt_recording *recording, int64_t now_ns)
+{
+    gt_clock_row reading = {gt_now(CLOCK_MONOTONIC_RAW), gt_now(CLOCK_REALTIME)};
+    for (int i = 0, tightest = INT_MAX; i < 3; i++) {
+        int64_t before = gt_now(CLOCK_MONOTONIC_RAW), realtime = gt_now(CLOCK_REALTIME);
+        int64_t spread = gt_now(CLOCK_MONOTONIC_RAW) - before;
+        if (spread < tightest) {
+            tightest = (int)spread;
+            reading = (gt_clock_row){before + spread / 2, realtime};
+        }
+    }
+    gt_sink_add(recording->sink, GT_TRACE_CLOCK, &reading);
+    gt_sink_set_number(recording->sink, "end_ns", now_ns);
+    gt_sink_set_number(recording->sink, "end_realtime_ns",
+                       reading.realtime_ns - (reading.time_ns - now_ns));
+    return gt_sink_commit(recording->sink);
+}
+
+static void abandon(gt_recording *recording)
+{
+    if (recording->sink)
+        gt_sink_close(recording->sink);
+    recording->sink = NULL;
+}
+
+/* The file is whole before it gets its name, so no reader ever meets half a header. */
+gt_recording *gt_recording_open(const gt_run *run, gt_identity who)
+{
+    gt_recording *recording = gt_alloc(1, sizeof *recording);
+    *recording = (gt_recording){.run = run, .who = who, .demangled = GT_MAP_OF(uint32_t)};
+    gt_expansion name;
+    errno = ENAMETOOLONG; /* the supervisor has ruled out the pattern's other faults */
+    bool expanded = gt_pattern_expand(run->pattern, who, &name);
+    recording->stem = gt_strdup(name.stem);
+    char *draft = gt_draft_path(name.stem);
+    if (expanded && gt_prepare_folder_of(draft))
+        recording->sink = gt_sink_create_trace(draft);
+    if (recording->sink) {
+        describe(recording);
+        if (commit(recording, run->start_ns))
+            recording->path = gt_take_name(draft, name.stem, who.rank, run->force);
+    }
+    if (!recording->path) {
+        gt_say("cannot write %s.h5: %s; the program runs unrecorded", name.stem, strerror(errno));
+        abandon(recording);
+        unlink(draft);
+    }
+    free(draft);
+    return recording;
+}
+
+void gt_recording_set_rank(gt_recording *recording, int rank, int size)
+{
+    recording->who.rank = rank;
+    recording->who.size = size;
+    if (!recording->sink)
+        return;
+    set_identity(recording);
+    gt_expansion name;
+    if (!gt_pattern_expand(recording->run->pattern, recording->who, &name) ||
+        strcmp(name.stem, recording->stem) == 0)
+        return;
+    char *path = gt_take_name(recording->path, name.stem, rank, recording->run->force);
+    if (!path) {
+        gt_say("cannot rename %s to %s.h5: %s", recording->path, name.stem, strerror(errno));
+        return;
+    }
+    free(recording->path);
+    recording->path = path;
+}
+
+void gt_recording_add_collectors(gt_recording *recording, unsigned collectors)
+{
+    recording->collectors |= collectors;
+    if (recording->sink)
+        set_collectors(recording->sink, "collectors", recording->collectors);
+}
+
+/* The C++ runtime is opened only for a program that has kernels. Without it names stay mangled. */
+static char *demangle(const char *symbol)
+{
+    typedef char *demangler(const char *symbol, char *buffer, size_t *length, int *status);
+    static demangler *function;
+    static bool tried;
+    if (strncmp(symbol, "_Z", 2) != 0)
+        return NULL;
+    if (!tried) {
+        void *runtime = dlopen("libstdc++.so.6", RTLD_LAZY);
+        function = runtime ? (demangler *)dlsym(runtime, "__cxa_demangle") : NULL;
+        tried = true;
+    }
+    int status = 0;
+    return function ? function(symbol, NULL, NULL, &status) : NULL;
+}
+
+uint32_t gt_recording_demangle(gt_recording *recording, uint32_t number, const char *symbol)
+{
+    enum { MOST_REMEMBERED = 1 << 16 };
+    if (recording->demangled.count > MOST_REMEMBERED)
+        gt_map_clear(&recording->demangled);
+    uint32_t *name = gt_map_put(&recording->demangled, number);
+    if (!*name) {
+        char *text = demangle(symbol);
+        *name = text ? gt_sink_string(recording->sink, text) : number;
+        free(text);
+    }
+    return *name;
+}
+
+void gt_recording_commit(gt_recording *recording, int64_t now_ns)
+{
+    if (!recording->sink)
+        return;
+    if (recording->collectors & GT_COLLECT_CUDA)
+        gt_sink_set_number(recording->sink, "gpu_complete",
+                           !recording->gpu_unflushed && !recording->gpu_records_missing);
+    if (!commit(recording, now_ns)) {
+        gt_say("cannot write %s: %s; the program runs on, and the trace ends here", recording->path,
+               strerror(errno));
+        abandon(recording);
+    }
+}
+
+static void release(gt_recording *recording)
+{
+    abandon(recording);
+    gt_map_clear(&recording->demangled);
+    free(recording->stem);
+    free(recording->path);
+    free(recording);
+}
+
+/* The journal stays open meanwhile, so that readers take the trace to be in use. */
+void gt_recording_seal(gt_recording *recording, void (*progress)(void))
+{
+    if (recording->sink && gt_seal(recording->path, progress) && recording->lost)
+        gt_say("%s lacks %llu lost records; reports show their time as unknown", recording->path,
+               (unsigned long long)recording->lost);
+    release(recording);
+}
+
+void gt_recording_discard(gt_recording *recording)
+{
+    if (recording->path)
+        unlink(recording->path);
+    release(recording);
+}
