@@ -1,0 +1,103 @@
+#include "merge/causality.h"
+
+/* Mending one broken precedence at a time converges whenever all can hold at once. */
+enum { ROUNDS = 8, SWEEPS = 500, MARGIN_NS = 8 };
+
+static void move_group(gt_clocks *clocks, size_t group, int64_t step_ns)
+{
+    for (size_t c = 0; c < clocks->count; c++)
+        for (size_t k = 0; clocks->items[c].group == group && k < clocks->items[c].curve.count; k++)
+            clocks->items[c].curve.items[k].shift_ns += step_ns;
+}
+
+static void move_near(gt_curve *curve, int64_t local_ns, int64_t step_ns)
+{
+    size_t first = curve->count ? gt_curve_knot_before(curve, local_ns) : 0;
+    for (size_t k = first; k < first + 2 && k < curve->count; k++)
+        curve->items[k].shift_ns += step_ns;
+}
+
+/* Each side gives half, unless the other may not move: clock 0 and group 0 are fixed. A group
+ * moves as a whole, and within one the first clock stays. */
+static void mend(gt_clocks *clocks, const gt_precedence *broken, int64_t need_ns)
+{
+    gt_clock *before = &clocks->items[broken->before], *after = &clocks->items[broken->after];
+    bool is_across = before->group != after->group;
+    bool before_is_fixed = before->group == (is_across ? 0 : broken->before);
+    bool after_is_fixed = after->group == (is_across ? 0 : broken->after);
+    int64_t back_ns = before_is_fixed ? 0 : after_is_fixed ? need_ns : need_ns / 2;
+    if (is_across) {
+        move_group(clocks, before->group, -back_ns);
+        move_group(clocks, after->group, need_ns - back_ns);
+    } else {
+        move_near(&before->curve, broken->before_ns, -back_ns);
+        move_near(&after->curve, broken->after_ns, need_ns - back_ns);
+    }
+}
+
+typedef enum { COUNT, MEND, DISTRUST } action;
+
+/* Returns how many of the selected precedences were broken. */
+static size_t sweep(gt_clocks *clocks, const gt_links *links, action what)
+{
+    size_t broken = 0;
+    for (size_t i = 0; i < links->list.count; i++) {
+        const gt_link *link = &links->list.items[i];
+        for (size_t b = 0; b < 2 * link->bin_count && !link->is_contradictory; b++) {
+            const gt_bin *bin = &link->bins[b];
+            int64_t slack_ns = bin->slack_ns == GT_NEVER ? 0 : gt_slack(clocks, &bin->precedence);
+            if (slack_ns >= 0)
+                continue;
+            broken++;
+            if (what == MEND)
+                mend(clocks, &bin->precedence, MARGIN_NS - slack_ns);
+            if (what == DISTRUST)
+                clocks->items[link->high].error_ns = GT_UNKNOWN;
+            if (what == DISTRUST && link->low)
+                clocks->items[link->low].error_ns = GT_UNKNOWN;
+        }
+    }
+    return broken;
+}
+
+static gt_knot *copy_knots(const gt_clocks *clocks)
+{
+    gt_curve all = {0};
+    for (size_t c = 0; c < clocks->count; c++)
+        for (size_t k = 0; k < clocks->items[c].curve.count; k++)
+            gt_push(&all, clocks->items[c].curve.items[k]);
+    return all.items;
+}
+
+/* A move counts against the group's first clock, which comes before the others. */
+static void widen_errors(gt_clocks *clocks, const gt_knot *fitted)
+{
+    int64_t *group_moves = gt_alloc(clocks->count, sizeof *group_moves);
+    for (size_t c = 0; c < clocks->count && fitted; c++) {
+        gt_clock *clock = &clocks->items[c];
+        int64_t furthest_ns = 0;
+        for (size_t k = 0; k < clock->curve.count; k++) {
+            int64_t move_ns = clock->curve.items[k].shift_ns - fitted++->shift_ns;
+            if (clock->group == c)
+                group_moves[c] = move_ns;
+            furthest_ns = gt_max(furthest_ns, llabs(move_ns - group_moves[clock->group]));
+        }
+        clock->error_ns += furthest_ns;
+    }
+    free(group_moves);
+}
+
+bool gt_restore_causality(gt_clocks *clocks, gt_links *links, gt_sorter *precedences)
+{
+    gt_knot *fitted = copy_knots(clocks);
+    /* Each selection holds the worst broken precedence of every bin. */
+    gt_links_select(links, clocks, precedences);
+    for (int round = 0; round < ROUNDS && sweep(clocks, links, COUNT); round++) {
+        for (int i = 0; i < SWEEPS && sweep(clocks, links, MEND); i++)
+            continue;
+        gt_links_select(links, clocks, precedences);
+    }
+    widen_errors(clocks, fitted);
+    free(fitted);
+    return sweep(clocks, links, DISTRUST) == 0;
+}

@@ -1,0 +1,14 @@
+/* Moves fitted clocks until no precedence is broken.
+ *
+ * Each clock is fitted against one neighbour, so its links to the others may still be broken by
+ * the sum of the errors; and a clock placed by CLOCK_REALTIME may break any. */
+#ifndef GT_MERGE_CAUSALITY_H
+#define GT_MERGE_CAUSALITY_H
+
+#include "merge/links.h"
+
+/* Widens each error by the move. False if it cannot be done: the errors of the clocks involved
+ * are then unknown. */
+bool gt_restore_causality(gt_clocks *clocks, gt_links *links, gt_sorter *precedences);
+
+#endif

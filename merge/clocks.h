@@ -1,0 +1,49 @@
+/* Puts all of a job's clocks on one, from the order of events that its traffic proves.
+ * Clock 0 is the common one. See docs/method.md. */
+#ifndef GT_MERGE_CLOCKS_H
+#define GT_MERGE_CLOCKS_H
+
+#include "merge/curve.h"
+#include "trace/timeline.h"
+#include "util/sorter.h"
+
+typedef struct {
+    /* Given: the recorded time, and CLOCK_REALTIME's lead over this clock. */
+    int64_t first_ns, last_ns;
+    gt_knot realtime;
+    double realtime_slope;
+    /* Found. Clocks of one group are tied together by bounds, and `error_ns` is against the first
+     * of the group. Group 0 is that of clock 0. */
+    gt_curve curve;
+    size_t group;
+    int64_t error_ns;
+} gt_clock;
+
+typedef GT_VECTOR(gt_clock) gt_clocks;
+
+/* Something at `before_ns` on one clock came no later than something at `after_ns` on another. */
+typedef struct {
+    int64_t before_ns, after_ns;
+    uint32_t before, after;
+} gt_precedence;
+
+/* Sets a clock's `realtime` and `realtime_slope` from readings in order of time. */
+void gt_clock_set_realtime(gt_clock *clock, const gt_clock_row *readings, size_t count);
+
+/* `precedences` is a spool of gt_precedence. False if some of them contradict each other. */
+bool gt_clocks_solve(gt_clocks *clocks, gt_sorter *precedences);
+
+/* How far two clocks may be off against each other, or GT_UNKNOWN. */
+static inline int64_t gt_clocks_error(const gt_clocks *clocks, size_t a, size_t b)
+{
+    const gt_clock *one = &clocks->items[a], *other = &clocks->items[b];
+    if (a == b)
+        return 0;
+    if (one->group != other->group || one->error_ns < 0 || other->error_ns < 0)
+        return GT_UNKNOWN;
+    return one->error_ns + other->error_ns;
+}
+
+void gt_clocks_free(gt_clocks *clocks);
+
+#endif

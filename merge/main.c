@@ -1,0 +1,115 @@
+/* gtmerge: puts a job's traces on one clock, in one timeline. */
+#include "merge/merge.h"
+#include "util/file.h"
+#include "util/options.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *output, *seal;
+
+static const gt_option options[] = {
+    {"output", 'o', "FILE", "the timeline to write (default job.h5); an earlier one is replaced",
+     &output, false},
+    {"seal", 0, NULL,
+     "turn unfinished traces, left by a killed job, into ordinary\n"
+     "HDF5 in place; merges too only if -o is given",
+     &seal, false},
+    {0}};
+
+static const gt_command command = {
+    .name = "gtmerge",
+    .usage = "[OPTIONS] FOLDER | TRACE...",
+    .summary =
+        "Merges the traces of one job into a timeline: one clock, messages matched, waits found.\n"
+        "Large jobs need room in $TMPDIR.",
+    .epilogue = "Examples:\n"
+                "  gtmerge run -o job.h5\n"
+                "  gtmerge --seal run\n",
+    .tables = {options}};
+
+static bool seal_traces(const gt_job *job)
+{
+    bool fine = true;
+    for (size_t i = 0; i < job->inputs.count; i++) {
+        const gt_input *input = &job->inputs.items[i];
+        if (input->is_running)
+            fine =
+                gt_fail("%s is still being written; seal it when its job has ended", input->path);
+        else if (input->rows && !gt_seal(input->path, NULL))
+            fine = false;
+    }
+    return fine;
+}
+
+/* A slip of the hand must not cost a trace, or the program's own results. */
+static bool may_replace(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size))
+        return true;
+    gt_message_mute(true);
+    gt_source *source = gt_source_open(path);
+    gt_message_mute(false);
+    bool is_trace = source && gt_source_format(source) == GT_FORMAT_TRACE, is_ours = source != NULL;
+    gt_source_close(source);
+    if (is_trace || !is_ours)
+        return gt_fail("%s exists and is %s; remove it or choose another name with -o", path,
+                       is_trace ? "a trace" : "not a timeline");
+    return true;
+}
+
+static bool copy_timeline(const char *from, const char *draft, const char *name)
+{
+    int in = open(from, O_RDONLY | O_CLOEXEC),
+        out = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    char buffer[1 << 16];
+    ssize_t got = in < 0 || out < 0 ? -1 : 1;
+    for (uint64_t done = 0; got > 0 && (got = read(in, buffer, sizeof buffer)) > 0;
+         done += (uint64_t)got)
+        got = gt_write_at(out, buffer, (size_t)got, done) ? got : -1;
+    if (in >= 0)
+        close(in);
+    if ((out >= 0 && close(out) != 0) || got < 0)
+        return gt_fail("cannot copy %s to %s: %s", from, name, strerror(errno));
+    return true;
+}
+
+/* The timeline gets its name only once it is whole. */
+static bool write_output(gt_job *job, const char *path)
+{
+    if (!may_replace(path))
+        return false;
+    if (!gt_prepare_folder_of(path))
+        return gt_fail("cannot write %s: %s", path, strerror(errno));
+    char *draft = gt_draft_path(path);
+    gt_remove_on_exit(draft);
+    bool fine = job->timeline ? copy_timeline(job->timeline, draft, path)
+                              : gt_merge(job, draft, path, true);
+    if (fine && rename(draft, path) != 0)
+        fine = gt_fail("cannot write %s: %s", path, strerror(errno));
+    free(draft);
+    return fine;
+}
+
+int main(int argc, char **argv)
+{
+    gt_message_init(command.name);
+    int count = gt_options_parse(&command, argc, argv);
+    if (!count)
+        gt_usage_error("no traces given; name their folder, as in gtmerge run -o job.h5");
+    signal(SIGXFSZ, SIG_IGN); /* a failed write is reported like any other */
+    gt_job job = {0};
+    bool fine = gt_job_find(&job, argv, (size_t)count);
+    if (fine && gt_option_is_on(seal))
+        fine = seal_traces(&job);
+    if (fine && (output || !gt_option_is_on(seal)))
+        fine = write_output(&job, output ? output : "job.h5");
+    gt_job_free(&job);
+    return fine ? GT_EXIT_OK : GT_EXIT_FAULT;
+}

@@ -1,0 +1,186 @@
+#include "merge/rank.h"
+
+#include <string.h>
+
+gt_span gt_rank_span(const gt_rank_writer *writer, int64_t start_ns, int64_t duration_ns)
+{
+    int64_t from_ns = gt_job_time(writer->job, writer->input, start_ns);
+    int64_t to_ns = gt_job_time(writer->job, writer->input, start_ns + duration_ns);
+    return (gt_span){from_ns, gt_max(to_ns - from_ns, 0)};
+}
+
+uint32_t gt_rank_string(gt_rank_writer *writer, uint32_t number)
+{
+    if (number < writer->string_count && writer->strings[number])
+        return writer->strings[number];
+    const char *text = gt_source_string(writer->source, number); /* which checks the number */
+    return writer->strings[number] = gt_sink_string(writer->sink, text);
+}
+
+uint32_t gt_rank_thread(const gt_rank_writer *writer, uint32_t thread)
+{
+    if (thread >= writer->thread_count)
+        gt_source_reject(writer->source, "a row names a thread that is not there");
+    return thread;
+}
+
+gt_extent gt_write_sorted(gt_sink *sink, gt_table table, gt_sorter *sorter)
+{
+    gt_extent extent = {gt_sink_rows(sink, table), 0};
+    for (const void *row = gt_sorter_first(sorter); row;
+         row = gt_sorter_next(sorter), extent.count++)
+        gt_sink_add(sink, table, row);
+    gt_sorter_free(sorter);
+    return extent;
+}
+
+static const gt_facts *facts_of(const gt_rank_writer *writer)
+{
+    return &writer->job->inputs.items[writer->input].facts;
+}
+
+static uint32_t fact_string(const gt_rank_writer *writer, const char *name)
+{
+    return gt_sink_string(writer->sink, gt_facts_text(facts_of(writer), name));
+}
+
+static void describe_run(gt_rank_writer *writer)
+{
+    const gt_input *input = &writer->job->inputs.items[writer->input];
+    gt_rank_row *row = &writer->row;
+    row->rank = input->rank;
+    row->pid = (int32_t)gt_facts_number(&input->facts, "pid", 0);
+    row->host = fact_string(writer, "host");
+    row->command = fact_string(writer, "command");
+    row->collectors = fact_string(writer, "collectors");
+    row->ended = fact_string(writer, "ended");
+    if (!row->ended)
+        row->ended = gt_sink_string(writer->sink, input->is_running ? "running" : "cut short");
+    row->start_ns =
+        gt_job_time(writer->job, writer->input, gt_facts_number(&input->facts, "start_ns", 0));
+    row->end_ns =
+        gt_job_time(writer->job, writer->input, gt_facts_number(&input->facts, "end_ns", 0));
+    row->init_ns = row->finalize_ns = row->gpu_start_ns = row->gpu_end_ns = GT_UNKNOWN;
+}
+
+static void describe_clock(gt_rank_writer *writer)
+{
+    const gt_job *job = writer->job;
+    size_t index = job->inputs.items[writer->input].clock;
+    const gt_clock *clock = &job->clocks.items[index];
+    gt_rank_row *row = &writer->row;
+    int64_t first_shift_ns = gt_curve_shift(&clock->curve, clock->first_ns);
+    int64_t gain_ns = first_shift_ns - gt_curve_shift(&clock->curve, clock->last_ns);
+    int64_t length_ns = clock->last_ns - clock->first_ns - gain_ns;
+    double drift = length_ns > 0 ? (double)gain_ns / (double)length_ns : 0;
+    /* The job may have started before this clock's first rank did. */
+    int64_t late_ns = clock->first_ns + first_shift_ns - job->start_ns;
+    row->offset_ns = -first_shift_ns - (int64_t)(drift * (double)late_ns);
+    row->drift_ppm = drift * 1e6;
+    row->error_ns = gt_clocks_error(&job->clocks, 0, index);
+    row->sync_method = index == 0          ? GT_SYNC_SAME_HOST
+                       : row->error_ns < 0 ? GT_SYNC_REALTIME
+                                           : GT_SYNC_MESSAGES;
+}
+
+/* Why a collector has given nothing. */
+static uint32_t explain(const gt_rank_writer *writer, const char *collector, const char *label,
+                        const char *if_unused, const char *if_empty)
+{
+    const gt_facts *facts = facts_of(writer);
+    char *key = gt_format("%s_note", collector);
+    const char *note = gt_facts_text(facts, key);
+    char *text = NULL;
+    if (*note)
+        text = gt_format("%s was not recorded: %s", label, note);
+    else if (strstr(gt_facts_text(facts, "collectors"), collector))
+        text = gt_strdup(if_empty);
+    else if (strstr(gt_facts_text(facts, "requested"), collector))
+        text = gt_strdup(if_unused);
+    else
+        text = gt_format("%s was left out by --trace", label);
+    uint32_t number = gt_sink_string(writer->sink, text);
+    free(text);
+    free(key);
+    return number;
+}
+
+static void describe_absences(gt_rank_writer *writer)
+{
+    const gt_input *input = &writer->job->inputs.items[writer->input];
+    gt_rank_row *row = &writer->row;
+    if (!row->work.count)
+        row->gpu_note = explain(writer, "cuda", "CUDA", "the program did not start CUDA",
+                                "no GPU operation was recorded");
+    if (row->mpi_state == GT_MPI_NOT_RECORDED)
+        row->mpi_note = explain(writer, "mpi", "MPI", "no call to MPI's C interface was seen",
+                                "no MPI call was recorded");
+    else if (input->missed_partner && !input->met_partner)
+        row->mpi_state = GT_MPI_NO_PARTNERS;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return GT_ORDER(((const gt_span *)a)->start_ns, ((const gt_span *)b)->start_ns);
+}
+
+static void read_holes(gt_rank_writer *writer)
+{
+    gt_cursor holes = gt_cursor_all(writer->source, GT_TRACE_HOLES);
+    for (const gt_hole_row *hole; (hole = gt_cursor_next(&holes));) {
+        writer->row.lost += hole->count;
+        if (hole->duration_ns)
+            gt_push(&writer->unknown, gt_rank_span(writer, hole->start_ns, hole->duration_ns));
+    }
+    gt_sort(&writer->unknown, by_start);
+}
+
+static void write_unknown(gt_rank_writer *writer)
+{
+    gt_sort(&writer->unknown, by_start);
+    writer->row.unknown =
+        (gt_extent){gt_sink_rows(writer->sink, GT_TIMELINE_UNKNOWN), writer->unknown.count};
+    for (size_t i = 0; i < writer->unknown.count; i++)
+        gt_sink_add(writer->sink, GT_TIMELINE_UNKNOWN, &writer->unknown.items[i]);
+}
+
+static void write_threads(gt_rank_writer *writer)
+{
+    uint32_t *names = gt_alloc(writer->thread_count, sizeof *names);
+    gt_cursor namings = gt_cursor_all(writer->source, GT_TRACE_THREAD_NAMES);
+    for (const gt_thread_name_row *naming; (naming = gt_cursor_next(&namings));)
+        names[gt_rank_thread(writer, naming->thread)] = gt_rank_string(writer, naming->name);
+    writer->row.threads =
+        (gt_extent){gt_sink_rows(writer->sink, GT_TIMELINE_THREADS), writer->thread_count};
+    gt_cursor threads = gt_cursor_all(writer->source, GT_TRACE_THREADS);
+    for (const gt_thread_row *thread; (thread = gt_cursor_next(&threads));)
+        gt_sink_add(writer->sink, GT_TIMELINE_THREADS,
+                    &(gt_rank_thread_row){thread->pid, thread->tid, names[threads.next - 1]});
+    free(names);
+}
+
+void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_devices *devices,
+                   gt_sink *sink)
+{
+    gt_source *source = gt_input_open(&job->inputs.items[input]);
+    gt_rank_writer writer = {.job = job,
+                             .input = input,
+                             .source = source,
+                             .sink = sink,
+                             .string_count = gt_source_rows(source, GT_STRINGS),
+                             .thread_count = gt_source_rows(source, GT_TRACE_THREADS)};
+    writer.strings = gt_alloc(writer.string_count, sizeof *writer.strings);
+    describe_run(&writer);
+    describe_clock(&writer);
+    read_holes(&writer);
+    write_threads(&writer);
+    gt_rank_write_calls(&writer, arrivals);
+    gt_rank_write_ranges(&writer);
+    gt_rank_write_work(&writer, devices);
+    write_unknown(&writer);
+    describe_absences(&writer);
+    gt_sink_add(sink, GT_TIMELINE_RANKS, &writer.row);
+    free(writer.unknown.items);
+    free(writer.strings);
+    gt_source_close(source);
+}

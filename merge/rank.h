@@ -1,0 +1,46 @@
+/* Writes one rank's part of the timeline from its trace, once clocks and waits are known. */
+#ifndef GT_MERGE_RANK_H
+#define GT_MERGE_RANK_H
+
+#include "merge/traffic.h"
+#include "util/intern.h"
+
+/* The job's physical GPUs, collected rank by rank. All zero is empty. */
+typedef struct {
+    gt_pool keys;
+    GT_VECTOR(gt_job_device_row) rows;
+    gt_sorter *busy;
+} gt_devices;
+
+typedef struct {
+    const gt_job *job;
+    size_t input;
+    gt_source *source;
+    gt_sink *sink;
+    gt_rank_row row;
+    GT_VECTOR(gt_span) unknown; /* in order of start until the GPU's part is added */
+    uint32_t *strings;          /* the timeline's number for each of the trace's; 0 until used */
+    size_t string_count, thread_count;
+} gt_rank_writer;
+
+/* `arrivals` stands at this input's first, and is left at the next one's. */
+void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_devices *devices,
+                   gt_sink *sink);
+
+/* After the last rank; frees the devices. */
+void gt_devices_write(gt_devices *devices, gt_sink *sink);
+
+/* The parts of gt_rank_write. */
+void gt_rank_write_calls(gt_rank_writer *writer, gt_sorter *arrivals);
+void gt_rank_write_ranges(gt_rank_writer *writer);
+void gt_rank_write_work(gt_rank_writer *writer, gt_devices *devices);
+
+/* From the trace's terms to the timeline's; a thread's number stays, but is checked. */
+gt_span gt_rank_span(const gt_rank_writer *writer, int64_t start_ns, int64_t duration_ns);
+uint32_t gt_rank_string(gt_rank_writer *writer, uint32_t number);
+uint32_t gt_rank_thread(const gt_rank_writer *writer, uint32_t thread);
+
+/* Adds the sorter's records as rows, and frees it. */
+gt_extent gt_write_sorted(gt_sink *sink, gt_table table, gt_sorter *sorter);
+
+#endif

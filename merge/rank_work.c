@@ -1,0 +1,209 @@
+/* A rank's GPU work for the timeline: each operation tied to its launch and its physical GPU. */
+#include "merge/rank.h"
+
+#include <string.h>
+
+typedef struct {
+    int64_t correlation;
+    int64_t start_ns, end_ns;
+    uint32_t thread, submits;
+} launch;
+
+typedef struct {
+    int64_t correlation;
+    gt_work_row row;
+} operation;
+
+typedef struct {
+    int64_t device, start_ns;
+    int64_t end_ns;
+} busy_time;
+
+typedef struct {
+    gt_rank_writer *writer;
+    gt_devices *devices;
+    gt_device_row *known;
+    size_t known_count;
+    GT_VECTOR(gt_rank_gpu_row) gpus;
+    gt_map gpu_by_key; /* from the trace's `device` to a row of `gpus`, plus 1 */
+} gpu_list;
+
+/* Without a UUID, a GPU cannot be told to be another rank's too. */
+static uint32_t physical_device(gpu_list *list, const gt_device_row *device)
+{
+    gt_rank_writer *writer = list->writer;
+    gt_job_device_row row = {.host = writer->row.host,
+                             .uuid = gt_rank_string(writer, device->uuid),
+                             .name = gt_rank_string(writer, device->name)};
+    char *key =
+        row.uuid ? gt_format("%u", row.uuid) : gt_format("%zu/%u", writer->input, device->device);
+    uint32_t number = gt_pool_intern(&list->devices->keys, key, strlen(key));
+    free(key);
+    if (number == list->devices->rows.count)
+        gt_push(&list->devices->rows, row);
+    return number;
+}
+
+/* Two processes of a rank may use one GPU. */
+static uint32_t gpu_of(gpu_list *list, uint32_t key)
+{
+    uint32_t *found = gt_map_put(&list->gpu_by_key, key);
+    if (*found)
+        return *found - 1;
+    gt_device_row device = {.device = key, .ordinal = (int32_t)(key & 0xffff)};
+    for (size_t i = 0; i < list->known_count; i++)
+        if (list->known[i].device == key)
+            device = list->known[i];
+    uint32_t physical = physical_device(list, &device), gpu = 0;
+    while (gpu < list->gpus.count && list->gpus.items[gpu].device != physical)
+        gpu++;
+    if (gpu == list->gpus.count)
+        gt_push(&list->gpus, (gt_rank_gpu_row){device.ordinal, physical, 0});
+    *found = gpu + 1;
+    return gpu;
+}
+
+static bool is_communication(const char *name)
+{
+    name += strncmp(name, "void ", 5) == 0 ? 5 : 0;
+    return strncmp(name, "nccl", 4) == 0 || strncmp(name, "nvshmem", 7) == 0;
+}
+
+static gt_sorter *read_operations(gpu_list *list)
+{
+    gt_rank_writer *writer = list->writer;
+    gt_sorter *sorter = gt_sorter_create(sizeof(operation), 1, GT_SORTER_MEMORY);
+    gt_cursor rows = gt_cursor_all(writer->source, GT_TRACE_GPU);
+    for (const gt_gpu_row *from; (from = gt_cursor_next(&rows));) {
+        gt_span span = gt_rank_span(writer, from->start_ns, from->duration_ns);
+        gt_work_row row = {.start_ns = span.start_ns,
+                           .duration_ns = span.duration_ns,
+                           .correlation = from->correlation,
+                           .bytes = from->bytes,
+                           .gpu = gpu_of(list, from->device),
+                           .context = from->context,
+                           .stream = from->stream,
+                           .thread = GT_NO_THREAD,
+                           .name = gt_rank_string(writer, from->name),
+                           .symbol = gt_rank_string(writer, from->symbol),
+                           .kind = from->kind,
+                           .is_comm =
+                               is_communication(gt_source_string(writer->source, from->name))};
+        gt_sorter_add(sorter, &(operation){(int64_t)row.correlation, row});
+
+        gt_rank_gpu_row *gpu = &list->gpus.items[row.gpu];
+        int64_t end_ns = span.start_ns + span.duration_ns;
+        gt_sorter_add(list->devices->busy, &(busy_time){gpu->device, span.start_ns, end_ns});
+        gpu->operations++;
+        bool is_first = rows.next == 1;
+        writer->row.gpu_start_ns =
+            is_first ? span.start_ns : gt_min(writer->row.gpu_start_ns, span.start_ns);
+        writer->row.gpu_end_ns = is_first ? end_ns : gt_max(writer->row.gpu_end_ns, end_ns);
+    }
+    return sorter;
+}
+
+static gt_sorter *read_launches(const gt_rank_writer *writer)
+{
+    gt_sorter *sorter = gt_sorter_create(sizeof(launch), 1, GT_SORTER_MEMORY);
+    gt_cursor calls = gt_cursor_all(writer->source, GT_TRACE_CUDA_CALLS);
+    for (const gt_cuda_call_row *call; (call = gt_cursor_next(&calls));) {
+        gt_span span = gt_rank_span(writer, call->start_ns, call->duration_ns);
+        if (call->correlation)
+            gt_sorter_add(sorter,
+                          &(launch){(int64_t)call->correlation, span.start_ns,
+                                    span.start_ns + span.duration_ns, call->thread, call->submits});
+    }
+    return sorter;
+}
+
+/* A runtime call and the driver call within it can share a correlation id. */
+static launch take_launch(gt_sorter *launches)
+{
+    launch all = *(const launch *)gt_sorter_peek(launches);
+    for (const launch *next;
+         (next = gt_sorter_next(launches)) && next->correlation == all.correlation;) {
+        all.start_ns = gt_min(all.start_ns, next->start_ns);
+        all.end_ns = gt_max(all.end_ns, next->end_ns);
+        all.submits |= next->submits;
+    }
+    return all;
+}
+
+/* Returns the start of the first launch that has no operation. */
+static int64_t join(gt_sorter *launches, gt_sorter *operations, gt_sorter *work, gt_sorter *queue)
+{
+    int64_t unanswered_ns = GT_NEVER;
+    const operation *next = gt_sorter_first(operations);
+    for (const launch *first = gt_sorter_first(launches); first || next;
+         first = gt_sorter_peek(launches)) {
+        if (next && (!first || next->correlation < first->correlation)) {
+            gt_sorter_add(work, &next->row);
+            next = gt_sorter_next(operations);
+            continue;
+        }
+        launch call = take_launch(launches);
+        if (call.submits && (!next || next->correlation != call.correlation))
+            unanswered_ns = gt_min(unanswered_ns, call.start_ns);
+        for (; next && next->correlation == call.correlation; next = gt_sorter_next(operations)) {
+            gt_work_row row = next->row;
+            row.thread = call.thread;
+            gt_sorter_add(work, &row);
+            if (call.end_ns < row.start_ns)
+                gt_sorter_add(queue,
+                              &(gt_queue_row){call.end_ns, row.start_ns - call.end_ns, row.gpu});
+        }
+    }
+    return unanswered_ns;
+}
+
+void gt_rank_write_work(gt_rank_writer *writer, gt_devices *devices)
+{
+    gt_rank_row *row = &writer->row;
+    if (!devices->busy)
+        devices->busy = gt_sorter_create(sizeof(busy_time), 2, GT_SORTER_MEMORY);
+    gpu_list list = {.writer = writer, .devices = devices, .gpu_by_key = GT_MAP_OF(uint32_t)};
+    list.known = gt_source_load(writer->source, GT_TRACE_DEVICES, &list.known_count);
+    gt_sorter *operations = read_operations(&list), *launches = read_launches(writer);
+    gt_sorter *work = gt_sorter_create(sizeof(gt_work_row), 1, GT_SORTER_MEMORY);
+    gt_sorter *queue = gt_sorter_create(sizeof(gt_queue_row), 1, GT_SORTER_MEMORY);
+    int64_t known_until_ns = gt_min(join(launches, operations, work, queue), row->gpu_end_ns);
+    gt_sorter_free(operations);
+    gt_sorter_free(launches);
+
+    row->work = gt_write_sorted(writer->sink, GT_TIMELINE_WORK, work);
+    row->queue = gt_write_sorted(writer->sink, GT_TIMELINE_QUEUE, queue);
+    row->events += row->work.count;
+    row->gpus = (gt_extent){gt_sink_rows(writer->sink, GT_TIMELINE_GPUS), list.gpus.count};
+    for (size_t i = 0; i < list.gpus.count; i++)
+        gt_sink_add(writer->sink, GT_TIMELINE_GPUS, &list.gpus.items[i]);
+
+    const gt_facts *facts = &writer->job->inputs.items[writer->input].facts;
+    if (row->work.count && !gt_facts_number(facts, "gpu_complete", 0) &&
+        known_until_ns < row->end_ns)
+        gt_push(&writer->unknown, (gt_span){known_until_ns, row->end_ns - known_until_ns});
+    gt_map_clear(&list.gpu_by_key);
+    free(list.gpus.items);
+    free(list.known);
+}
+
+void gt_devices_write(gt_devices *devices, gt_sink *sink)
+{
+    const busy_time *next = devices->busy ? gt_sorter_first(devices->busy) : NULL;
+    for (size_t d = 0; d < devices->rows.count; d++) {
+        gt_job_device_row *row = &devices->rows.items[d];
+        row->busy.first = gt_sink_rows(sink, GT_TIMELINE_DEVICE_BUSY);
+        for (; next && next->device == (int64_t)d; row->busy.count++) {
+            busy_time all = *next;
+            while ((next = gt_sorter_next(devices->busy)) && next->device == all.device &&
+                   next->start_ns <= all.end_ns)
+                all.end_ns = gt_max(all.end_ns, next->end_ns);
+            gt_sink_add(sink, GT_TIMELINE_DEVICE_BUSY,
+                        &(gt_span){all.start_ns, all.end_ns - all.start_ns});
+        }
+        gt_sink_add(sink, GT_TIMELINE_DEVICES, row);
+    }
+    gt_sorter_free(devices->busy);
+    gt_pool_clear(&devices->keys);
+    free(devices->rows.items);
+}
