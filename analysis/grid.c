@@ -1,0 +1,166 @@
+#include "analysis/grid.h"
+
+#include "util/number.h"
+#include "util/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { ALL_ROWS_UP_TO = 100, ROWS_OF_MANY = 40, NARROWEST_WORDS = 10, GUTTER = 2 };
+
+static char *text_of(const gt_grid *grid, gt_unit unit, gt_cell cell)
+{
+    if (!cell.is_known)
+        return gt_strdup(grid->for_people && unit != GT_WORDS ? "-" : "");
+    if (unit == GT_WORDS)
+        return gt_printable(cell.text, grid->for_people ? GT_PAGE_WIDTH : SIZE_MAX);
+    if (unit == GT_PPM)
+        return gt_format("%.3f", cell.real);
+    if (grid->for_people && unit != GT_NUMBER)
+        return gt_strdup((unit == GT_TIME ? gt_label_time : gt_label_bytes)(cell.number).text);
+    return gt_format("%lld", (long long)cell.number);
+}
+
+static void free_row(const gt_grid *grid, gt_grid_row row)
+{
+    for (size_t c = 0; c < grid->count; c++)
+        free(row.texts[c]);
+    free(row.texts);
+}
+
+static int by_position(const void *a, const void *b)
+{
+    return GT_ORDER(((const gt_grid_row *)a)->position, ((const gt_grid_row *)b)->position);
+}
+
+static int by_weight(const void *left, const void *right)
+{
+    const gt_grid_row *a = left, *b = right;
+    return a->weight != b->weight ? GT_ORDER(b->weight, a->weight) : by_position(a, b);
+}
+
+static const gt_heading *weight_heading(const gt_grid *grid)
+{
+    for (size_t c = 0; c < grid->count && grid->for_people; c++)
+        if (grid->headings[c].is_weight)
+            return &grid->headings[c];
+    return NULL;
+}
+
+static void keep_heaviest(gt_grid *grid)
+{
+    gt_sort(&grid->rows, by_weight);
+    while (grid->rows.count > ROWS_OF_MANY)
+        free_row(grid, grid->rows.items[--grid->rows.count]);
+    gt_sort(&grid->rows, by_position);
+}
+
+void gt_grid_add(gt_grid *grid, const gt_cell *cells)
+{
+    gt_grid_row row = {.position = grid->offered++, .texts = gt_alloc(grid->count, sizeof(char *))};
+    for (size_t c = 0; c < grid->count; c++) {
+        row.texts[c] = text_of(grid, grid->headings[c].unit, cells[c]);
+        if (grid->headings[c].is_weight)
+            row.weight = cells[c].is_known ? cells[c].number : GT_NEVER;
+    }
+    gt_push(&grid->rows, row);
+    if (grid->rows.count > ALL_ROWS_UP_TO && weight_heading(grid))
+        keep_heaviest(grid);
+}
+
+/* Where the cells have units, the heading needs none. */
+static char *title_of(const gt_grid *grid, const gt_heading *heading)
+{
+    char *title = gt_strdup(heading->name);
+    char *suffix = strrchr(title, '_');
+    if (grid->for_people && suffix && strcmp(suffix, "_ns") == 0)
+        *suffix = '\0';
+    return title;
+}
+
+static void widen(const gt_grid *grid, size_t *widths, char *const *texts)
+{
+    for (size_t c = 0; c < grid->count; c++)
+        widths[c] = (size_t)gt_max((int64_t)widths[c], (int64_t)gt_text_width(texts[c]));
+}
+
+static void fit_page(const gt_grid *grid, size_t *widths)
+{
+    for (;;) {
+        size_t total = 0, widest = grid->count;
+        for (size_t c = 0; c < grid->count; c++) {
+            total += widths[c] + (c ? GUTTER : 0);
+            if (grid->headings[c].unit == GT_WORDS &&
+                (widest == grid->count || widths[c] > widths[widest]))
+                widest = c;
+        }
+        if (total <= GT_PAGE_WIDTH || widest == grid->count || widths[widest] <= NARROWEST_WORDS)
+            return;
+        widths[widest]--;
+    }
+}
+
+static void print_line(const gt_grid *grid, const size_t *widths, char *const *texts)
+{
+    int owed = 0; /* spaces are printed only before something, so that no line ends in them */
+    for (size_t c = 0; c < grid->count; c++) {
+        char *text = gt_printable(texts[c], widths[c]);
+        int padding = (int)(widths[c] - gt_text_width(text));
+        int before = grid->headings[c].unit == GT_WORDS ? 0 : padding;
+        if (!grid->for_people) {
+            printf("| %*s%s%*s ", before, "", text, padding - before, "");
+        } else if (*text) {
+            printf("%*s%s", owed + before, "", text);
+            owed = padding - before + GUTTER;
+        } else {
+            owed += padding + GUTTER;
+        }
+        free(text);
+    }
+    puts(grid->for_people ? "" : "|");
+}
+
+static void print_rule(const gt_grid *grid, const size_t *widths)
+{
+    if (grid->for_people)
+        return;
+    for (size_t c = 0; c < grid->count; c++)
+        for (size_t i = 0; i < widths[c] + 3; i++)
+            putchar(i ? '-' : '+');
+    puts("+");
+}
+
+void gt_grid_print(gt_grid *grid)
+{
+    bool is_cut = grid->rows.count < grid->offered;
+    if (is_cut)
+        keep_heaviest(grid);
+    gt_grid_row titles = {.texts = gt_alloc(grid->count, sizeof(char *))};
+    size_t *widths = gt_alloc(grid->count, sizeof *widths);
+    for (size_t c = 0; c < grid->count; c++)
+        titles.texts[c] = title_of(grid, &grid->headings[c]);
+    widen(grid, widths, titles.texts);
+    for (size_t r = 0; r < grid->rows.count; r++)
+        widen(grid, widths, grid->rows.items[r].texts);
+    if (grid->for_people)
+        fit_page(grid, widths);
+
+    if (grid->rows.count || !grid->for_people) {
+        print_rule(grid, widths);
+        print_line(grid, widths, titles.texts);
+        print_rule(grid, widths);
+    }
+    for (size_t r = 0; r < grid->rows.count; r++) {
+        print_line(grid, widths, grid->rows.items[r].texts);
+        free_row(grid, grid->rows.items[r]);
+    }
+    if (grid->rows.count)
+        print_rule(grid, widths);
+    if (is_cut)
+        printf("These are the %zu of %zu rows with the most %s; -f table or -f csv gives all.\n",
+               grid->rows.count, grid->offered,
+               titles.texts[weight_heading(grid) - grid->headings]);
+    free_row(grid, titles);
+    free(widths);
+    free(grid->rows.items);
+}

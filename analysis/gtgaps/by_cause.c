@@ -1,0 +1,47 @@
+#include "analysis/gtgaps/reports.h"
+#include "util/text.h"
+
+static const gt_heading headings[] = {{"rank", GT_NUMBER, false}, {"gpu", GT_NUMBER, false},
+                                      {"cause", GT_WORDS, false}, {"range", GT_WORDS, false},
+                                      {"idle_ns", GT_TIME, true}, {"gaps", GT_NUMBER, false}};
+
+static void print_finding(const gt_query *query, gt_causes *all)
+{
+    int64_t idle_ns = 0;
+    for (size_t i = 0; i < all->count; i++)
+        idle_ns += all->items[i].idle_ns;
+    gt_causes_tidy(all);
+    char *cause = gt_describe_cause(query, all->items[0].cause, all->items[0].range);
+    gt_print_finding("The largest cause of idle time is %s: %s of %s over all GPUs.", cause,
+                     gt_label_percent(all->items[0].idle_ns, idle_ns).text,
+                     gt_label_time(idle_ns).text);
+    free(cause);
+}
+
+void gt_by_cause(const gt_request *request)
+{
+    const gt_query *query = &request->query;
+    gt_summary summary = gt_summarise(query, request->window);
+    gt_printer *printer = gt_printer_begin(query->style, headings, GT_COUNT(headings));
+    gt_causes all = {0};
+    for (size_t i = 0; i < summary.lines.count; i++) {
+        const gt_line *line = &summary.lines.items[i];
+        for (size_t c = 0; c < line->gpu_time.causes.count; c++) {
+            const gt_cause_total *total = &line->gpu_time.causes.items[c];
+            gt_printer_row(printer,
+                           (gt_cell[]){gt_number(line->rank->rank), gt_number(line->gpu.ordinal),
+                                       gt_words(gt_cause_names[total->cause]),
+                                       gt_words(gt_query_string(query, total->range)),
+                                       gt_number(total->idle_ns), gt_number(total->gaps)});
+            gt_push(&all, *total);
+        }
+    }
+    if (query->style == GT_AS_COLUMN && all.count)
+        print_finding(query, &all);
+    else if (query->style == GT_AS_COLUMN && gt_job_has_gpu_data(query))
+        gt_print_paragraph("No idle time was found.");
+    gt_explain_no_gpu(query);
+    gt_printer_end(printer);
+    free(all.items);
+    gt_summary_free(&summary);
+}

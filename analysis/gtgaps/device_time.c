@@ -1,0 +1,105 @@
+/* The figures of physical GPUs, over all the ranks that share each. */
+#include "analysis/gtgaps/cover.h"
+#include "analysis/gtgaps/summary.h"
+#include "util/text.h"
+
+typedef struct {
+    gt_gpu gpu;
+    const gt_rank_row *rank;
+} use;
+
+static int by_device(const void *left, const void *right)
+{
+    const use *a = left, *b = right;
+    return a->gpu.device_number != b->gpu.device_number
+               ? GT_ORDER(a->gpu.device_number, b->gpu.device_number)
+               : GT_ORDER(a->rank->rank, b->rank->rank);
+}
+
+static void split_window(const gt_query *query, const gt_window *window, const gt_window *unknown,
+                         gt_device_time *time)
+{
+    gt_cover busy = gt_cover_open(
+        gt_window_cursor(query, window, GT_TIMELINE_DEVICE_BUSY, time->device.busy), GT_EVERY_GPU);
+    for (size_t i = 0; i < window->count; i++)
+        for (int64_t now_ns = window->items[i].from_ns; now_ns < window->items[i].to_ns;) {
+            int64_t change_ns = window->items[i].to_ns, *total = &time->idle_ns;
+            size_t hole = gt_window_find(unknown, now_ns);
+            if (gt_covers(&busy, now_ns, &change_ns)) {
+                total = &time->busy_ns;
+            } else if (hole < unknown->count) {
+                bool is_unknown = unknown->items[hole].from_ns <= now_ns;
+                change_ns = gt_min(change_ns, is_unknown ? unknown->items[hole].to_ns
+                                                         : unknown->items[hole].from_ns);
+                total = is_unknown ? &time->unknown_ns : total;
+            }
+            *total += change_ns - now_ns;
+            now_ns = change_ns;
+        }
+    gt_cursor_close(&busy.rows);
+}
+
+/* A rank whose trace was cut short may have gone on using the GPU. */
+static void add_unknown(const gt_query *query, const gt_rank_row *rank, gt_window *unknown)
+{
+    gt_cursor holes = gt_cursor_over(query->timeline, GT_TIMELINE_UNKNOWN, rank->unknown);
+    for (const gt_span *hole; (hole = gt_cursor_next(&holes));)
+        gt_push(unknown, (gt_interval){hole->start_ns, hole->start_ns + hole->duration_ns});
+    if (!gt_rank_has_ended(query, rank))
+        gt_push(unknown, (gt_interval){rank->end_ns, GT_NEVER});
+}
+
+static gt_device_time measure(const gt_query *query, const use *uses, size_t count,
+                              gt_interval outer)
+{
+    gt_device_time time = {.device = uses[0].gpu.device, .rank_count = count};
+    gt_window window = {0}, unknown = {0};
+    gt_rank_list ranks = {0};
+    for (size_t i = 0; i < count; i++) {
+        gt_window own = gt_rank_window(query, uses[i].rank, outer);
+        for (size_t w = 0; w < own.count; w++)
+            gt_push(&window, own.items[w]);
+        free(own.items);
+        add_unknown(query, uses[i].rank, &unknown);
+        gt_rank_list_add(&ranks, uses[i].rank->rank, uses[i].rank->rank);
+    }
+    gt_window_tidy(&window);
+    gt_window_tidy(&unknown);
+    time.ranks = gt_rank_list_take(&ranks);
+    time.window_ns = gt_window_length(&window);
+    split_window(query, &window, &unknown, &time);
+    free(window.items);
+    free(unknown.items);
+    return time;
+}
+
+gt_device_times gt_measure_devices(const gt_query *query, gt_interval outer)
+{
+    GT_VECTOR(use) uses = {0};
+    for (size_t r = 0; r < query->rank_count; r++) {
+        gt_gpus gpus = gt_rank_gpus(query, &query->ranks[r]);
+        for (size_t g = 0; g < gpus.count; g++)
+            gt_push(&uses, (use){gpus.items[g], &query->ranks[r]});
+        free(gpus.items);
+    }
+    gt_sort(&uses, by_device);
+    gt_device_times devices = {0};
+    for (size_t first = 0, end = 0; first < uses.count; first = end) {
+        bool is_chosen = false;
+        for (; end < uses.count &&
+               uses.items[end].gpu.device_number == uses.items[first].gpu.device_number;
+             end++)
+            is_chosen = is_chosen || gt_query_has_rank(query, uses.items[end].rank->rank);
+        if (is_chosen)
+            gt_push(&devices, measure(query, uses.items + first, end - first, outer));
+    }
+    free(uses.items);
+    return devices;
+}
+
+void gt_device_times_free(gt_device_times *devices)
+{
+    for (size_t i = 0; i < devices->count; i++)
+        free(devices->items[i].ranks);
+    free(devices->items);
+}

@@ -1,0 +1,241 @@
+#include "analysis/gtgaps/idle.h"
+
+#include "analysis/gtgaps/cover.h"
+#include "analysis/gtgaps/host.h"
+
+const char *const gt_cause_names[GT_CAUSE_COUNT] = {
+    "mpi_wait",   "mpi_transfer", "mpi_unmatched", "cuda_launch", "cuda_sync", "cuda_copy",
+    "cuda_alloc", "cuda_other",   "profiler",      "host",        "queued",    "gpu_shared"};
+
+static int by_ordinal(const void *left, const void *right)
+{
+    const gt_gpu *a = left, *b = right;
+    return a->ordinal != b->ordinal ? GT_ORDER(a->ordinal, b->ordinal)
+                                    : GT_ORDER(a->index, b->index);
+}
+
+gt_gpus gt_rank_gpus(const gt_query *query, const gt_rank_row *rank)
+{
+    gt_gpus gpus = {0};
+    gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_GPUS, rank->gpus);
+    for (const gt_rank_gpu_row *row; (row = gt_cursor_next(&rows));) {
+        gt_cursor devices =
+            gt_cursor_over(query->timeline, GT_TIMELINE_DEVICES, (gt_extent){row->device, 1});
+        for (const gt_job_device_row *device; (device = gt_cursor_next(&devices));)
+            gt_push(&gpus, (gt_gpu){(uint32_t)gpus.count, row->ordinal, row->device, *device});
+    }
+    gt_sort(&gpus, by_ordinal);
+    return gpus;
+}
+
+/* A running total, and its share of the gap that it was last added to. */
+typedef struct {
+    gt_cause_total total;
+    int64_t gap_number, in_gap_ns;
+} tally;
+
+typedef struct {
+    const gt_query *query;
+    uint32_t gpu;
+    gt_cursor work;
+    const gt_work_row *next; /* the next operation to start on this GPU */
+    gt_work_row last;        /* of those that have started, the one that ends last */
+    int64_t busy_until_ns, compute_until_ns;
+    gt_cover unknown, queue, device;
+    gt_host *host;
+
+    gt_gpu_time time;
+    gt_map by_cause, by_late_rank;
+    const gt_gap_visitor *gaps;
+    gt_gap gap; /* open while its `idle_ns` is above 0 */
+    int64_t gap_number, main_cause_ns, main_late_ns;
+} sweep;
+
+static void fetch_work(sweep *state)
+{
+    do
+        state->next = gt_cursor_next(&state->work);
+    while (state->next && state->next->gpu != state->gpu);
+}
+
+static void start_work(sweep *state, int64_t now_ns)
+{
+    for (; state->next && state->next->start_ns <= now_ns; fetch_work(state)) {
+        int64_t end_ns = state->next->start_ns + state->next->duration_ns;
+        if (end_ns >= state->busy_until_ns) {
+            state->busy_until_ns = end_ns;
+            state->last = *state->next;
+        }
+        if (!state->next->is_comm)
+            state->compute_until_ns = gt_max(state->compute_until_ns, end_ns);
+    }
+}
+
+static void close_gap(sweep *state)
+{
+    if (state->gap.idle_ns && state->gaps) {
+        if (state->gap.cause != GT_CAUSE_MPI_WAIT)
+            state->gap.late_rank = -1;
+        state->gaps->visit(state->gaps->context, &state->gap);
+    }
+    state->gap.idle_ns = 0;
+}
+
+static tally *add_to(const sweep *state, gt_map *map, uint64_t key, int64_t ns)
+{
+    tally *entry = gt_map_put(map, key);
+    if (entry->gap_number != state->gap_number) {
+        entry->gap_number = state->gap_number;
+        entry->in_gap_ns = 0;
+        entry->total.gaps++;
+    }
+    entry->in_gap_ns += ns;
+    entry->total.idle_ns += ns;
+    return entry;
+}
+
+static void charge(sweep *state, gt_cause cause, uint32_t range, int32_t late_rank, int64_t ns)
+{
+    if (!ns)
+        return;
+    tally *entry = add_to(state, &state->by_cause, (uint64_t)range << 8 | cause, ns);
+    entry->total.cause = cause;
+    entry->total.range = range;
+    if (entry->in_gap_ns > state->main_cause_ns) {
+        state->main_cause_ns = entry->in_gap_ns;
+        state->gap.cause = cause;
+        state->gap.range = range;
+    }
+    if (cause != GT_CAUSE_MPI_WAIT)
+        return;
+    state->time.idle_in_wait_ns += ns;
+    entry = add_to(state, &state->by_late_rank, (uint32_t)late_rank, ns);
+    if (entry->in_gap_ns > state->main_late_ns) {
+        state->main_late_ns = entry->in_gap_ns;
+        state->gap.late_rank = late_rank;
+    }
+}
+
+/* Charges idle time from `now_ns` to the next change, which it returns. */
+static int64_t explain_idle(sweep *state, int64_t now_ns, int64_t change_ns)
+{
+    if (!state->gap.idle_ns) {
+        state->gap = (gt_gap){.start_ns = now_ns, .before = state->last.name, .late_rank = -1};
+        state->gap_number++;
+        state->main_cause_ns = state->main_late_ns = 0;
+    }
+    uint32_t thread = state->next ? state->next->thread : state->last.thread;
+    gt_activity doing = gt_host_at(state->host, thread, now_ns, &change_ns);
+    const gt_call_row *call = doing.call;
+    if (gt_covers(&state->queue, now_ns, &change_ns)) {
+        bool is_shared = gt_covers(&state->device, now_ns, &change_ns);
+        charge(state, is_shared ? GT_CAUSE_GPU_SHARED : GT_CAUSE_QUEUED, doing.range, -1,
+               change_ns - now_ns);
+    } else if (call) {
+        if (call->cause >= GT_CAUSE_HOST)
+            gt_source_reject(state->query->timeline, "a call has a cause that does not exist");
+        bool is_waiting = now_ns < gt_wait_end(call);
+        change_ns = is_waiting ? gt_min(change_ns, gt_wait_end(call)) : change_ns;
+        int64_t inside_ns = gt_time_in_call(call, now_ns, change_ns);
+        charge(state, is_waiting ? GT_CAUSE_MPI_WAIT : call->cause, doing.range, call->late_rank,
+               inside_ns);
+        charge(state, GT_CAUSE_HOST, doing.range, -1, change_ns - now_ns - inside_ns);
+    } else {
+        charge(state, GT_CAUSE_HOST, doing.range, -1, change_ns - now_ns);
+    }
+    state->time.idle_ns += change_ns - now_ns;
+    state->gap.idle_ns += change_ns - now_ns;
+    state->gap.after = state->next ? state->next->name : 0;
+    return change_ns;
+}
+
+/* Accounts for the time from `now_ns` to the next change, which it returns. */
+static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
+{
+    start_work(state, now_ns);
+    int64_t change_ns = state->next ? gt_min(end_ns, state->next->start_ns) : end_ns;
+    if (state->busy_until_ns > now_ns) {
+        bool computes = state->compute_until_ns > now_ns;
+        change_ns = gt_min(change_ns, computes ? state->compute_until_ns : state->busy_until_ns);
+        state->time.busy_ns += change_ns - now_ns;
+        state->time.comm_ns += computes ? 0 : change_ns - now_ns;
+    } else if (gt_covers(&state->unknown, now_ns, &change_ns)) {
+        state->time.unknown_ns += change_ns - now_ns;
+    } else {
+        return explain_idle(state, now_ns, change_ns);
+    }
+    close_gap(state);
+    return change_ns;
+}
+
+gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const gt_gpu *gpu,
+                           const gt_window *window, const gt_gap_visitor *gaps)
+{
+    /* The operations on either side of the window count too, so none is passed over. */
+    sweep state = {
+        .query = query,
+        .gpu = gpu->index,
+        .work = gt_cursor_over(query->timeline, GT_TIMELINE_WORK, rank->work),
+        .last = {.thread = GT_NO_THREAD},
+        .busy_until_ns = -GT_NEVER,
+        .compute_until_ns = -GT_NEVER,
+        .unknown = gt_cover_open(
+            gt_window_cursor(query, window, GT_TIMELINE_UNKNOWN, rank->unknown), GT_EVERY_GPU),
+        .queue = gt_cover_open(gt_window_cursor(query, window, GT_TIMELINE_QUEUE, rank->queue),
+                               gpu->index),
+        .device = gt_cover_open(
+            gt_window_cursor(query, window, GT_TIMELINE_DEVICE_BUSY, gpu->device.busy),
+            GT_EVERY_GPU),
+        .host = gt_host_open(query, rank, window),
+        .by_cause = GT_MAP_OF(tally),
+        .by_late_rank = GT_MAP_OF(tally),
+        .gaps = gaps};
+    fetch_work(&state);
+    for (size_t i = 0; i < window->count; i++) {
+        for (int64_t now_ns = window->items[i].from_ns; now_ns < window->items[i].to_ns;)
+            now_ns = step(&state, now_ns, window->items[i].to_ns);
+        close_gap(&state);
+    }
+
+    size_t position = 0;
+    for (const tally *entry; (entry = gt_map_next(&state.by_cause, &position));)
+        gt_push(&state.time.causes, entry->total);
+    gt_causes_tidy(&state.time.causes);
+    gt_map_clear(&state.by_cause);
+    gt_map_clear(&state.by_late_rank);
+    gt_host_close(state.host);
+    gt_cursor_close(&state.work);
+    gt_cursor_close(&state.unknown.rows);
+    gt_cursor_close(&state.queue.rows);
+    gt_cursor_close(&state.device.rows);
+    return state.time;
+}
+
+static int by_cause(const void *left, const void *right)
+{
+    const gt_cause_total *a = left, *b = right;
+    return a->cause != b->cause ? GT_ORDER(a->cause, b->cause) : GT_ORDER(a->range, b->range);
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const gt_cause_total *a = left, *b = right;
+    return a->idle_ns != b->idle_ns ? GT_ORDER(b->idle_ns, a->idle_ns) : by_cause(a, b);
+}
+
+void gt_causes_tidy(gt_causes *causes)
+{
+    gt_sort(causes, by_cause);
+    size_t kept = 0;
+    for (size_t i = 0; i < causes->count; i++) {
+        const gt_cause_total *cause = &causes->items[i];
+        if (kept && by_cause(&causes->items[kept - 1], cause) == 0) {
+            causes->items[kept - 1].idle_ns += cause->idle_ns;
+            causes->items[kept - 1].gaps += cause->gaps;
+        } else {
+            causes->items[kept++] = *cause;
+        }
+    }
+    causes->count = kept;
+    gt_sort(causes, by_size);
+}

@@ -1,0 +1,56 @@
+/* Splits one rank's window on one GPU into busy, unknown and idle, and idle into its causes.
+ * See docs/method.md. */
+#ifndef GT_GTGAPS_IDLE_H
+#define GT_GTGAPS_IDLE_H
+
+#include "analysis/window.h"
+
+extern const char *const gt_cause_names[GT_CAUSE_COUNT];
+
+typedef struct {
+    gt_cause cause;
+    uint32_t range; /* a string number */
+    int64_t idle_ns, gaps;
+} gt_cause_total;
+
+/* The owner frees `items`. */
+typedef GT_VECTOR(gt_cause_total) gt_causes;
+
+typedef struct {
+    int64_t busy_ns, idle_ns, unknown_ns, comm_ns, idle_in_wait_ns;
+    gt_causes causes; /* largest first */
+} gt_gpu_time;
+
+/* An unbroken stretch of idle time, with its main cause. Names are string numbers. */
+typedef struct {
+    int64_t start_ns, idle_ns;
+    gt_cause cause;
+    uint32_t range, before, after;
+    int32_t late_rank;
+} gt_gap;
+
+typedef struct {
+    void (*visit)(void *context, const gt_gap *gap);
+    void *context;
+} gt_gap_visitor;
+
+/* One of a rank's GPUs; `index` counts from the rank's first. */
+typedef struct {
+    uint32_t index;
+    int32_t ordinal;
+    uint32_t device_number;
+    gt_job_device_row device;
+} gt_gpu;
+
+/* In order of ordinal. The caller frees `items`. */
+typedef GT_VECTOR(gt_gpu) gt_gpus;
+gt_gpus gt_rank_gpus(const gt_query *query, const gt_rank_row *rank);
+
+/* `gaps` may be NULL. */
+gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const gt_gpu *gpu,
+                           const gt_window *window, const gt_gap_visitor *gaps);
+
+/* Joins equal causes and sorts them, largest first. */
+void gt_causes_tidy(gt_causes *causes);
+
+#endif

@@ -1,0 +1,66 @@
+/* gtgaps: when each GPU sat idle, beside the time that its rank waited in MPI. */
+#include "analysis/gtgaps/reports.h"
+#include "util/text.h"
+
+enum { GAPS_FOR_PEOPLE = 20 };
+
+static const char *by = "rank", *min, *top;
+
+static const char *const report_names[] = {"rank", "cause", "gap", "device", NULL};
+static void (*const reports[])(const gt_request *) = {gt_by_rank, gt_by_cause, gt_by_gap,
+                                                      gt_by_device};
+
+static const gt_option options[] = {
+    {"by", 0, "WHAT",
+     "rank    busy, idle and MPI wait for each rank (the default)\n"
+     "cause   idle time by cause and NVTX range\n"
+     "gap     single gaps, longest first\n"
+     "device  physical GPUs, with all the ranks that share each",
+     &by, false},
+    {"min", 0, "TIME", "with --by gap: only gaps at least this long", &min, false},
+    {"top", 0, "N", "with --by gap: only the N longest (default: 20 for people, else all)", &top,
+     false},
+    {0}};
+
+static const gt_command command = {
+    .name = "gtgaps",
+    .usage = "[OPTIONS] TIMELINE | FOLDER | TRACE...",
+    .summary = "Says how long each GPU sat idle, how long its rank waited in MPI, and why.",
+    .epilogue = "Examples:\n"
+                "  gtgaps job.h5\n"
+                "  gtgaps --by cause --range solve job.h5\n"
+                "  gtgaps --by gap --min 1ms -f csv run\n",
+    .tables = {options, gt_query_options}};
+
+static void check_window(const gt_request *request)
+{
+    gt_interval window = request->window, limits = request->query.limits;
+    if (window.from_ns < window.to_ns &&
+        (limits.from_ns >= window.to_ns || limits.to_ns <= window.from_ns))
+        gt_die("--from and --to leave nothing of the window, which is from %s to %s after the "
+               "job's start",
+               gt_label_time(window.from_ns).text, gt_label_time(window.to_ns).text);
+}
+
+int main(int argc, char **argv)
+{
+    gt_message_init(command.name);
+    int count = gt_options_parse(&command, argc, argv);
+    void (*report)(const gt_request *) = reports[gt_option_choice("--by", by, report_names)];
+    gt_request request = {.top = GT_NEVER};
+    if ((min || top) && report != gt_by_gap)
+        gt_usage_error("%s only goes with --by gap", min ? "--min" : "--top");
+    if (min && !gt_parse_time(min, &request.min_ns))
+        gt_usage_error("--min takes a time such as 50us or 1ms, not '%s'", min);
+    if (top && (!gt_parse_count(top, &request.top) || !request.top))
+        gt_usage_error("--top takes a number from 1 up, not '%s'", top);
+
+    gt_query_open(&request.query, argv, count);
+    if (!top && request.query.style == GT_AS_COLUMN)
+        request.top = GAPS_FOR_PEOPLE;
+    request.window = gt_job_window(&request.query);
+    check_window(&request);
+    report(&request);
+    gt_query_close(&request.query);
+    return gt_finish_output();
+}

@@ -1,0 +1,95 @@
+#include "analysis/gtgaps/mpi_time.h"
+
+/* Where threads differ, the later of these counts. */
+typedef enum { OUTSIDE, TRANSFER, UNMATCHED, WAITING } mpi_state;
+
+typedef struct {
+    gt_cursor calls;
+    const gt_call_row *next;
+    GT_VECTOR(gt_call_row) active;
+    gt_mpi_time time;
+    gt_map *awaited;
+} sweep;
+
+static mpi_state state_of(const gt_call_row *call, int64_t now_ns)
+{
+    if (!call)
+        return OUTSIDE;
+    return now_ns < gt_wait_end(call)              ? WAITING
+           : call->cause == GT_CAUSE_MPI_UNMATCHED ? UNMATCHED
+                                                   : TRANSFER;
+}
+
+static void admit(sweep *state, int64_t now_ns)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < state->active.count; i++)
+        if (state->active.items[i].start_ns + state->active.items[i].duration_ns > now_ns)
+            state->active.items[kept++] = state->active.items[i];
+    state->active.count = kept;
+    for (const gt_call_row *call; (call = state->next);
+         state->next = gt_cursor_next(&state->calls)) {
+        if (!gt_cause_is_mpi(call->cause))
+            continue;
+        if (call->start_ns > now_ns)
+            break;
+        if (call->start_ns + call->duration_ns <= now_ns)
+            continue;
+        gt_push(&state->active, *call);
+        bool is_known = state->time.error_ns >= 0 && call->wait_error_ns >= 0;
+        state->time.error_ns =
+            is_known ? state->time.error_ns + gt_min(call->wait_error_ns, call->duration_ns)
+                     : GT_UNKNOWN;
+    }
+}
+
+static void charge(sweep *state, const gt_call_row *call, int64_t now_ns, int64_t ns)
+{
+    mpi_state doing = state_of(call, now_ns);
+    state->time.total_ns += doing != OUTSIDE ? ns : 0;
+    state->time.unmatched_ns += doing == UNMATCHED ? ns : 0;
+    if (doing == WAITING && ns) {
+        gt_awaited *late = gt_map_put(state->awaited, (uint32_t)call->late_rank);
+        late->rank = call->late_rank;
+        late->wait_ns += ns;
+        state->time.wait_ns += ns;
+    }
+}
+
+/* A fold with pauses claims only its share of the time; an unbroken call has the rest. */
+static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
+{
+    admit(state, now_ns);
+    int64_t change_ns = state->next ? gt_min(end_ns, state->next->start_ns) : end_ns;
+    const gt_call_row *unbroken = NULL, *paused = NULL;
+    for (size_t i = 0; i < state->active.count; i++) {
+        const gt_call_row *call = &state->active.items[i],
+                          **best = call->pause_ns > 0 ? &paused : &unbroken;
+        bool is_waiting = state_of(call, now_ns) == WAITING;
+        change_ns =
+            gt_min(change_ns, is_waiting ? gt_wait_end(call) : call->start_ns + call->duration_ns);
+        if (state_of(call, now_ns) > state_of(*best, now_ns))
+            *best = call;
+    }
+    int64_t polled_ns = 0;
+    if (paused && state_of(paused, now_ns) > state_of(unbroken, now_ns))
+        polled_ns = gt_time_in_call(paused, now_ns, change_ns);
+    charge(state, paused, now_ns, polled_ns);
+    charge(state, unbroken, now_ns, change_ns - now_ns - polled_ns);
+    return change_ns;
+}
+
+gt_mpi_time gt_measure_mpi(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
+                           gt_map *awaited)
+{
+    sweep state = {.calls = gt_window_cursor(query, window, GT_TIMELINE_CALLS, rank->calls),
+                   .awaited = awaited};
+    state.next = gt_cursor_next(&state.calls);
+    for (size_t i = 0; i < window->count; i++)
+        for (int64_t now_ns = window->items[i].from_ns; now_ns < window->items[i].to_ns;)
+            now_ns = step(&state, now_ns, window->items[i].to_ns);
+    state.time.error_ns = gt_min(state.time.error_ns, gt_window_length(window));
+    gt_cursor_close(&state.calls);
+    free(state.active.items);
+    return state.time;
+}

@@ -1,0 +1,11 @@
+/* Finds the repeating phase of a job, so that start-up and shutdown do not drown it. */
+#ifndef GT_GTGAPS_PHASE_H
+#define GT_GTGAPS_PHASE_H
+
+#include "analysis/window.h"
+
+/* In whole microseconds, so that it can be typed back; `window` itself if nothing repeats or the
+ * rest is small. */
+gt_interval gt_repeating_phase(const gt_query *query, gt_interval window);
+
+#endif

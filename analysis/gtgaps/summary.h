@@ -1,0 +1,43 @@
+/* The figures of every chosen rank and GPU over one stretch of time. */
+#ifndef GT_GTGAPS_SUMMARY_H
+#define GT_GTGAPS_SUMMARY_H
+
+#include "analysis/gtgaps/idle.h"
+#include "analysis/gtgaps/mpi_time.h"
+
+/* A rank on one of its GPUs, or a rank that has none. */
+typedef struct {
+    const gt_rank_row *rank;
+    bool has_gpu, is_first_of_rank;
+    gt_gpu gpu;
+    int64_t window_ns;
+    gt_gpu_time gpu_time;
+    gt_mpi_time mpi_time; /* the same on all of a rank's lines */
+} gt_line;
+
+typedef struct {
+    GT_VECTOR(gt_line) lines;
+    gt_map awaited; /* of gt_awaited */
+} gt_summary;
+
+gt_summary gt_summarise(const gt_query *query, gt_interval outer);
+void gt_summary_free(gt_summary *summary);
+
+/* What limits a rank's figures; "" if nothing. The caller frees it. */
+char *gt_rank_note(const gt_query *query, const gt_rank_row *rank);
+
+/* A physical GPU, with all the recorded ranks that use it. */
+typedef struct {
+    gt_job_device_row device;
+    char *ranks;
+    size_t rank_count;
+    int64_t window_ns, busy_ns, idle_ns, unknown_ns;
+} gt_device_time;
+
+typedef GT_VECTOR(gt_device_time) gt_device_times;
+
+/* The GPUs that at least one chosen rank uses. */
+gt_device_times gt_measure_devices(const gt_query *query, gt_interval outer);
+void gt_device_times_free(gt_device_times *devices);
+
+#endif

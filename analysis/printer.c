@@ -1,0 +1,135 @@
+#include "analysis/printer.h"
+
+#include "analysis/grid.h"
+#include "util/text.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *const gt_style_names[] = {"column", "table", "csv", "tsv", "json", NULL};
+
+struct gt_printer {
+    gt_style style;
+    gt_grid grid; /* has the headings, whatever the style */
+    size_t rows;
+};
+
+/* Bytes that are not UTF-8 become U+FFFD, and control characters become escapes. */
+static void put_escaped(const char *text, gt_style style)
+{
+    while (*text) {
+        uint32_t code = 0;
+        size_t length = gt_utf8_decode(text, &code);
+        bool is_control = code < ' ' || (code >= 0x7f && code < 0xa0);
+        if (!length)
+            fputs("\xef\xbf\xbd", stdout);
+        else if (code == '"')
+            fputs(style == GT_AS_JSON ? "\\\"" : "\"\"", stdout);
+        else if (code == '\\' && style == GT_AS_JSON)
+            fputs("\\\\", stdout);
+        else if (is_control)
+            printf(style == GT_AS_JSON ? "\\u%04x" : "\\x%02x", code);
+        else
+            fwrite(text, 1, length, stdout);
+        text += length ? length : 1;
+    }
+}
+
+static void put_words(const char *text, gt_style style)
+{
+    bool is_quoted = style == GT_AS_JSON || strpbrk(text, style == GT_AS_CSV ? "\",;" : "\"");
+    if (is_quoted)
+        putchar('"');
+    /* A spreadsheet would run it as a formula. */
+    if (style != GT_AS_JSON && *text && strchr("=+-@", *text))
+        putchar('\'');
+    put_escaped(text, style);
+    if (is_quoted)
+        putchar('"');
+}
+
+static void put_cell(gt_style style, gt_unit unit, gt_cell cell)
+{
+    if (!cell.is_known)
+        fputs(style == GT_AS_JSON ? "null" : "", stdout);
+    else if (unit == GT_WORDS)
+        put_words(cell.text, style);
+    else if (unit == GT_PPM)
+        printf("%.3f", cell.real);
+    else
+        printf("%lld", (long long)cell.number);
+}
+
+static const char *separator(gt_style style, size_t column)
+{
+    return !column ? "" : style == GT_AS_TSV ? "\t" : style == GT_AS_CSV ? "," : ", ";
+}
+
+gt_printer *gt_printer_begin(gt_style style, const gt_heading *headings, size_t count)
+{
+    gt_printer *printer = gt_alloc(1, sizeof *printer);
+    printer->style = style;
+    printer->grid =
+        (gt_grid){.for_people = style == GT_AS_COLUMN, .headings = headings, .count = count};
+    for (size_t c = 0; c < count && (style == GT_AS_CSV || style == GT_AS_TSV); c++)
+        printf("%s%s%s", separator(style, c), headings[c].name, c + 1 == count ? "\n" : "");
+    return printer;
+}
+
+void gt_printer_row(gt_printer *printer, const gt_cell *cells)
+{
+    gt_style style = printer->style;
+    if (style == GT_AS_COLUMN || style == GT_AS_TABLE) {
+        gt_grid_add(&printer->grid, cells);
+        return;
+    }
+    if (style == GT_AS_JSON)
+        fputs(printer->rows++ ? ",\n{" : "[\n{", stdout);
+    for (size_t c = 0; c < printer->grid.count; c++) {
+        const gt_heading *heading = &printer->grid.headings[c];
+        fputs(separator(style, c), stdout);
+        if (style == GT_AS_JSON)
+            printf("\"%s\": ", heading->name);
+        put_cell(style, heading->unit, cells[c]);
+    }
+    putchar(style == GT_AS_JSON ? '}' : '\n');
+}
+
+void gt_printer_end(gt_printer *printer)
+{
+    if (printer->style == GT_AS_JSON)
+        puts(printer->rows ? "\n]" : "[]");
+    else if (printer->style == GT_AS_COLUMN || printer->style == GT_AS_TABLE)
+        gt_grid_print(&printer->grid);
+    free(printer);
+}
+
+void gt_print_paragraph(const char *format, ...)
+{
+    char raw[4096];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(raw, sizeof raw, format, args);
+    va_end(args);
+    size_t column = 0;
+    char *rest = NULL;
+    for (char *word = strtok_r(raw, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        char *text = gt_printable(word, GT_PAGE_WIDTH);
+        size_t width = gt_text_width(text);
+        bool wraps = column && column + 1 + width > GT_PAGE_WIDTH;
+        printf("%s%s", wraps ? "\n" : column ? " " : "", text);
+        column = wraps || !column ? width : column + 1 + width;
+        free(text);
+    }
+    putchar('\n');
+}
+
+int gt_finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return GT_EXIT_OK;
+    gt_say("cannot write the report: %s", strerror(errno));
+    return GT_EXIT_FAULT;
+}

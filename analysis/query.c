@@ -1,0 +1,155 @@
+#include "analysis/query.h"
+
+#include "merge/merge.h"
+#include "util/text.h"
+
+#include <signal.h>
+#include <string.h>
+
+static const char *format = "column", *ranks, *from, *to, *range;
+
+const gt_option gt_query_options[] = {
+    {"format", 'f', "FORMAT", "column (the default, for people), table, csv, tsv or json", &format,
+     false},
+    {"ranks", 0, "LIST", "only these ranks, as in 0,4-7", &ranks, true},
+    {"from", 0, "TIME", "only from this time after the job's start, as in 2.5s or 300ms", &from,
+     false},
+    {"to", 0, "TIME", "only up to this time", &to, false},
+    {"range", 0, "NAME", "only while a rank has this NVTX range open (name or domain:name)", &range,
+     false},
+    {0}};
+
+static void parse_ranks(gt_query *query)
+{
+    char *copy = gt_strdup(ranks), *rest = copy;
+    for (char *item; (item = strsep(&rest, ","));) {
+        const char *first = strsep(&item, "-");
+        gt_rank_run chosen;
+        if (!gt_parse_count(first, &chosen.first) ||
+            !gt_parse_count(item ? item : first, &chosen.last) || chosen.last < chosen.first)
+            gt_usage_error("--ranks takes a list such as 0,4-7, not '%s'", ranks);
+        gt_push(&query->chosen, chosen);
+    }
+    free(copy);
+}
+
+static int64_t parse_time(const char *option, const char *text, int64_t if_absent)
+{
+    int64_t ns = if_absent;
+    if (text && !gt_parse_time(text, &ns))
+        gt_usage_error("%s takes a time such as 2.5s or 300ms, not '%s'", option, text);
+    return ns;
+}
+
+static bool is_range_name(const gt_query *query, uint32_t number)
+{
+    gt_cursor rows = gt_cursor_all(query->timeline, GT_TIMELINE_RANGES);
+    const gt_range_row *row = NULL;
+    while ((row = gt_cursor_next(&rows)))
+        if (row->style != GT_RANGE_MARK && (row->name == number || row->label == number))
+            break;
+    gt_cursor_close(&rows);
+    return row != NULL;
+}
+
+/* A timeline holds each text once. */
+static uint32_t find_range(const gt_query *query)
+{
+    for (uint32_t number = 1; number < gt_source_rows(query->timeline, GT_STRINGS); number++)
+        if (strcmp(gt_query_string(query, number), range) == 0 && is_range_name(query, number))
+            return number;
+    gt_die("no NVTX range is named '%s'; gtgaps --by cause shows some that there are", range);
+}
+
+static void check_ranks(const gt_query *query)
+{
+    for (size_t i = 0; i < query->rank_count; i++) {
+        const gt_rank_row *rank = &query->ranks[i];
+        if ((i && rank->rank <= rank[-1].rank) || rank->start_ns < 0 ||
+            rank->end_ns < rank->start_ns || rank->end_ns > GT_NEVER / 2)
+            gt_source_reject(query->timeline,
+                             "its ranks are out of order or have impossible times");
+    }
+    if (!query->rank_count)
+        gt_source_reject(query->timeline, "it has no ranks");
+    if (!gt_query_next_rank(query, NULL))
+        gt_die("none of the ranks %s was recorded; gtstats -r capture_sum lists those that were",
+               ranks);
+}
+
+/* So that no report, in any format, hides a loss. */
+static void mention_losses(const gt_query *query)
+{
+    gt_rank_list list = {0};
+    unsigned long long lost = 0;
+    for (size_t i = 0; i < query->rank_count; i++) {
+        lost += query->ranks[i].lost;
+        if (query->ranks[i].lost)
+            gt_rank_list_add(&list, query->ranks[i].rank, query->ranks[i].rank);
+    }
+    char *text = gt_rank_list_take(&list);
+    if (lost)
+        gt_say("%llu records were lost (rank %.200s); the figures leave out their time", lost,
+               text);
+    free(text);
+}
+
+void gt_query_open(gt_query *query, char *const *paths, int count)
+{
+    *query = (gt_query){.style = gt_option_choice("--format", format, gt_style_names),
+                        .limits = {parse_time("--from", from, 0), parse_time("--to", to, GT_NEVER)},
+                        .is_narrowed = from || to || range};
+    if (ranks)
+        parse_ranks(query);
+    if (query->limits.to_ns <= query->limits.from_ns)
+        gt_usage_error("--to must be later than --from");
+    if (!count)
+        gt_usage_error("no input given; name a timeline, trace files or their folder");
+    signal(SIGXFSZ, SIG_IGN); /* a failed write is reported like any other */
+    query->timeline = gt_timeline_open(paths, (size_t)count);
+    if (!query->timeline)
+        exit(GT_EXIT_FAULT);
+    query->ranks = gt_source_load(query->timeline, GT_TIMELINE_RANKS, &query->rank_count);
+    check_ranks(query);
+    query->range = range ? find_range(query) : 0;
+    mention_losses(query);
+}
+
+void gt_query_close(gt_query *query)
+{
+    gt_source_close(query->timeline);
+    free(query->ranks);
+    free(query->chosen.items);
+}
+
+bool gt_query_has_rank(const gt_query *query, int rank)
+{
+    for (size_t i = 0; i < query->chosen.count; i++)
+        if (query->chosen.items[i].first <= rank && rank <= query->chosen.items[i].last)
+            return true;
+    return !query->chosen.count;
+}
+
+const gt_rank_row *gt_query_next_rank(const gt_query *query, const gt_rank_row *rank)
+{
+    for (rank = rank ? rank + 1 : query->ranks; rank < query->ranks + query->rank_count; rank++)
+        if (gt_query_has_rank(query, rank->rank))
+            return rank;
+    return NULL;
+}
+
+static int by_rank(const void *rank, const void *row)
+{
+    return GT_ORDER(*(const int *)rank, ((const gt_rank_row *)row)->rank);
+}
+
+const gt_rank_row *gt_query_find_rank(const gt_query *query, int rank)
+{
+    return bsearch(&rank, query->ranks, query->rank_count, sizeof *query->ranks, by_rank);
+}
+
+bool gt_rank_has_ended(const gt_query *query, const gt_rank_row *rank)
+{
+    const char *ended = gt_query_string(query, rank->ended);
+    return strncmp(ended, "exit", 4) == 0 || strncmp(ended, "signal", 6) == 0;
+}

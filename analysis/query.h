@@ -1,0 +1,52 @@
+/* What every report is asked about: a timeline, some of its ranks and a window. */
+#ifndef GT_ANALYSIS_QUERY_H
+#define GT_ANALYSIS_QUERY_H
+
+#include "analysis/printer.h"
+#include "trace/source.h"
+#include "util/options.h"
+
+/* From `from_ns` up to, but not including, `to_ns`. */
+typedef struct {
+    int64_t from_ns, to_ns;
+} gt_interval;
+
+typedef struct {
+    int64_t first, last;
+} gt_rank_run;
+
+typedef struct {
+    gt_source *timeline;
+    gt_style style;
+    gt_rank_row *ranks; /* all that were recorded */
+    size_t rank_count;
+    GT_VECTOR(gt_rank_run) chosen; /* --ranks; empty for all */
+    gt_interval limits;            /* --from and --to */
+    uint32_t range;                /* --range as a string number, or 0 */
+    bool is_narrowed;              /* by any of those three */
+} gt_query;
+
+/* -f, --ranks, --from, --to and --range. */
+extern const gt_option gt_query_options[];
+
+/* After the options were parsed. Exits, after one line, on bad usage or input. */
+void gt_query_open(gt_query *query, char *const *paths, int count);
+void gt_query_close(gt_query *query);
+
+bool gt_query_has_rank(const gt_query *query, int rank);
+
+/* The next chosen rank after `rank`, which is NULL at first; NULL after the last. */
+const gt_rank_row *gt_query_next_rank(const gt_query *query, const gt_rank_row *rank);
+
+/* NULL if it was not recorded. */
+const gt_rank_row *gt_query_find_rank(const gt_query *query, int rank);
+
+/* False if its trace was cut short or is still being written. */
+bool gt_rank_has_ended(const gt_query *query, const gt_rank_row *rank);
+
+static inline const char *gt_query_string(const gt_query *query, uint32_t number)
+{
+    return gt_source_string(query->timeline, number);
+}
+
+#endif

@@ -1,0 +1,101 @@
+#include "analysis/window.h"
+
+bool gt_job_has_gpu_data(const gt_query *query)
+{
+    for (size_t i = 0; i < query->rank_count; i++)
+        if (query->ranks[i].work.count)
+            return true;
+    return false;
+}
+
+gt_interval gt_job_window(const gt_query *query)
+{
+    bool has_gpu_data = gt_job_has_gpu_data(query), has_mpi = false;
+    for (size_t i = 0; i < query->rank_count; i++)
+        has_mpi = has_mpi || query->ranks[i].init_ns != GT_UNKNOWN;
+    gt_interval all = {GT_NEVER, -GT_NEVER};
+    for (size_t i = 0; i < query->rank_count; i++) {
+        const gt_rank_row *rank = &query->ranks[i];
+        if (has_gpu_data ? !rank->work.count : has_mpi && rank->init_ns == GT_UNKNOWN)
+            continue;
+        int64_t end_ns = rank->finalize_ns == GT_UNKNOWN ? rank->end_ns : rank->finalize_ns;
+        all.from_ns = gt_min(all.from_ns, has_gpu_data ? rank->gpu_start_ns
+                                          : has_mpi    ? rank->init_ns
+                                                       : rank->start_ns);
+        all.to_ns = gt_max(all.to_ns, has_gpu_data ? rank->gpu_end_ns : end_ns);
+    }
+    return all;
+}
+
+void gt_window_add(gt_window *window, int64_t from_ns, int64_t to_ns)
+{
+    gt_interval *last = window->count ? &window->items[window->count - 1] : NULL;
+    if (from_ns >= to_ns)
+        return;
+    if (last && from_ns <= last->to_ns)
+        last->to_ns = gt_max(last->to_ns, to_ns);
+    else
+        gt_push(window, (gt_interval){from_ns, to_ns});
+}
+
+gt_window gt_rank_window(const gt_query *query, const gt_rank_row *rank, gt_interval outer)
+{
+    int64_t from_ns = gt_max(gt_max(outer.from_ns, query->limits.from_ns), rank->start_ns);
+    int64_t to_ns = gt_min(gt_min(outer.to_ns, query->limits.to_ns), rank->end_ns);
+    gt_window window = {0};
+    if (!query->range) {
+        gt_window_add(&window, from_ns, to_ns);
+        return window;
+    }
+    gt_cursor ranges =
+        gt_cursor_within(query->timeline, GT_TIMELINE_RANGES, rank->ranges, from_ns, to_ns);
+    for (const gt_range_row *range; (range = gt_cursor_next(&ranges));)
+        if (range->name == query->range || range->label == query->range)
+            gt_window_add(&window, gt_max(range->start_ns, from_ns),
+                          gt_min(range->start_ns + range->duration_ns, to_ns));
+    return window;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return GT_ORDER(((const gt_interval *)a)->from_ns, ((const gt_interval *)b)->from_ns);
+}
+
+void gt_window_tidy(gt_window *window)
+{
+    gt_sort(window, by_start);
+    size_t count = window->count;
+    window->count = 0;
+    for (size_t i = 0; i < count; i++)
+        gt_window_add(window, window->items[i].from_ns, window->items[i].to_ns);
+}
+
+int64_t gt_window_length(const gt_window *window)
+{
+    int64_t length_ns = 0;
+    for (size_t i = 0; i < window->count; i++)
+        length_ns += window->items[i].to_ns - window->items[i].from_ns;
+    return length_ns;
+}
+
+size_t gt_window_find(const gt_window *window, int64_t time_ns)
+{
+    size_t low = 0, high = window->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (window->items[middle].to_ns > time_ns)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+gt_cursor gt_window_cursor(const gt_query *query, const gt_window *window, gt_table table,
+                           gt_extent extent)
+{
+    if (!window->count)
+        return gt_cursor_over(query->timeline, table, (gt_extent){0, 0});
+    return gt_cursor_within(query->timeline, table, extent, window->items[0].from_ns,
+                            window->items[window->count - 1].to_ns);
+}

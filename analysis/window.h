@@ -1,0 +1,50 @@
+/* The time that a report covers. See docs/method.md. */
+#ifndef GT_ANALYSIS_WINDOW_H
+#define GT_ANALYSIS_WINDOW_H
+
+#include "analysis/query.h"
+#include "util/number.h"
+
+/* Separate, non-empty intervals in rising order. The owner frees `items`. */
+typedef GT_VECTOR(gt_interval) gt_window;
+
+bool gt_job_has_gpu_data(const gt_query *query);
+
+/* From the job's first GPU operation to its last, or the stand-in for that. */
+gt_interval gt_job_window(const gt_query *query);
+
+/* The part of `outer` that the rank recorded and the query's flags leave. */
+gt_window gt_rank_window(const gt_query *query, const gt_rank_row *rank, gt_interval outer);
+
+/* Adds an interval that begins no earlier than those before it. */
+void gt_window_add(gt_window *window, int64_t from_ns, int64_t to_ns);
+
+/* Turns any intervals into a window. */
+void gt_window_tidy(gt_window *window);
+
+int64_t gt_window_length(const gt_window *window);
+
+/* The first interval that ends after the time; `count` if there is none. */
+size_t gt_window_find(const gt_window *window, int64_t time_ns);
+
+/* A cursor that need not read rows which lie wholly before or after the window. */
+gt_cursor gt_window_cursor(const gt_query *query, const gt_window *window, gt_table table,
+                           gt_extent extent);
+
+/* How much of from_ns..to_ns, which lies within the call, the thread really spent in it: all, but
+ * for the pauses in a fold of polls. Adjoining parts add up exactly. */
+static inline int64_t gt_time_in_call(const gt_call_row *call, int64_t from_ns, int64_t to_ns)
+{
+    if (call->pause_ns <= 0 || !call->duration_ns)
+        return to_ns - from_ns;
+    int64_t active_ns = gt_max(call->duration_ns - call->pause_ns, 0);
+    return gt_scale(to_ns - call->start_ns, active_ns, call->duration_ns) -
+           gt_scale(from_ns - call->start_ns, active_ns, call->duration_ns);
+}
+
+static inline int64_t gt_wait_end(const gt_call_row *call)
+{
+    return call->start_ns + gt_clamp(call->wait_ns, 0, call->duration_ns);
+}
+
+#endif

@@ -1,0 +1,64 @@
+"""Runs the built commands as a user would."""
+import csv
+import io
+import os
+import re
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("GT_BUILD", ROOT / "build")).resolve()
+EXAMPLES = BUILD / "examples"
+PROGRAMS = BUILD / "tests" / "programs"
+MPIRUN = os.environ.get("GT_MPIRUN") or "mpirun"
+
+US, MS, SECOND = 10**3, 10**6, 10**9
+
+# Open MPI on one small machine, perhaps as root, over shared memory alone.
+ENVIRONMENT = dict(
+    os.environ,
+    PATH=f"{BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}",
+    OMPI_ALLOW_RUN_AS_ROOT="1",
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+    OMPI_MCA_rmaps_base_oversubscribe="1",
+    PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe",
+    OMPI_MCA_pml="ob1",
+    OMPI_MCA_btl="self,vader",
+    UCX_TLS="self,sm",
+)
+
+
+def run(*command, status=0, env=None, timeout=120, **options):
+    """Runs to the end and checks the exit status, unless that is None."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    done = subprocess.run(
+        [str(word) for word in command], env={**ENVIRONMENT, **(env or {})}, timeout=timeout,
+        capture_output=True, encoding="utf-8", **options)
+    assert status is None or done.returncode == status, f"{command}\n{done.stdout}{done.stderr}"
+    return done
+
+
+def record(ranks, *program, folder="run", flags=(), **options):
+    """Runs a program under mpirun and gtwrap, leaving FOLDER/RANK.h5."""
+    return run(MPIRUN, "-n", ranks, "gtwrap", "-o", f"{folder}/%r", *flags, *program, **options)
+
+
+def _typed(cell):
+    if re.fullmatch(r"-?\d+", cell):
+        return int(cell)
+    return float(cell) if re.fullmatch(r"-?\d+\.\d+", cell) else cell or None
+
+
+def table(*command):
+    """A report's rows as dicts: numbers as numbers, and empty cells as None."""
+    rows = csv.DictReader(io.StringIO(run(*command, "-f", "csv").stdout))
+    return [{name: _typed(cell) for name, cell in row.items()} for row in rows]
+
+
+def gaps(path, *flags):
+    return table("gtgaps", path, *flags)
+
+
+def stats(path, report, *flags):
+    return table("gtstats", path, "-r", report, *flags)
