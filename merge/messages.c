@@ -73,13 +73,15 @@ static void add_message(const gt_job *job, gt_traffic *traffic, const gt_end *se
 
 static void find_waits(gt_job *job, gt_traffic *traffic, const gt_end *send, const gt_end *receive)
 {
+    const gt_end *known = send ? send : receive;
+    if (!known)
+        return;
     bool is_probe = receive && receive->type == GT_END_PROBE;
     if (!is_probe)
         add_message(job, traffic, send, receive);
     if (!send || !receive) {
-        const gt_end *lone = send ? send : receive;
-        job->inputs.items[lone->input].missed_partner = true;
-        gt_traffic_unmatched(traffic, lone->input, lone->call);
+        job->inputs.items[known->input].missed_partner = true;
+        gt_traffic_unmatched(traffic, known->input, known->call);
         return;
     }
     if (send->input != receive->input)
