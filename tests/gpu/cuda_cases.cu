@@ -1,0 +1,198 @@
+/* Small CUDA programs with a planted truth. The first argument picks one. */
+#include <cuda.h>
+#include <cuda_runtime.h>
+#include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <thread>
+#include <time.h>
+
+#define CHECK(call)                                                                                \
+    do {                                                                                           \
+        if (int status = (call)) {                                                                 \
+            fprintf(stderr, "%s failed with %d\n", #call, status);                                 \
+            exit(1);                                                                               \
+        }                                                                                          \
+    } while (0)
+
+static const long long MS = 1000000;
+
+namespace planted
+{
+/* Runs for `ns` by the GPU's own clock. */
+template <typename Tag> __global__ void spin(long long ns)
+{
+    long long start, now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+    do
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    while (now - start < ns);
+}
+} // namespace planted
+
+static void spin(long long ns, cudaStream_t stream = 0)
+{
+    planted::spin<float><<<1, 1, 0, stream>>>(ns);
+    CHECK(cudaGetLastError());
+}
+
+static long long now_ns()
+{
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return now.tv_sec * 1000 * MS + now.tv_nsec;
+}
+
+static void work_on_host(const char *range, long long ns)
+{
+    nvtxRangePushA(range);
+    for (long long end = now_ns() + ns; now_ns() < end;)
+        continue;
+    nvtxRangePop();
+}
+
+static void spin_and_wait(long long ns)
+{
+    spin(ns);
+    CHECK(cudaDeviceSynchronize());
+}
+
+/* 100 ms busy, 200 ms in `think`, then 100 ms in which two streams overlap. */
+static void gap()
+{
+    cudaStream_t streams[2];
+    for (cudaStream_t &stream : streams)
+        CHECK(cudaStreamCreate(&stream));
+    spin_and_wait(100 * MS);
+    work_on_host("think", 200 * MS);
+    for (cudaStream_t stream : streams)
+        spin(100 * MS, stream);
+    CHECK(cudaDeviceSynchronize());
+}
+
+/* A host function holds the stream for 200 ms, with a kernel submitted behind it. */
+static void queued()
+{
+    spin_and_wait(MS);
+    CHECK(cudaLaunchHostFunc(
+        0, [](void *) { work_on_host("callback", 200 * MS); }, nullptr));
+    spin_and_wait(MS);
+}
+
+/* A parked worker launches, after the main thread has spent 200 ms in `load`. */
+static void worker()
+{
+    spin_and_wait(MS);
+    work_on_host("load", 200 * MS);
+    std::thread(spin_and_wait, MS).join();
+}
+
+/* Each kind of copy with a size of its own, and getters that must not be traced. */
+static void copies()
+{
+    static char host[8000];
+    char *first, *second;
+    CHECK(cudaMalloc(&first, sizeof host));
+    CHECK(cudaMalloc(&second, sizeof host));
+    CHECK(cudaMemset(first, 0, 1000));
+    CHECK(cudaMemcpy(first, host, 2000, cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(second, first, 3000, cudaMemcpyDeviceToDevice));
+    CHECK(cudaMemcpyAsync(host, second, 4000, cudaMemcpyDeviceToHost));
+    CHECK(cudaStreamSynchronize(0));
+    for (int i = 0, device; i < 1000; i++)
+        CHECK(cudaGetDevice(&device));
+    CHECK(cudaFree(first));
+    CHECK(cudaFree(second));
+}
+
+/* The driver is opened at run time, so that this program also links where there is none. */
+#define DRIVER(name) ((decltype(&name))dlsym(dlopen("libcuda.so.1", RTLD_NOW), #name))
+
+static void driver()
+{
+    cudaFunction_t function;
+    CHECK(cudaGetFuncBySymbol(&function, (const void *)planted::spin<int>));
+    CUdeviceptr memory;
+    CHECK(DRIVER(cuMemAlloc_v2)(&memory, 512));
+    CHECK(DRIVER(cuMemsetD8_v2)(memory, 0, 512));
+    long long ns = MS;
+    void *arguments[] = {&ns};
+    for (int i = 0; i < 3; i++)
+        CHECK(DRIVER(cuLaunchKernel)(function, 1, 1, 1, 1, 1, 1, 0, 0, arguments, nullptr));
+    CHECK(DRIVER(cuStreamSynchronize)(0));
+}
+
+/* Three kernels are captured, and the graph is launched five times. */
+static void graph()
+{
+    cudaStream_t stream;
+    cudaGraph_t captured;
+    cudaGraphExec_t ready;
+    CHECK(cudaStreamCreate(&stream));
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    for (int i = 0; i < 3; i++)
+        spin(MS, stream);
+    CHECK(cudaStreamEndCapture(stream, &captured));
+    CHECK(cudaGraphInstantiate(&ready, captured, 0));
+    for (int i = 0; i < 5; i++)
+        CHECK(cudaGraphLaunch(ready, stream));
+    CHECK(cudaStreamSynchronize(stream));
+}
+
+/* More records than CUPTI's buffers and our rings hold at once. */
+static void many()
+{
+    for (int i = 0; i < 200000; i++)
+        spin(0);
+    CHECK(cudaDeviceSynchronize());
+}
+
+/* Ten kernels, time for them to be flushed, and then no chance to clean up. */
+static void killed()
+{
+    for (int i = 0; i < 10; i++)
+        spin_and_wait(MS);
+    work_on_host("last words", 1000 * MS);
+    raise(SIGKILL);
+}
+
+/* The last kernel is still running at exit. */
+static void unfinished()
+{
+    spin_and_wait(MS);
+    spin(2000 * MS);
+    work_on_host("last words", 100 * MS);
+}
+
+/* One kernel on each GPU that is visible. */
+static void devices()
+{
+    int count;
+    CHECK(cudaGetDeviceCount(&count));
+    for (int device = 0; device < count; device++) {
+        CHECK(cudaSetDevice(device));
+        spin_and_wait(MS);
+    }
+    printf("%d\n", count);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)();
+    } cases[] = {{"gap", gap},        {"queued", queued},         {"worker", worker},
+                 {"copies", copies},  {"driver", driver},         {"graph", graph},
+                 {"many", many},      {"unfinished", unfinished}, {"killed", killed},
+                 {"devices", devices}};
+    for (const auto &one : cases)
+        if (argc == 2 && strcmp(argv[1], one.name) == 0) {
+            one.run();
+            return 0;
+        }
+    fprintf(stderr, "no such case\n");
+    return 2;
+}

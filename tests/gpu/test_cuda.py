@@ -1,0 +1,139 @@
+"""The CUPTI collector, on programs with a planted truth."""
+import signal
+import sys
+from collections import Counter
+
+import pytest
+
+from tools import MS, PROGRAMS, gaps, run, stats
+from traces import read_table
+
+pytestmark = pytest.mark.gpu
+SPIN = "void planted::spin<float>(long long)"
+
+
+def record(case, *flags, status=0):
+    return run("gtwrap", "-o", "trace", *flags, PROGRAMS / "cuda_cases", case, status=status)
+
+
+def largest_cause():
+    row = gaps("trace.h5", "--by", "cause")[0]
+    return row["cause"], row["range"], row["idle_ns"]
+
+
+def launches():
+    """Each GPU operation, with the name of the call that it is tied to."""
+    calls = {row["correlation"]: row["name"] for row in read_table("trace.h5", "cuda_calls")}
+    return [(calls.get(row["correlation"]), row) for row in read_table("trace.h5", "gpu")]
+
+
+def about(ns):
+    return pytest.approx(ns, rel=0.05)
+
+
+def test_gap_and_overlapping_streams():
+    assert record("gap").stderr == ""
+    row, = gaps("trace.h5")
+    assert row["gpu_busy_ns"] == about(200 * MS)
+    assert row["gpu_unknown_ns"] == 0
+    assert largest_cause() == ("host", "think", about(200 * MS))
+    gap = gaps("trace.h5", "--by", "gap")[0]
+    assert gap["before"] == gap["after"] == SPIN
+    assert len({work["stream"] for _, work in launches()}) == 3
+
+
+def test_gpu_and_host_are_on_one_clock():
+    record("gap")
+    calls = sorted(read_table("trace.h5", "cuda_calls"), key=lambda call: call["start_ns"])
+    sync = next(call for call in calls if call["name"] == "cudaDeviceSynchronize")
+    first = min(read_table("trace.h5", "gpu"), key=lambda work: work["start_ns"])
+    think = read_table("trace.h5", "nvtx")[0]
+    returned = sync["start_ns"] + sync["duration_ns"]
+    assert abs(returned - first["start_ns"] - first["duration_ns"]) < MS
+    assert 0 <= think["time_ns"] - returned < 20 * MS
+
+
+def test_submitted_work_is_queued():
+    record("queued")
+    assert largest_cause() == ("queued", None, about(200 * MS))
+
+
+def test_main_thread_counts_while_the_worker_is_parked():
+    record("worker")
+    assert largest_cause() == ("host", "load", about(200 * MS))
+
+
+def test_copies_are_tied_to_their_calls_and_getters_are_left_out():
+    record("copies")
+    assert sorted((work["bytes"], work["name"], call) for call, work in launches()) == [
+        (1000, "[CUDA memset]", "cudaMemset"),
+        (2000, "[CUDA memcpy Host-to-Device]", "cudaMemcpy"),
+        (3000, "[CUDA memcpy Device-to-Device]", "cudaMemcpy"),
+        (4000, "[CUDA memcpy Device-to-Host]", "cudaMemcpyAsync")]
+    calls = Counter(call["name"] for call in read_table("trace.h5", "cuda_calls"))
+    assert (calls["cudaMalloc"], calls["cudaFree"], calls["cudaStreamSynchronize"]) == (2, 2, 1)
+    assert "cudaGetDevice" not in calls
+
+
+def test_driver_calls():
+    record("driver")
+    assert Counter((call, work["name"]) for call, work in launches()) == {
+        ("cuMemsetD8_v2", "[CUDA memset]"): 1,
+        ("cuLaunchKernel", "void planted::spin<int>(long long)"): 3}
+    calls = {call["name"] for call in read_table("trace.h5", "cuda_calls")}
+    assert {"cuMemAlloc_v2", "cuStreamSynchronize"} <= calls
+
+
+def test_kernels_of_a_graph_are_tied_to_its_launch():
+    record("graph")
+    assert Counter(call for call, _ in launches()) == {"cudaGraphLaunch": 15}
+    submitting = [call["name"] for call in read_table("trace.h5", "cuda_calls") if call["submits"]]
+    assert submitting == ["cudaGraphLaunch"] * 5
+
+
+def test_many_launches_are_all_kept():
+    record("many")
+    assert Counter((call, work["name"]) for call, work in launches()) == {
+        ("cudaLaunchKernel", SPIN): 200000}
+    assert stats("trace.h5", "capture_sum")[0]["lost"] == 0
+
+
+def test_kernels_before_a_kill_are_kept():
+    record("killed", status=-signal.SIGKILL)
+    assert len(launches()) == 10
+    assert stats("trace.h5", "capture_sum")[0]["ended"] == "signal 9"
+
+
+def test_kernel_that_outlasts_the_program_is_not_idle_time():
+    record("unfinished")
+    assert all(work["start_ns"] > 0 for _, work in launches())
+    row, = gaps("trace.h5")
+    assert row["gpu_idle_ns"] < 20 * MS
+    assert len(launches()) + stats("trace.h5", "capture_sum")[0]["lost"] == 2
+
+
+def test_each_gpu_gets_a_row():
+    count = int(record("devices").stdout)
+    assert [row["gpu"] for row in gaps("trace.h5")] == list(range(count))
+
+
+def test_cuda_can_be_left_out():
+    record("gap", "-t", "nvtx")
+    row, = gaps("trace.h5")
+    assert row["gpu_busy_ns"] is None and "--trace" in row["note"]
+
+
+def test_pytorch():
+    pytest.importorskip("torch")
+    run("gtwrap", "-o", "trace", sys.executable, "-c", """if True:
+        import time, torch
+        x = torch.ones(1 << 20, device="cuda")
+        for _ in range(100):
+            x.add_(1)
+        torch.cuda.synchronize()
+        with torch.cuda.nvtx.range("think"):
+            time.sleep(0.2)
+        assert x[0].item() == 101""")
+    assert max(Counter(work["name"] for _, work in launches()).values()) == 100
+    think = [row for row in gaps("trace.h5", "--by", "cause") if row["range"] == "think"]
+    assert (think[0]["cause"], think[0]["idle_ns"]) == ("host", about(200 * MS))

@@ -1,0 +1,30 @@
+"""Checks on a recorded run of the Jacobi example, against the program's own timers."""
+import re
+
+import pytest
+
+from tools import gaps
+
+
+def own_timers(output):
+    lines = re.findall(r"rank (\d+): loop_ns=(\d+) mpi_ns=(\d+) delay_ns=(\d+)", output)
+    return {int(rank): dict(zip(("loop", "mpi", "delay"), map(int, times)))
+            for rank, *times in lines}
+
+
+def check_planted_delay(traces, output, slow_rank):
+    """The others wait for the slow rank with idle GPUs, and its own idle time is its own code."""
+    timers = own_timers(output)
+    rows = gaps(traces, "--range", "iterate")
+    assert [row["rank"] for row in rows] == sorted(timers)
+    for row in rows:
+        own = timers[row["rank"]]
+        assert row["window_ns"] == pytest.approx(own["loop"], rel=0.01)
+        assert row["gpu_busy_ns"] + row["gpu_idle_ns"] == row["window_ns"]
+        assert (row["gpu_unknown_ns"], row["mpi_unmatched_ns"], row["note"]) == (0, 0, None)
+        if row["rank"] != slow_rank:
+            assert row["mpi_wait_ns"] == pytest.approx(own["mpi"], rel=0.05)
+            assert row["idle_in_mpi_wait_ns"] == pytest.approx(own["mpi"], rel=0.05)
+    largest = gaps(traces, "--range", "iterate", "--by", "cause", "--ranks", slow_rank)[0]
+    assert (largest["cause"], largest["range"]) == ("host", "checkpoint")
+    assert largest["idle_ns"] == pytest.approx(timers[slow_rank]["delay"], rel=0.01)
