@@ -1,0 +1,57 @@
+#include "tests/unit/unit.h"
+
+#include "util/sorter.h"
+
+typedef struct {
+    int64_t major, minor, position;
+} item;
+
+static size_t key_words;
+
+static int by_key_then_position(const void *left, const void *right)
+{
+    const int64_t *a = left, *b = right;
+    for (size_t i = 0; i < key_words; i++)
+        if (a[i] != b[i])
+            return GT_ORDER(a[i], b[i]);
+    return GT_ORDER(a[2], b[2]);
+}
+
+static void check_against_qsort(uint64_t seed, size_t count, size_t memory)
+{
+    gt_sorter *sorter = gt_sorter_create(sizeof(item), key_words, memory);
+    item *items = gt_alloc(count, sizeof *items);
+    bool nearly_sorted = draw(&seed, 2);
+    for (size_t i = 0; i < count; i++) {
+        items[i] = (item){(nearly_sorted ? (int64_t)i : 0) + draw(&seed, 9) - 4, draw(&seed, 3),
+                          (int64_t)i};
+        gt_sorter_add(sorter, &items[i]);
+    }
+    qsort(items, count, sizeof *items, by_key_then_position);
+    for (int pass = 0; pass < 2; pass++) {
+        const item *next = gt_sorter_first(sorter);
+        for (size_t i = 0; i < count; i++, next = gt_sorter_next(sorter)) {
+            assert_non_null(next);
+            assert_memory_equal(next, &items[i], sizeof *next);
+        }
+        assert_null(next);
+    }
+    gt_sorter_free(sorter);
+    free(items);
+}
+
+TEST(sorts_stably_in_memory_and_through_files)
+{
+    const size_t counts[] = {0, 1, 2, 42, 43, 44, 86, 5000}, memories[] = {1024, 1 << 20};
+    uint64_t seed = 0;
+    for (key_words = 0; key_words <= 2; key_words++)
+        for (size_t c = 0; c < GT_COUNT(counts); c++)
+            for (size_t m = 0; m < 4; m++)
+                check_against_qsort(seed += 100000, counts[c], memories[m % 2]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(sorts_stably_in_memory_and_through_files)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
