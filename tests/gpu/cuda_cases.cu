@@ -159,12 +159,51 @@ static void killed()
     raise(SIGKILL);
 }
 
+/* 300 kernels of 10 ms, with the next always submitted, until a kill. */
+static void killed_while_busy()
+{
+    cudaEvent_t done[2];
+    for (cudaEvent_t &event : done)
+        CHECK(cudaEventCreate(&event));
+    for (int i = 0; i <= 300; i++) {
+        spin(10 * MS);
+        CHECK(cudaEventRecord(done[i % 2]));
+        CHECK(cudaEventSynchronize(done[(i + 1) % 2]));
+    }
+    raise(SIGKILL);
+}
+
+/* A kernel outlasts 20,000 short ones on another stream, and then the program. */
+static void killed_behind_kernel()
+{
+    cudaStream_t streams[2];
+    for (cudaStream_t &stream : streams)
+        CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    spin_and_wait(MS);
+    spin(5000 * MS, streams[0]);
+    for (int i = 0; i < 20000; i++) {
+        spin(0, streams[1]);
+        CHECK(cudaStreamSynchronize(streams[1]));
+    }
+    work_on_host("last words", 1000 * MS);
+    raise(SIGKILL);
+}
+
 /* The last kernel is still running at exit. */
 static void unfinished()
 {
     spin_and_wait(MS);
     spin(2000 * MS);
     work_on_host("last words", 100 * MS);
+}
+
+/* A kernel on either side of a reset, and another reset at the end. */
+static void reset()
+{
+    for (int i = 0; i < 2; i++) {
+        spin_and_wait(MS);
+        CHECK(cudaDeviceReset());
+    }
 }
 
 /* One kernel on each GPU that is visible. */
@@ -184,10 +223,19 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)();
-    } cases[] = {{"gap", gap},        {"queued", queued},         {"worker", worker},
-                 {"copies", copies},  {"driver", driver},         {"graph", graph},
-                 {"many", many},      {"unfinished", unfinished}, {"killed", killed},
-                 {"devices", devices}};
+    } cases[] = {{"gap", gap},
+                 {"queued", queued},
+                 {"worker", worker},
+                 {"copies", copies},
+                 {"driver", driver},
+                 {"graph", graph},
+                 {"many", many},
+                 {"unfinished", unfinished},
+                 {"killed", killed},
+                 {"devices", devices},
+                 {"reset", reset},
+                 {"killed_while_busy", killed_while_busy},
+                 {"killed_behind_kernel", killed_behind_kernel}};
     for (const auto &one : cases)
         if (argc == 2 && strcmp(argv[1], one.name) == 0) {
             one.run();

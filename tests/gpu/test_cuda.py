@@ -1,8 +1,8 @@
 """The CUPTI collector, on programs with a planted truth."""
 import signal
-import sys
 from collections import Counter
 
+import h5py
 import pytest
 
 from tools import MS, PROGRAMS, gaps, run, stats
@@ -27,6 +27,11 @@ def launches():
     return [(calls.get(row["correlation"]), row) for row in read_table("trace.h5", "gpu")]
 
 
+def is_complete():
+    with h5py.File("trace.h5", "r") as trace:
+        return trace.attrs["gpu_complete"] == 1
+
+
 def about(ns):
     return pytest.approx(ns, rel=0.05)
 
@@ -35,7 +40,7 @@ def test_gap_and_overlapping_streams():
     assert record("gap").stderr == ""
     row, = gaps("trace.h5")
     assert row["gpu_busy_ns"] == about(200 * MS)
-    assert row["gpu_unknown_ns"] == 0
+    assert row["gpu_unknown_ns"] == 0 and is_complete()
     assert largest_cause() == ("host", "think", about(200 * MS))
     gap = gaps("trace.h5", "--by", "gap")[0]
     assert gap["before"] == gap["after"] == SPIN
@@ -104,6 +109,23 @@ def test_kernels_before_a_kill_are_kept():
     assert stats("trace.h5", "capture_sum")[0]["ended"] == "signal 9"
 
 
+def test_kill_of_a_busy_gpu_loses_at_most_a_second():
+    record("killed_while_busy", status=-signal.SIGKILL)
+    assert 200 <= len(launches()) <= 301
+
+
+def test_records_held_back_at_a_kill_are_not_idle_time():
+    record("killed_behind_kernel", status=-signal.SIGKILL)
+    row, = gaps("trace.h5")
+    assert row["gpu_idle_ns"] is None or row["gpu_idle_ns"] < 20 * MS
+    assert "signal 9" in row["note"]
+
+
+def test_device_reset():
+    assert record("reset").stderr == ""
+    assert len(launches()) == 2 and is_complete()
+
+
 def test_kernel_that_outlasts_the_program_is_not_idle_time():
     record("unfinished")
     assert all(work["start_ns"] > 0 for _, work in launches())
@@ -121,19 +143,3 @@ def test_cuda_can_be_left_out():
     record("gap", "-t", "nvtx")
     row, = gaps("trace.h5")
     assert row["gpu_busy_ns"] is None and "--trace" in row["note"]
-
-
-def test_pytorch():
-    pytest.importorskip("torch")
-    run("gtwrap", "-o", "trace", sys.executable, "-c", """if True:
-        import time, torch
-        x = torch.ones(1 << 20, device="cuda")
-        for _ in range(100):
-            x.add_(1)
-        torch.cuda.synchronize()
-        with torch.cuda.nvtx.range("think"):
-            time.sleep(0.2)
-        assert x[0].item() == 101""")
-    assert max(Counter(work["name"] for _, work in launches()).values()) == 100
-    think = [row for row in gaps("trace.h5", "--by", "cause") if row["range"] == "think"]
-    assert (think[0]["cause"], think[0]["idle_ns"]) == ("host", about(200 * MS))

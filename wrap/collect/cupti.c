@@ -37,6 +37,10 @@ static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool stopped; /* under flush_lock */
 static pid_t owner;
 
+enum { PROBE_CALL = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion };
+static _Atomic uint64_t probe_since_ns = UINT64_MAX;
+static atomic_bool probe_came;
+
 /* By name first, so that a program which brings its own CUPTI shares it with us. */
 static bool load_cupti(void)
 {
@@ -90,6 +94,15 @@ static void count_dropped(void)
         gt_segment_get()->gpu_unplaced += dropped;
 }
 
+static void take_record(const CUpti_Activity *activity)
+{
+    const CUpti_ActivityAPI *call = (const void *)activity;
+    if (activity->kind != CUPTI_ACTIVITY_KIND_DRIVER || call->cbid != PROBE_CALL)
+        gt_cupti_translate(activity);
+    else if (call->end >= probe_since_ns)
+        probe_came = true;
+}
+
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
                                  size_t used)
 {
@@ -100,7 +113,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
         CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
         while (used && (result = cupti.cuptiActivityGetNextRecord(buffer, used, &activity)) ==
                            CUPTI_SUCCESS)
-            gt_cupti_translate(activity);
+            take_record(activity);
         /* Anything but the end of the buffer means that the rest of it is unreadable. */
         if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
             gt_segment_get()->gpu_unplaced++;
@@ -121,6 +134,8 @@ static bool enable_calls(bool is_driver)
             gt_cupti_learn_call(is_driver, id, name) && enable && !succeeded(enable(id, 1)))
             return false;
     }
+    if (enable && is_driver)
+        return succeeded(enable(PROBE_CALL, 1));
     return enable || succeeded(cupti.cuptiActivityEnable(is_driver ? CUPTI_ACTIVITY_KIND_DRIVER
                                                                    : CUPTI_ACTIVITY_KIND_RUNTIME));
 }
@@ -156,16 +171,34 @@ static void *flush_periodically(void *unused)
     return unused;
 }
 
+/* CUPTI serves one client, and does not tell us when the program's own has taken our place. So we
+ * make one harmless call and see whether its record comes to us. */
+static bool make_probe_call(void)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    int (*get_version)(int *) = driver ? (int (*)(int *))dlsym(driver, "cuDriverGetVersion") : NULL;
+    int version = 0;
+    probe_since_ns = timestamp();
+    if (get_version)
+        get_version(&version);
+    return get_version != NULL;
+}
+
 static void flush_at_exit(void)
 {
     if (getpid() != owner)
         return;
     pthread_mutex_lock(&flush_lock);
     stopped = true;
+    bool probed = make_probe_call();
     if (cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS) {
         count_dropped();
-        gt_segment_get()->gpu_flushed = 1;
+        gt_segment_get()->gpu_flushed = probe_came || !probed;
     }
+    if (probed && !probe_came)
+        gt_collector_failed(GT_COLLECT_CUDA,
+                            "another CUPTI client in the program, such as "
+                            "torch.profiler, took over; the rest of the run is unknown");
     pthread_mutex_unlock(&flush_lock);
 }
 

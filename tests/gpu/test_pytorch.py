@@ -1,0 +1,69 @@
+"""PyTorch, which loads CUDA late, brings its own CUPTI client and has its own launcher."""
+import importlib.util
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tools import MS, gaps, run, stats
+from traces import read_table
+
+pytestmark = [
+    pytest.mark.gpu,
+    pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="PyTorch is not installed")]
+
+PRELUDE = """
+import os, time, torch
+x = torch.ones(1 << 20, device="cuda")
+def work(count):
+    for _ in range(count):
+        x.add_(1)
+    torch.cuda.synchronize()
+"""
+
+
+def record(script, *launcher):
+    Path("script.py").write_text(PRELUDE + script)
+    return run("gtwrap", "-o", "run/%r", sys.executable, "-W", "ignore", *launcher, "script.py")
+
+
+def additions(trace):
+    return max(Counter(work["name"] for work in read_table(trace, "gpu")).values())
+
+
+def test_kernels_and_ranges():
+    done = record("""
+work(100)
+with torch.cuda.nvtx.range("think"):
+    time.sleep(0.2)
+print(x[0].item())""")
+    assert (done.stdout, done.stderr) == ("101.0\n", "")
+    assert additions("run/0.h5") == 100
+    think = next(row for row in gaps("run", "--by", "cause") if row["range"] == "think")
+    assert (think["cause"], think["idle_ns"]) == ("host", pytest.approx(200 * MS, rel=0.05))
+
+
+def test_what_its_own_profiler_takes_is_unknown():
+    done = record("""
+work(100)
+time.sleep(1)
+with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    work(20)
+print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))""")
+    assert done.stdout == "20\n"
+    assert done.stderr.count("another CUPTI client") == 1
+    assert additions("run/0.h5") == 100
+    run("gtmerge", "run", "-o", "job.h5")
+    rank, = read_table("job.h5", "ranks")
+    unknown, = read_table("job.h5", "unknown")
+    assert unknown["start_ns"] <= rank["gpu_end_ns"]
+    assert unknown["start_ns"] + unknown["duration_ns"] == rank["end_ns"]
+
+
+def test_each_worker_of_torchrun_gets_a_trace():
+    record("work(10 + int(os.environ['RANK']))", "-m", "torch.distributed.run",
+           "--nproc-per-node", 2, "--master-addr", "127.0.0.1")
+    assert sorted(path.name for path in Path("run").iterdir()) == ["0.h5", "1.h5"]
+    assert [row["rank"] for row in stats("run", "capture_sum")] == [0, 1]
+    assert (additions("run/0.h5"), additions("run/1.h5")) == (10, 11)
