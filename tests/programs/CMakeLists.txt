@@ -1,3 +1,22 @@
 # Small real programs for the end-to-end tests; they land in build/tests/programs.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+function(gt_test_program name)
+  add_executable(${name} ${name}.c)
+  target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} ${ARGN})
+endfunction()
+
+gt_test_program(print_signals)
+gt_test_program(seek_mpi)
+foreach(name mpi_clocks mpi_collectives mpi_comms mpi_errors mpi_messages mpi_stream mpi_threads
+             mpi_waits)
+  gt_test_program(${name} MPI::MPI_C)
+endforeach()
+
+find_path(GT_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(GT_NVTX_INCLUDE_DIR)
+  gt_test_program(nvtx_events MPI::MPI_C)
+  target_include_directories(nvtx_events SYSTEM PRIVATE "${GT_NVTX_INCLUDE_DIR}")
+endif()
