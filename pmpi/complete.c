@@ -1,4 +1,4 @@
-/* The Wait and Test families. */
+/* The calls that take requests by the batch: the Start, Wait and Test families. */
 #include "pmpi/message.h"
 #include "pmpi/request.h"
 
@@ -109,6 +109,31 @@ static int end_some(batch *wait, const int *done, const int *indices, int result
                                 &wait->statuses[i], code);
     }
     return result;
+}
+
+static int end_start(batch *start, const MPI_Request *handles, int result)
+{
+    int count = result == MPI_SUCCESS ? start->count : 0;
+    gt_call_end(&start->call, GT_MPI_POST, (size_t)count);
+    for (int i = 0; i < count; i++)
+        gt_request_start(&start->call, start->requests[i], handles[i]);
+    return result;
+}
+
+int gt_wrap_Start(MPI_Request *request)
+{
+    batch start;
+    if (!begin(&start, GT_ID_Start, 1, request, NULL))
+        return GT_NEXT(Start)(request);
+    return end_start(&start, request, GT_NEXT(Start)(request));
+}
+
+int gt_wrap_Startall(int count, MPI_Request *requests)
+{
+    batch start;
+    if (!begin(&start, GT_ID_Startall, count, requests, NULL))
+        return GT_NEXT(Startall)(count, requests);
+    return end_start(&start, requests, GT_NEXT(Startall)(count, requests));
 }
 
 static const int first = 0;

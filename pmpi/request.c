@@ -136,13 +136,22 @@ static gt_request *find_own(MPI_Request handle)
     return request == &foreign ? NULL : request;
 }
 
-void gt_requests_start(gt_call *call, int count, const MPI_Request *handles)
+/* Open MPI replaces a request whose last message is still under way, as a buffered one can be. */
+void gt_request_start(gt_call *call, gt_request *request, MPI_Request handle)
 {
-    for (int i = 0; i < count; i++) {
-        gt_request *request = find_own(handles[i]);
-        if (request)
-            activate(call, request, gt_next_serial());
+    if (!request || request == &foreign)
+        return;
+    if (handle != request->handle) {
+        gt_request renamed = *request;
+        renamed.handle = handle;
+        gt_request *successor = remember(&renamed);
+        forget(request);
+        request = successor;
     }
+    if (request)
+        activate(call, request, gt_next_serial());
+    else
+        gt_skip_give_up(call->start);
 }
 
 void gt_request_cancelling(MPI_Request handle)

@@ -17,7 +17,8 @@ void gt_request_post(gt_call *call, MPI_Request handle, gt_direction direction, 
 void gt_request_prepare(gt_call *call, MPI_Request handle, gt_direction direction, MPI_Comm comm,
                         int peer, int tag, int64_t bytes);
 
-void gt_requests_start(gt_call *call, int count, const MPI_Request *handles);
+/* `request` was looked up before it was started, and `handle` is what it is called now. */
+void gt_request_start(gt_call *call, gt_request *request, MPI_Request handle);
 void gt_request_cancelling(MPI_Request handle);
 
 /* Look requests up before the call that may complete them: after it, another thread may already
