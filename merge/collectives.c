@@ -98,7 +98,7 @@ static const gt_entry *last_before(const gt_job *job, const meeting *members, co
         if (other == own || (own->op == GT_OP_SCAN && other->rank > own->rank))
             continue;
         int64_t error_ns = gt_max(gt_job_error(job, own->input, other->input), 0);
-        if (other->start_ns <= own->end_ns + error_ns || depends_on(own, other))
+        if (other->start_ns < own->end_ns + error_ns || depends_on(own, other))
             return other;
     }
     return NULL;

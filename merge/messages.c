@@ -28,9 +28,9 @@ static void add_wait(const gt_job *job, gt_traffic *traffic, const gt_end *own,
     int64_t end_ns = gt_job_time(job, own->input, own->done_end_ns);
     int64_t posted_ns = gt_job_time(job, partner->input, partner->posted_ns);
     int64_t error_ns = gt_job_error(job, own->input, partner->input);
-    if (pattern == GT_PATTERN_LATE_RECEIVER && error_ns >= 0 && posted_ns > end_ns + error_ns)
+    if (pattern == GT_PATTERN_LATE_RECEIVER && error_ns >= 0 && posted_ns >= end_ns + error_ns)
         return;
-    bool came_after = pattern == GT_PATTERN_LATE_RECEIVER && error_ns < 0 && posted_ns > end_ns;
+    bool came_after = pattern == GT_PATTERN_LATE_RECEIVER && error_ns < 0 && posted_ns >= end_ns;
     if (posted_ns + error_ns > start_ns || error_ns < 0 || own->was_polled)
         gt_sorter_add(traffic->arrivals,
                       &(gt_arrival){own->input, own->call, came_after ? -GT_NEVER : posted_ns,
