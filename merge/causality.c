@@ -1,20 +1,13 @@
 #include "merge/causality.h"
 
 /* Mending one broken precedence at a time converges whenever all can hold at once. */
-enum { ROUNDS = 8, SWEEPS = 500, MARGIN_NS = 8 };
+enum { ROUNDS = 32, SWEEPS = 500, MARGIN_NS = 8 };
 
 static void move_group(gt_clocks *clocks, size_t group, int64_t step_ns)
 {
     for (size_t c = 0; c < clocks->count; c++)
         for (size_t k = 0; clocks->items[c].group == group && k < clocks->items[c].curve.count; k++)
             clocks->items[c].curve.items[k].shift_ns += step_ns;
-}
-
-static void move_near(gt_curve *curve, int64_t local_ns, int64_t step_ns)
-{
-    size_t first = curve->count ? gt_curve_knot_before(curve, local_ns) : 0;
-    for (size_t k = first; k < first + 2 && k < curve->count; k++)
-        curve->items[k].shift_ns += step_ns;
 }
 
 /* Each side gives half, unless the other may not move: clock 0 and group 0 are fixed. A group
@@ -30,12 +23,24 @@ static void mend(gt_clocks *clocks, const gt_precedence *broken, int64_t need_ns
         move_group(clocks, before->group, -back_ns);
         move_group(clocks, after->group, need_ns - back_ns);
     } else {
-        move_near(&before->curve, broken->before_ns, -back_ns);
-        move_near(&after->curve, broken->after_ns, need_ns - back_ns);
+        gt_curve_move(&before->curve, broken->before_ns, -back_ns);
+        gt_curve_move(&after->curve, broken->after_ns, need_ns - back_ns);
     }
 }
 
-typedef enum { COUNT, MEND, DISTRUST } action;
+/* The drift may have changed between two knots, where no straight line can follow it. */
+static void add_joints(gt_clocks *clocks, const gt_precedence *broken, int64_t need_ns)
+{
+    gt_clock *before = &clocks->items[broken->before], *after = &clocks->items[broken->after];
+    if (before->group != after->group)
+        return;
+    if (before->group != broken->before)
+        gt_curve_add_joint(&before->curve, broken->before_ns, need_ns);
+    if (after->group != broken->after)
+        gt_curve_add_joint(&after->curve, broken->after_ns, need_ns);
+}
+
+typedef enum { ADD_JOINTS, MEND, DISTRUST } action;
 
 /* Returns how many of the selected precedences were broken. */
 static size_t sweep(gt_clocks *clocks, const gt_links *links, action what)
@@ -49,6 +54,8 @@ static size_t sweep(gt_clocks *clocks, const gt_links *links, action what)
             if (slack_ns >= 0)
                 continue;
             broken++;
+            if (what == ADD_JOINTS)
+                add_joints(clocks, &bin->precedence, -slack_ns);
             if (what == MEND)
                 mend(clocks, &bin->precedence, MARGIN_NS - slack_ns);
             if (what == DISTRUST)
@@ -60,24 +67,25 @@ static size_t sweep(gt_clocks *clocks, const gt_links *links, action what)
     return broken;
 }
 
-static gt_knot *copy_knots(const gt_clocks *clocks)
+static gt_curve *copy_curves(const gt_clocks *clocks)
 {
-    gt_curve all = {0};
+    gt_curve *curves = gt_alloc(clocks->count, sizeof *curves);
     for (size_t c = 0; c < clocks->count; c++)
         for (size_t k = 0; k < clocks->items[c].curve.count; k++)
-            gt_push(&all, clocks->items[c].curve.items[k]);
-    return all.items;
+            gt_push(&curves[c], clocks->items[c].curve.items[k]);
+    return curves;
 }
 
 /* A move counts against the group's first clock, which comes before the others. */
-static void widen_errors(gt_clocks *clocks, const gt_knot *fitted)
+static void widen_errors(gt_clocks *clocks, const gt_curve *fitted)
 {
     int64_t *group_moves = gt_alloc(clocks->count, sizeof *group_moves);
-    for (size_t c = 0; c < clocks->count && fitted; c++) {
+    for (size_t c = 0; c < clocks->count; c++) {
         gt_clock *clock = &clocks->items[c];
         int64_t furthest_ns = 0;
         for (size_t k = 0; k < clock->curve.count; k++) {
-            int64_t move_ns = clock->curve.items[k].shift_ns - fitted++->shift_ns;
+            gt_knot knot = clock->curve.items[k];
+            int64_t move_ns = knot.shift_ns - gt_curve_shift(&fitted[c], knot.at_ns);
             if (clock->group == c)
                 group_moves[c] = move_ns;
             furthest_ns = gt_max(furthest_ns, llabs(move_ns - group_moves[clock->group]));
@@ -89,15 +97,17 @@ static void widen_errors(gt_clocks *clocks, const gt_knot *fitted)
 
 bool gt_restore_causality(gt_clocks *clocks, gt_links *links, gt_sorter *precedences)
 {
-    gt_knot *fitted = copy_knots(clocks);
+    gt_curve *fitted = copy_curves(clocks);
     /* Each selection holds the worst broken precedence of every bin. */
     gt_links_select(links, clocks, precedences);
-    for (int round = 0; round < ROUNDS && sweep(clocks, links, COUNT); round++) {
+    for (int round = 0; round < ROUNDS && sweep(clocks, links, ADD_JOINTS); round++) {
         for (int i = 0; i < SWEEPS && sweep(clocks, links, MEND); i++)
             continue;
         gt_links_select(links, clocks, precedences);
     }
     widen_errors(clocks, fitted);
+    for (size_t c = 0; c < clocks->count; c++)
+        free(fitted[c].items);
     free(fitted);
     return sweep(clocks, links, DISTRUST) == 0;
 }

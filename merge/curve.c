@@ -37,6 +37,41 @@ int64_t gt_curve_shift(const gt_curve *curve, int64_t local_ns)
     return from->shift_ns + llround(share * (double)(from[1].shift_ns - from->shift_ns));
 }
 
+void gt_curve_move(gt_curve *curve, int64_t local_ns, int64_t step_ns)
+{
+    if (!curve->count)
+        return;
+    size_t index = gt_curve_knot_before(curve, local_ns);
+    gt_knot *from = &curve->items[index];
+    if (index + 1 == curve->count || local_ns <= from->at_ns) {
+        from->shift_ns += step_ns;
+        return;
+    }
+    double share = (double)(local_ns - from->at_ns) / (double)(from[1].at_ns - from->at_ns);
+    double step = (double)step_ns / (share * share + (1 - share) * (1 - share));
+    from[0].shift_ns += llround(step * (1 - share));
+    from[1].shift_ns += llround(step * share);
+}
+
+static void insert_knot(gt_curve *curve, size_t index, gt_knot knot)
+{
+    gt_push(curve, knot);
+    for (size_t i = curve->count - 1; i > index; i--)
+        curve->items[i] = curve->items[i - 1];
+    curve->items[index] = knot;
+}
+
+void gt_curve_add_joint(gt_curve *curve, int64_t local_ns, int64_t step_ns)
+{
+    size_t next = curve->count ? gt_curve_knot_before(curve, local_ns) + 1 : 0;
+    if (next == curve->count)
+        return;
+    int64_t nearest_ns =
+        gt_min(local_ns - curve->items[next - 1].at_ns, curve->items[next].at_ns - local_ns);
+    if (nearest_ns >= CLOSEST_KNOTS && (double)step_ns <= STEEPEST * (double)nearest_ns)
+        insert_knot(curve, next, (gt_knot){local_ns, gt_curve_shift(curve, local_ns)});
+}
+
 /* Bounds that one straight line is to pass between. Its doubles count from `origin`. */
 typedef struct {
     gt_bound_list lower, upper;
@@ -188,6 +223,20 @@ static bool split(const piece *part, size_t least, piece halves[2])
     return true;
 }
 
+/* Whether a line that bends could pass where no straight one does. */
+static bool fits_bent(const piece *part)
+{
+    for (size_t l = 0; l < part->lower.count; l++)
+        for (size_t u = 0; u < part->upper.count; u++) {
+            gt_knot lower = part->lower.items[l], upper = part->upper.items[u];
+            if ((double)(lower.shift_ns - upper.shift_ns) >
+                STEEPEST * (double)llabs(lower.at_ns - upper.at_ns))
+                return false;
+        }
+    return true;
+}
+
+/* The few bounds right at a bend are left out; gt_restore_causality bends the curve to them. */
 static bool fit_pieces(fitter *fit)
 {
     GT_VECTOR(piece) pending = {0};
@@ -195,7 +244,7 @@ static bool fit_pieces(fitter *fit)
     bool fits = true;
     while (pending.count && fits) {
         piece part = pending.items[--pending.count], halves[2];
-        range slopes;
+        range slopes = {0};
         fits = find_slopes(&part, &slopes);
         fit->is_bent = fit->is_bent || !fits;
         if ((!fits || part.length_ns > LONGEST_PIECE) &&
@@ -205,6 +254,8 @@ static bool fit_pieces(fitter *fit)
             fits = true;
         } else if (fits) {
             add_piece(fit, &part, slopes);
+        } else {
+            fits = fits_bent(&part);
         }
     }
     free(pending.items);
@@ -245,12 +296,8 @@ gt_fit_result gt_curve_fit(const gt_fit_input *input, gt_curve *curve, int64_t *
     gt_knot first = curve->items[0], last = curve->items[curve->count - 1];
     if (input->last_ns > last.at_ns)
         gt_push(curve, carry_on(&fit, last, fit.last, input->last_ns));
-    if (input->first_ns < first.at_ns) {
-        gt_push(curve, first);
-        for (size_t i = curve->count - 1; i > 0; i--)
-            curve->items[i] = curve->items[i - 1];
-        curve->items[0] = carry_on(&fit, first, fit.first, input->first_ns);
-    }
+    if (input->first_ns < first.at_ns)
+        insert_knot(curve, 0, carry_on(&fit, first, fit.first, input->first_ns));
     /* A clock that bends may also bend within a piece, anywhere between the bounds. */
     *error_ns = llround(ceil(fit.error * (fit.is_bent ? 2 : 1))) + READING_ERROR_NS;
     return GT_FIT_FOUND;

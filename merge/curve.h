@@ -24,6 +24,13 @@ static inline int64_t gt_curve_apply(const gt_curve *curve, int64_t local_ns)
     return curve->count ? local_ns + gt_curve_shift(curve, local_ns) : local_ns;
 }
 
+/* Shifts one time by `step_ns`, moving the two knots around it as little as possible. */
+void gt_curve_move(gt_curve *curve, int64_t local_ns, int64_t step_ns);
+
+/* Adds a knot that leaves the curve as it is, unless moving that knot by `step_ns` would take more
+ * drift than any clock has. */
+void gt_curve_add_joint(gt_curve *curve, int64_t local_ns, int64_t step_ns);
+
 typedef struct {
     const gt_knot *items;
     size_t count;
