@@ -7,7 +7,8 @@ typedef struct {
     int64_t only_posts;
 } visit;
 
-/* A rank's MPI calls in order of start, with as much looking ahead as a query needs. */
+/* A rank's MPI calls in order of start. Those that have been looked at but are not yet past lie in
+ * `ahead` from `first` on, and all but the last of them only post. */
 typedef struct {
     gt_sorter *sorter;
     GT_VECTOR(visit) ahead;
@@ -29,37 +30,50 @@ static gt_sorter *read_visits(const gt_job *job, size_t input)
     return sorter;
 }
 
-/* The `offset`th call from the first that is not yet past, or NULL. */
-static const visit *look_ahead(visits *calls, size_t offset)
+static bool read_ahead(visits *calls)
 {
+    const visit *next = gt_sorter_peek(calls->sorter);
+    if (!next)
+        return false;
     if (calls->first == calls->ahead.count)
         calls->first = calls->ahead.count = 0;
-    if (calls->first + offset == calls->ahead.count) {
-        const visit *next = gt_sorter_peek(calls->sorter);
-        if (!next)
-            return NULL;
-        gt_push(&calls->ahead, *next);
-        gt_sorter_next(calls->sorter);
-    }
-    return &calls->ahead.items[calls->first + offset];
+    gt_push(&calls->ahead, *next);
+    gt_sorter_next(calls->sorter);
+    return true;
 }
 
-/* When the rank entered MPI, or GT_NEVER if it was inside or came too late. */
-static int64_t answer(visits *calls, const gt_progress_query *query)
+static void pass_until(visits *calls, int64_t time_ns)
 {
-    const visit *call = NULL;
-    for (; (call = look_ahead(calls, 0)) && call->start_ns <= query->from_ns; calls->first++)
+    for (; calls->first < calls->ahead.count || read_ahead(calls); calls->first++) {
+        const visit *call = &calls->ahead.items[calls->first];
+        if (call->start_ns > time_ns)
+            return;
         if (!call->only_posts)
             calls->inside_until_ns = gt_max(calls->inside_until_ns, call->end_ns);
-    int64_t entered_ns = GT_NEVER;
-    if (calls->inside_until_ns > query->from_ns)
-        return entered_ns;
-    for (size_t i = 0; (call = look_ahead(calls, i)) && call->start_ns < query->to_ns; i++) {
-        entered_ns = call->start_ns;
-        if (!call->only_posts)
+    }
+}
+
+/* When the rank entered MPI, or GT_NEVER if it was inside or came too late. Each of n requests asks
+ * about the same n postings, so these are searched and not walked. */
+static int64_t answer(visits *calls, const gt_progress_query *query)
+{
+    pass_until(calls, query->from_ns);
+    if (calls->inside_until_ns > query->from_ns || calls->first == calls->ahead.count)
+        return GT_NEVER;
+    for (;;) {
+        const visit *last = &calls->ahead.items[calls->ahead.count - 1];
+        if (!last->only_posts || last->start_ns >= query->to_ns || !read_ahead(calls))
             break;
     }
-    return entered_ns;
+    size_t low = calls->first, high = calls->ahead.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (calls->ahead.items[middle].start_ns < query->to_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > calls->first ? calls->ahead.items[low - 1].start_ns : GT_NEVER;
 }
 
 void gt_progress_find_waits(const gt_job *job, gt_traffic *traffic)
