@@ -49,6 +49,11 @@ static bool is_same_job(const gt_input *a, const gt_input *b)
         return gt_fail(
             "%s and %s are from different jobs (launches '%s' and '%s'); give the traces of one",
             a->path, b->path, launch_a, launch_b);
+    /* The parts of one heterogeneous launch can have different job ids. */
+    const char *job_a = gt_facts_text(&a->facts, "job"), *job_b = gt_facts_text(&b->facts, "job");
+    if (!*launch_a && strcmp(job_a, job_b) != 0)
+        return gt_fail("%s and %s are from different jobs ('%s' and '%s'); give the traces of one",
+                       a->path, b->path, job_a, job_b);
     if (size_a > 0 && size_b > 0 && size_a != size_b)
         return gt_fail(
             "%s and %s are from different jobs (of %lld and %lld ranks); give the traces of one",

@@ -103,6 +103,8 @@ int main(int argc, char **argv)
     int count = gt_options_parse(&command, argc, argv);
     if (!count)
         gt_usage_error("no traces given; name their folder, as in gtmerge run -o job.h5");
+    if (output && !*output)
+        gt_usage_error("-o needs a file name, as in -o job.h5");
     signal(SIGXFSZ, SIG_IGN); /* a failed write is reported like any other */
     gt_job job = {0};
     bool fine = gt_job_find(&job, argv, (size_t)count);
