@@ -61,13 +61,39 @@ static int by_start(const void *a, const void *b)
     return GT_ORDER(((const gt_interval *)a)->from_ns, ((const gt_interval *)b)->from_ns);
 }
 
-void gt_window_tidy(gt_window *window)
+static void join_overlaps(gt_window *window)
 {
-    gt_sort(window, by_start);
     size_t count = window->count;
     window->count = 0;
     for (size_t i = 0; i < count; i++)
         gt_window_add(window, window->items[i].from_ns, window->items[i].to_ns);
+}
+
+void gt_window_tidy(gt_window *window)
+{
+    gt_sort(window, by_start);
+    join_overlaps(window);
+}
+
+/* With --range a window has millions of parts, so they are merged in place, from the back. */
+void gt_window_absorb(gt_window *window, gt_window other)
+{
+    if (window->count < other.count) {
+        gt_window shorter = *window;
+        *window = other;
+        other = shorter;
+    }
+    size_t own = window->count;
+    window->count += other.count;
+    gt_reserve(window, window->count);
+    while (other.count) {
+        gt_interval *to = &window->items[own + other.count - 1];
+        bool own_is_later =
+            own && by_start(&window->items[own - 1], &other.items[other.count - 1]) > 0;
+        *to = own_is_later ? window->items[--own] : other.items[--other.count];
+    }
+    free(other.items);
+    join_overlaps(window);
 }
 
 int64_t gt_window_length(const gt_window *window)

@@ -22,6 +22,9 @@ void gt_window_add(gt_window *window, int64_t from_ns, int64_t to_ns);
 /* Turns any intervals into a window. */
 void gt_window_tidy(gt_window *window);
 
+/* Makes `window` the union of the two, and frees `other`. */
+void gt_window_absorb(gt_window *window, gt_window other);
+
 int64_t gt_window_length(const gt_window *window);
 
 /* The first interval that ends after the time; `count` if there is none. */

@@ -56,14 +56,10 @@ static gt_device_time measure(const gt_query *query, const use *uses, size_t cou
     gt_window window = {0}, unknown = {0};
     gt_rank_list ranks = {0};
     for (size_t i = 0; i < count; i++) {
-        gt_window own = gt_rank_window(query, uses[i].rank, outer);
-        for (size_t w = 0; w < own.count; w++)
-            gt_push(&window, own.items[w]);
-        free(own.items);
+        gt_window_absorb(&window, gt_rank_window(query, uses[i].rank, outer));
         add_unknown(query, uses[i].rank, &unknown);
         gt_rank_list_add(&ranks, uses[i].rank->rank, uses[i].rank->rank);
     }
-    gt_window_tidy(&window);
     gt_window_tidy(&unknown);
     time.ranks = gt_rank_list_take(&ranks);
     time.window_ns = gt_window_length(&window);
