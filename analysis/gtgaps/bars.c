@@ -6,7 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 30, HOST_WIDTH = 14, PARTS = 4, ALL_LINES_UP_TO = 32, OUTLIERS = 8 };
+enum { BAR_WIDTH = 30, PARTS = 4, ALL_LINES_UP_TO = 32, OUTLIERS = 8 };
+
+/* What the bar and the figures leave of the page. */
+enum { RANK_AND_HOST_WIDTH = 18 };
 
 /* Told apart by shape as well as colour. */
 static const struct {
@@ -77,7 +80,7 @@ static void print_line(canvas *on, const gt_line *line)
     const gt_mpi_time *mpi = &line->mpi_time;
     bool has_mpi = line->rank->mpi_state != GT_MPI_NOT_RECORDED,
          has_wait = line->rank->mpi_state == GT_MPI_RECORDED;
-    char *host = gt_printable(gt_query_string(on->query, line->rank->host), HOST_WIDTH);
+    char *host = gt_printable(gt_query_string(on->query, line->rank->host), (size_t)on->host_width);
     printf("%*d  %s%*s  ", on->rank_width, line->rank->rank, host,
            on->host_width - (int)gt_text_width(host), "");
     free(host);
@@ -151,11 +154,12 @@ void gt_print_bars(const gt_query *query, const gt_summary *summary, bool has_gp
                  .rank_width = 4, .host_width = 4};
     for (size_t i = 0; i < summary->lines.count; i++) {
         const gt_rank_row *rank = summary->lines.items[i].rank;
-        char *host = gt_printable(gt_query_string(query, rank->host), HOST_WIDTH);
+        char *host = gt_printable(gt_query_string(query, rank->host), RANK_AND_HOST_WIDTH);
         on.host_width = (int)gt_max(on.host_width, (int64_t)gt_text_width(host));
         on.rank_width = (int)gt_max(on.rank_width, snprintf(NULL, 0, "%d", rank->rank));
         free(host);
     }
+    on.host_width = (int)gt_min(on.host_width, RANK_AND_HOST_WIDTH - on.rank_width);
     printf("%*s  %-*s  %s%*s  %8s %8s %12s %9s\n", on.rank_width, "rank", on.host_width, "host",
            has_gpu ? "gpu  " : "", BAR_WIDTH, "", "GPU busy", "GPU idle",
            has_gpu ? "idle in wait" : "in MPI", "MPI wait");

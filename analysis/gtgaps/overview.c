@@ -73,7 +73,8 @@ static void write_gpu_finding(FILE *out, const gt_query *query, gt_interval stre
 {
     gt_label share = gt_label_percent(sum->idle_ns, sum->gpu_window_ns);
     if (write_sharing(out, query, stretch, when))
-        fprintf(out, "A rank had nothing running on its GPU for %s of the time", share.text);
+        fprintf(out, "On average a rank had no work of its own running for %s of the time",
+                share.text);
     else
         fprintf(out, "The %s sat idle for %s of %s", sum->gpus > 1 ? "GPUs" : "GPU", share.text,
                 when);
@@ -89,7 +90,7 @@ static void write_gpu_finding(FILE *out, const gt_query *query, gt_interval stre
     }
     fputs(". ", out);
     if (sum->unknown_ns)
-        fprintf(out, "Another %s is unknown. ",
+        fprintf(out, "For another %s of the time, GPU records are missing. ",
                 gt_label_percent(sum->unknown_ns, sum->gpu_window_ns).text);
 }
 
@@ -126,7 +127,8 @@ static void write_awaited(FILE *out, const gt_query *query, const gt_summary *su
             !line->gpu_time.causes.count || own->idle_ns < line->window_ns / 10)
             continue;
         char *cause = gt_describe_cause(query, own->cause, own->range);
-        fprintf(out, ", which spent %s idle as %s", gt_label_time(own->idle_ns).text, cause);
+        fprintf(out, ", whose own largest cause was %s (%s)", cause,
+                gt_label_time(own->idle_ns).text);
         free(cause);
     }
     fputs(".", out);
@@ -194,8 +196,6 @@ static void print_causes(const gt_query *query, const gt_summary *summary, const
 
 static void print_outside(const gt_query *query, const char *title, gt_interval stretch)
 {
-    if (stretch.to_ns <= stretch.from_ns)
-        return;
     gt_summary summary = gt_summarise(query, stretch);
     totals sum = add_up(&summary);
     gt_label length = gt_label_time(stretch.to_ns - stretch.from_ns);
@@ -220,8 +220,11 @@ static void print_phases(const gt_query *query, gt_interval window, gt_interval 
     long long from_us = phase.from_ns / GT_US, to_us = phase.to_ns / GT_US;
     printf("\nThis is the repeating phase: --from %lld.%06llds --to %lld.%06llds\n",
            from_us / 1000000, from_us % 1000000, to_us / 1000000, to_us % 1000000);
-    print_outside(query, "Start-up", (gt_interval){window.from_ns, phase.from_ns});
-    print_outside(query, "Shutdown", (gt_interval){phase.to_ns, window.to_ns});
+    int64_t negligible_ns = (window.to_ns - window.from_ns) / 100;
+    if (phase.from_ns - window.from_ns > negligible_ns)
+        print_outside(query, "Start-up", (gt_interval){window.from_ns, phase.from_ns});
+    if (window.to_ns - phase.to_ns > negligible_ns)
+        print_outside(query, "Shutdown", (gt_interval){phase.to_ns, window.to_ns});
 }
 
 typedef struct {
@@ -280,9 +283,14 @@ void gt_overview(const gt_request *request)
     gt_summary summary = gt_summarise(query, stretch);
     totals sum = add_up(&summary);
 
-    print_finding(query, stretch, &summary, &sum, is_phase);
-    putchar('\n');
-    gt_print_bars(query, &summary, sum.gpus > 0);
+    if (sum.longest_window_ns) {
+        print_finding(query, stretch, &summary, &sum, is_phase);
+        putchar('\n');
+        gt_print_bars(query, &summary, sum.gpus > 0);
+    } else {
+        gt_print_paragraph("There is nothing to report: no chosen rank %s in the window.",
+                           query->range ? "had that range open" : "was recording");
+    }
     if (sum.causes.count)
         print_causes(query, &summary, &sum);
     if (is_phase)

@@ -97,7 +97,7 @@ void gt_mpi_wait_sum(const gt_query *query)
         free(totals.items);
     }
     if (query->style == GT_AS_COLUMN && worst.wait_ns) {
-        gt_print_finding("The longest wait is rank %d's %s in %s (%s).", worst_rank,
+        gt_print_finding("The largest total wait is rank %d's %s in %s (%s).", worst_rank,
                          gt_label_time(worst.wait_ns).text, gt_query_string(query, worst.name),
                          patterns[worst.pattern]);
     } else if (query->style == GT_AS_COLUMN && !has_calls) {
