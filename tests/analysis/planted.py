@@ -1,0 +1,239 @@
+"""Writes traces of invented jobs with stock h5py, following docs/format.md.
+
+A job is described in true time; each rank's clock is applied as its file is written.
+"""
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+BLOCK = 16384
+ANY = -1
+WORLD = 1  # row 0 of `comms` is the unknown communicator
+EPOCH = 1_700_000_000 * 10**9
+
+Kind = IntEnum("Kind", "OTHER INIT FINALIZE POST WAIT FOLD", start=0)
+Op = IntEnum("Op", "SEND RECV POST_SEND POST_RECV SENT RECEIVED CANCELLED PROBE FOREIGN "
+             "BARRIER TO_ALL FROM_ROOT TO_ROOT SCAN COLLECTIVE", start=0)
+Cuda = IntEnum("Cuda", "OTHER LAUNCH SYNC COPY ALLOC", start=0)
+
+COLUMNS = {
+    "threads": "pid tid",
+    "clock": "time_ns realtime_ns",
+    "mpi_calls": "start_ns duration_ns thread name kind",
+    "mpi_polls": "call count pause_ns",
+    "mpi_ops": "call serial bytes comm peer tag op",
+    "mpi_skips": "first_ns last_ns count serial comm peer tag op",
+    "comms": "id size rank",
+    "comm_members": "comm first stride count",
+    "cuda_calls": "start_ns duration_ns correlation thread name kind submits",
+    "gpu": "start_ns duration_ns correlation bytes device context stream name symbol kind",
+    "devices": "device ordinal uuid name",
+    "nvtx": "time_ns serial thread name domain action",
+    "stalls": "start_ns duration_ns thread name",
+    "holes": "start_ns duration_ns count",
+    "open_calls": "seen_ns start_ns thread name",
+}
+
+
+@dataclass(eq=False)
+class Event:
+    """A call, stall, GPU operation or range; each uses the fields that apply to it."""
+    start: int
+    end: int
+    name: str
+    thread: int = 0
+    kind: int = 0
+    ops: list = field(default_factory=list)
+    polls: int = 0
+    pause: int = 0
+    correlation: int = 0
+    gpu: int = 0
+    stream: int = 7
+    domain: str = ""
+    start_end: bool = False
+
+
+def op(code, peer=-2, tag=0, size=8, serial=0, comm=WORLD):
+    """A row of `mpi_ops`, less its call."""
+    return (serial, size, comm, peer, tag, code)
+
+
+class Rank:
+    def __init__(self, rank, size, start, end):
+        self.rank, self.start, self.end = rank, start, end
+        self.host = "node"
+        self.clock = lambda time: time + 10**12
+        self.realtime = lambda time: time + EPOCH
+        self.clock_period = 500_000_000
+        self.attributes = dict(size=size, ended="exit 0", gpu_complete=1)
+        self.comms = [(0, []), (0x5eed, list(range(size)))]
+        self.uuids = {}
+        self.calls, self.cuda_calls, self.work, self.ranges, self.stalls = [], [], [], [], []
+        self.holes, self.skips, self.open_calls = [], [], []
+        self.serials = 0
+
+    def serial(self):
+        self.serials += 1
+        return self.serials
+
+    def mpi(self, start, end, name, kind=Kind.OTHER, *ops, **more):
+        self.calls.append(Event(start, end, name, kind=kind, ops=list(ops), **more))
+        return self.calls[-1]
+
+    def send(self, start, end, peer, **more):
+        return self.mpi(start, end, "MPI_Send", Kind.OTHER, op(Op.SEND, peer, **more))
+
+    def recv(self, start, end, peer, **more):
+        return self.mpi(start, end, "MPI_Recv", Kind.WAIT, op(Op.RECV, peer, **more))
+
+    def isend(self, start, end, peer, thread=0, **more):
+        """Returns the operation that completes the request, for `wait`."""
+        more["serial"] = self.serial()
+        self.mpi(start, end, "MPI_Isend", Kind.POST, op(Op.POST_SEND, peer, **more), thread=thread)
+        return op(Op.SENT, peer, **more)
+
+    def irecv(self, start, end, peer, thread=0, wildcard=False, **more):
+        more["serial"] = self.serial()
+        posted = {**more, "peer": ANY, "tag": ANY} if wildcard else {**more, "peer": peer}
+        self.mpi(start, end, "MPI_Irecv", Kind.POST, op(Op.POST_RECV, **posted), thread=thread)
+        return op(Op.RECEIVED, peer, **more)
+
+    def wait(self, start, end, *requests, name="MPI_Wait", **more):
+        return self.mpi(start, end, name, Kind.WAIT, *requests, **more)
+
+    def collective(self, start, end, position, code=Op.TO_ALL, name="MPI_Allreduce", **more):
+        return self.mpi(start, end, name, Kind.OTHER, op(code, serial=position, **more))
+
+    def fold(self, start, end, polls, pause=0, thread=0):
+        return self.mpi(start, end, "MPI_Test", Kind.FOLD, polls=polls, pause=pause, thread=thread)
+
+    def cuda(self, start, end, kind, name="cudaCall", submits=False, thread=0):
+        correlation = self.serial() if submits else 0
+        self.cuda_calls.append(Event(start, end, name, thread, kind, correlation=correlation))
+        return self.cuda_calls[-1]
+
+    def kernel(self, start, end, name="kernel", launch=None, gpu=0, **more):
+        self.uuids.setdefault(gpu, f"GPU-{self.rank}-{gpu}")
+        correlation = launch.correlation if launch else self.serial()
+        self.work.append(Event(start, end, name, correlation=correlation, gpu=gpu, **more))
+        return self.work[-1]
+
+    def range(self, start, end, name, **more):
+        """An `end` of None leaves the range open."""
+        self.ranges.append(Event(start, end, name, **more))
+        return self.ranges[-1]
+
+    def stall(self, start, end, thread=0):
+        self.stalls.append(Event(start, end, "ring full", thread))
+
+
+class Strings(dict):
+    def __missing__(self, text):
+        self[text] = len(self)
+        return self[text]
+
+
+def encoded(text):
+    return text if isinstance(text, bytes) else text.encode()
+
+
+def mpi_tables(rank, strings, span):
+    calls = sorted(rank.calls, key=lambda call: call.end)
+    return {
+        "mpi_calls": [(*span(c), c.thread, strings[c.name], c.kind) for c in calls],
+        "mpi_polls": [(i, c.polls, c.pause) for i, c in enumerate(calls) if c.polls],
+        "mpi_ops": [(i, *row) for i, c in enumerate(calls) for row in c.ops],
+        "mpi_skips": [(rank.clock(first), rank.clock(last), count, serial, comm, peer, tag, code)
+                      for first, last, count, (serial, _, comm, peer, tag, code) in rank.skips],
+        "comms": [(identity, len(members), members.index(rank.rank) if members else -1)
+                  for identity, members in rank.comms],
+        "comm_members": [(i, member, 1, 1) for i, (_, members) in enumerate(rank.comms)
+                         for member in members],
+        "open_calls": [(rank.clock(rank.end), rank.clock(start), 0, strings[name])
+                       for start, name in rank.open_calls],
+    }
+
+
+def nvtx_table(rank, strings):
+    rows = []
+    for serial, r in enumerate(rank.ranges, 1):
+        action, domain = 2 * r.start_end, strings[r.domain]
+        rows.append((rank.clock(r.start), serial, r.thread, strings[r.name], domain, action))
+        if r.end is not None:
+            rows.append((rank.clock(r.end), serial, r.thread, 0, domain, action + 1))
+    return sorted(rows, key=lambda row: row[0])
+
+
+def tables(rank, strings):
+    def span(event):
+        return rank.clock(event.start), rank.clock(event.end) - rank.clock(event.start)
+
+    events = rank.calls + rank.cuda_calls + rank.ranges + rank.stalls
+    pid = 1000 + rank.rank
+    readings = [*range(rank.start, rank.end, rank.clock_period), rank.end]
+    return {
+        **mpi_tables(rank, strings, span),
+        "threads": [(pid, pid + 1000 * i)
+                    for i in range(1 + max((e.thread for e in events), default=0))],
+        "clock": [(rank.clock(time), rank.realtime(time)) for time in readings],
+        "cuda_calls": [(*span(c), c.correlation, c.thread, strings[c.name], c.kind,
+                        c.correlation > 0) for c in rank.cuda_calls],
+        "gpu": [(*span(w), w.correlation, 0, w.gpu, 1, w.stream, strings[w.name], strings[w.name],
+                 w.kind) for w in rank.work],
+        "devices": [(gpu, gpu, strings[uuid], strings["Planted GPU"])
+                    for gpu, uuid in rank.uuids.items()],
+        "nvtx": nvtx_table(rank, strings),
+        "stalls": [(*span(s), s.thread, strings[s.name]) for s in rank.stalls],
+        "holes": [(*span(Event(start, end, "")), count) for start, end, count in rank.holes],
+    }
+
+
+def set_attribute(file, name, value):
+    if isinstance(value, int):
+        file.attrs[name] = np.int64(value)
+    elif value is not None:
+        text = encoded(value)
+        file.attrs.create(name, text, dtype=h5py.string_dtype("utf-8", len(text) + 1))
+
+
+def write_column(file, path, values):
+    # Filters only where there are several blocks: they cost more than the rest of a small file.
+    filters = dict(chunks=(BLOCK,), shuffle=True, compression="gzip", compression_opts=1,
+                   fletcher32=True) if len(values) > BLOCK else {}
+    file.create_dataset(path, data=values, **filters)
+
+
+def write_trace(rank, path):
+    strings = Strings({"": 0})
+    collectors = ",".join(name for name, used in (
+        ("cuda", rank.work or rank.cuda_calls), ("nvtx", rank.ranges), ("mpi", rank.calls)) if used)
+    attributes = dict(
+        format="gtwrap-trace", format_version=1, gtwrap_version="planted", rank=rank.rank,
+        host=rank.host, boot_id="boot", time_namespace="time:[1]", pid=1000 + rank.rank,
+        command="./app", job="42", launch="1", start_ns=rank.clock(rank.start),
+        end_ns=rank.clock(rank.end), end_realtime_ns=rank.realtime(rank.end),
+        requested="cuda,nvtx,mpi", collectors=collectors)
+    with h5py.File(path, "w") as file:
+        for name, value in {**attributes, **rank.attributes}.items():
+            set_attribute(file, name, value)
+        for table, rows in tables(rank, strings).items():
+            for column, values in zip(COLUMNS[table].split(), np.array(rows, np.int64).T):
+                write_column(file, f"{table}/{column}", values)
+        texts = [encoded(text) for text in strings]
+        write_column(file, "strings/end", np.cumsum([len(text) for text in texts]))
+        write_column(file, "text/byte", np.frombuffer(b"".join(texts), np.uint8))
+
+
+def job(size, end, start=0):
+    return [Rank(rank, size, start, end) for rank in range(size)]
+
+
+def write(ranks, folder="run"):
+    """Leaves FOLDER/RANK.h5, and returns the folder."""
+    Path(folder).mkdir(exist_ok=True)
+    for rank in ranks:
+        write_trace(rank, f"{folder}/{rank.rank}.h5")
+    return folder
