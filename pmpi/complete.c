@@ -81,6 +81,14 @@ static MPI_Status *many(MPI_Status *statuses)
     return statuses == MPI_STATUSES_IGNORE ? NULL : statuses;
 }
 
+/* A loop that polls several requests goes on testing those that have finished. MPI calls that a
+ * success, but recording it would break the fold on every round. */
+static bool has_failed(const batch *wait, int result, const int *found)
+{
+    return result == MPI_SUCCESS &&
+           (!*found || (gt_self.folding && gt_requests_are_idle(wait->count, wait->requests)));
+}
+
 static int end_failed_poll(batch *wait)
 {
     gt_call_fold(&wait->call);
@@ -152,7 +160,7 @@ int gt_wrap_Test(MPI_Request *request, int *flag, MPI_Status *status)
     if (!begin(&wait, GT_ID_Test, 1, request, one(status)))
         return GT_NEXT(Test)(request, flag, status);
     int result = GT_NEXT(Test)(request, flag, wait.statuses);
-    return result == MPI_SUCCESS && !*flag ? end_failed_poll(&wait)
+    return has_failed(&wait, result, flag) ? end_failed_poll(&wait)
                                            : end_one(&wait, &first, result);
 }
 
@@ -170,7 +178,7 @@ int gt_wrap_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI
     if (!begin(&wait, GT_ID_Testany, count, requests, one(status)))
         return GT_NEXT(Testany)(count, requests, index, flag, status);
     int result = GT_NEXT(Testany)(count, requests, index, flag, wait.statuses);
-    return result == MPI_SUCCESS && !*flag ? end_failed_poll(&wait) : end_one(&wait, index, result);
+    return has_failed(&wait, result, flag) ? end_failed_poll(&wait) : end_one(&wait, index, result);
 }
 
 int gt_wrap_Waitall(int count, MPI_Request *requests, MPI_Status *statuses)
@@ -187,7 +195,7 @@ int gt_wrap_Testall(int count, MPI_Request *requests, int *flag, MPI_Status *sta
     if (!begin(&wait, GT_ID_Testall, count, requests, many(statuses)))
         return GT_NEXT(Testall)(count, requests, flag, statuses);
     int result = GT_NEXT(Testall)(count, requests, flag, wait.statuses);
-    return result == MPI_SUCCESS && !*flag ? end_failed_poll(&wait)
+    return has_failed(&wait, result, flag) ? end_failed_poll(&wait)
                                            : end_some(&wait, &count, NULL, result);
 }
 
@@ -208,6 +216,6 @@ int gt_wrap_Testsome(int count, MPI_Request *requests, int *done, int *indices,
     if (!begin(&wait, GT_ID_Testsome, count, requests, many(statuses)))
         return GT_NEXT(Testsome)(count, requests, done, indices, statuses);
     int result = GT_NEXT(Testsome)(count, requests, done, indices, wait.statuses);
-    return result == MPI_SUCCESS && *done == 0 ? end_failed_poll(&wait)
-                                               : end_some(&wait, done, indices, result);
+    return has_failed(&wait, result, done) ? end_failed_poll(&wait)
+                                           : end_some(&wait, done, indices, result);
 }

@@ -154,6 +154,14 @@ void gt_request_start(gt_call *call, gt_request *request, MPI_Request handle)
         gt_skip_give_up(call->start);
 }
 
+bool gt_requests_are_idle(int count, gt_request *const *requests)
+{
+    for (int i = 0; i < count; i++)
+        if (requests[i] && (!requests[i]->is_persistent || requests[i]->is_active))
+            return false;
+    return true;
+}
+
 void gt_request_cancelling(MPI_Request handle)
 {
     gt_request *request = find_own(handle);

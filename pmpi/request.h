@@ -25,6 +25,9 @@ void gt_request_cancelling(MPI_Request handle);
  * have been given the same handle. NULL stands for one with nothing to record. */
 void gt_requests_find(int count, const MPI_Request *handles, gt_request **found);
 
+/* Whether all of these are null or inactive, so that there is nothing to complete. */
+bool gt_requests_are_idle(int count, gt_request *const *requests);
+
 /* `code` is the request's own error code. */
 void gt_request_complete(gt_call *call, gt_request *request, const MPI_Status *status, int code);
 
