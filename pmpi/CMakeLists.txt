@@ -1,3 +1,6 @@
+# So that a copy of the build tree uses its own libgtwrap.so.
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
 add_library(gtwrap-mpi MODULE stubs.c)
 target_link_libraries(gtwrap-mpi PRIVATE gtwrap-core ${CMAKE_DL_LIBS})
 install(TARGETS gtwrap-mpi DESTINATION ${GT_PRIVATE_DIR})

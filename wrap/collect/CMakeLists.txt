@@ -1,3 +1,6 @@
+# So that a copy of the build tree uses its own libgtwrap.so.
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
 # These libraries leave threads and exit handlers in the program, so they must never be unloaded.
 add_library(gtwrap-core SHARED attach.c fold.c nvtx.c ring.c)
 set_target_properties(gtwrap-core PROPERTIES OUTPUT_NAME gtwrap)
