@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *output = "gtwrap-%h-%p", *force, *trace;
@@ -51,10 +52,28 @@ static unsigned parse_collectors(const char *list)
     return collectors;
 }
 
-/* So that a mistyped program leaves no folders behind. Anything subtler is left to exec. */
-static bool is_surely_missing(const char *program)
+static bool is_executable(const char *path)
 {
-    return strchr(program, '/') && access(program, F_OK) != 0;
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & 0111;
+}
+
+/* So that a mistyped program leaves no folders behind. Anything subtler is left to exec. */
+static bool surely_cannot_run(const char *program)
+{
+    if (strchr(program, '/'))
+        return !is_executable(program);
+    for (const char *folder = getenv("PATH"); folder; folder++) {
+        char path[PATH_MAX];
+        int length = (int)strcspn(folder, ":");
+        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", program);
+        if (is_executable(path))
+            return false;
+        folder += length;
+        if (!*folder)
+            return true;
+    }
+    return false;
 }
 
 /* Alone, we refuse to start. In a parallel job that would abort the other ranks, or leave them
@@ -88,7 +107,7 @@ int main(int argc, char **argv)
     gt_expansion name;
     if (!gt_pattern_expand(output, who, &name))
         gt_usage_error("bad pattern in -o '%s': %s", output, name.error);
-    if (is_surely_missing(argv[0]))
+    if (surely_cannot_run(argv[0]))
         gt_launch_directly(argv);
     /* A folder that is named after the program's pid has to wait for the program. */
     gt_expansion other;
@@ -97,6 +116,9 @@ int main(int argc, char **argv)
     while (name.stem[same] && name.stem[same] == other.stem[same])
         same++;
     other.stem[same] = '\0';
+    const char *slash = strrchr(name.stem, '/');
+    if (strlen(slash ? slash + 1 : name.stem) + strlen(".h5") > NAME_MAX)
+        give_up(argv, who, name.stem, ENAMETOOLONG);
     if (!gt_prepare_folder_of(other.stem))
         give_up(argv, who, name.stem, errno);
     if (!gt_launch_prepare(&launch))
