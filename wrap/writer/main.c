@@ -109,6 +109,15 @@ static bool is_dead(const gt_process *process)
     return process->pid > 0 && kill(process->pid, 0) != 0 && errno == ESRCH;
 }
 
+/* How lately a thread must have polled to count as polling still. We hear of a kill only once the
+ * kernel has taken the process apart, which is slow for one with much memory or a GPU. */
+static int64_t polling_within(const char *ended)
+{
+    if (!ended)
+        return 100 * GT_MS;
+    return strcmp(ended, "exit 0") == 0 ? 0 : 5 * GT_SECOND;
+}
+
 /* A process that died in an MPI call stays, so that every commit shows that call. */
 static void commit(const char *ended)
 {
@@ -118,7 +127,8 @@ static void commit(const char *ended)
     drain(&now_ns);
     for (size_t i = processes.count; i-- > 0;) {
         gt_process *process = processes.items[i];
-        bool is_in_call = gt_process_note_open_calls(process, now_ns);
+        bool is_in_call =
+            gt_process_note_open_calls(process, now_ns, now_ns - polling_within(ended));
         if (ended || (process->is_dead && !is_in_call)) {
             gt_process_detach(process);
             processes.items[i] = processes.items[--processes.count];

@@ -9,9 +9,6 @@
 /* Lets a waiting producer go on before a long drain is over. */
 enum { TAIL_STEP = 64 << 10 };
 
-/* A thread that polled this lately is taken to be polling still. */
-#define POLLING_WITHIN (100 * GT_MS)
-
 gt_process *gt_process_attach(int fd, pid_t pid)
 {
     struct stat status;
@@ -182,7 +179,7 @@ unsigned gt_process_drain(gt_process *process)
     return fullest < 256 ? (unsigned)fullest : 256;
 }
 
-bool gt_process_note_open_calls(gt_process *process, int64_t now_ns)
+bool gt_process_note_open_calls(gt_process *process, int64_t now_ns, int64_t polled_since_ns)
 {
     bool found = false;
     for (size_t i = 1; i < process->ring_count && process->recording->sink; i++) {
@@ -192,7 +189,7 @@ bool gt_process_note_open_calls(gt_process *process, int64_t now_ns)
         int64_t start = ring->open_start;
         uint32_t name = ring->open_name;
         gt_polls spin = ring->spin;
-        if (spin.count && now_ns - gt_ticks_to_ns(process->ticks, spin.end) < POLLING_WITHIN &&
+        if (spin.count && gt_ticks_to_ns(process->ticks, spin.end) > polled_since_ns &&
             (!start || name == spin.name)) {
             start = spin.start;
             name = spin.name;

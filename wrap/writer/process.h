@@ -45,8 +45,9 @@ void gt_process_join(gt_process *process, gt_recording *recording);
 void gt_process_look(gt_process *process);
 unsigned gt_process_drain(gt_process *process);
 
-/* Notes the calls in progress at `now_ns`; false if there are none. */
-bool gt_process_note_open_calls(gt_process *process, int64_t now_ns);
+/* Notes the calls in progress at `now_ns`; false if there are none. A thread whose last deed was a
+ * failed poll after `polled_since_ns` is taken to be polling still. */
+bool gt_process_note_open_calls(gt_process *process, int64_t now_ns, int64_t polled_since_ns);
 
 /* After the last drain: takes what is left, tells the process that nobody listens, and frees. */
 void gt_process_detach(gt_process *process);
