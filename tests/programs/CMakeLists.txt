@@ -15,6 +15,9 @@ foreach(name mpi_clocks mpi_collectives mpi_comms mpi_errors mpi_messages mpi_st
   gt_test_program(${name} MPI::MPI_C)
 endforeach()
 
+add_library(stall_disk MODULE stall_disk.c)
+target_compile_definitions(stall_disk PRIVATE _GNU_SOURCE)
+
 find_path(GT_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 if(GT_NVTX_INCLUDE_DIR)
   gt_test_program(nvtx_events MPI::MPI_C)

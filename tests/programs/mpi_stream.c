@@ -1,5 +1,5 @@
 /* mpi_stream RECEIVES ENDING: rank 0 sends rank 1 messages on one channel, in four stages.
- * After stage N a rank leaves the file stageN.RANK, and goes on once the file goN is there.
+ * After stage N a rank leaves the file stageN.RANK, and once the file goN is there, goN.RANK.
  *
  * RECEIVES is blocking, nonblocking or wildcard. ENDING is finalize, or hang or abort, which
  * happen after the first stage. */
@@ -79,6 +79,7 @@ int main(int argc, char **argv)
         snprintf(go, sizeof go, "go%d", stage);
         reach(reached, rank);
         await_file(go);
+        reach(go, rank);
         if (!is_word(argv[2], "finalize"))
             end_badly(argv[2], rank);
     }

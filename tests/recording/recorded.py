@@ -1,0 +1,181 @@
+"""Reads our files with stock h5py, as docs/format.md says, and steers jobs while they run."""
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import h5py
+import pytest
+
+from tools import ENVIRONMENT, MPIRUN, PROGRAMS, run, stats
+
+PYTHON = sys.executable
+OPS = ("send recv send_post recv_post send_done recv_done cancelled probe unknown "
+       "barrier to_all from_root to_root scan collective").split()
+FOLD = 5  # as mpi_calls/kind
+TEXT_COLUMNS = {"name", "domain", "label", "host", "ended", "open_call"}
+
+
+class File:
+    """A trace or timeline."""
+
+    def __init__(self, path):
+        with h5py.File(path, "r") as file:
+            self.attrs = {name: value.decode() if isinstance(value, bytes) else int(value)
+                          for name, value in file.attrs.items()}
+            self.tables = {name: {column: data[:] for column, data in table.items()}
+                           for name, table in file.items() if name != "index"}
+        text, ends = self.tables["text"]["byte"].tobytes(), self.tables["strings"]["end"].tolist()
+        self.strings = [text[a:b].decode(errors="surrogateescape")
+                        for a, b in zip([0] + ends, ends)]
+
+    def rows(self, table):
+        columns = {name: [self.strings[n] for n in data] if name in TEXT_COLUMNS else data.tolist()
+                   for name, data in self.tables.get(table, {}).items()}
+        return [SimpleNamespace(**dict(zip(columns, row))) for row in zip(*columns.values())]
+
+    def calls(self):
+        """The rows of mpi_calls, each with its `ops`."""
+        calls = self.rows("mpi_calls")
+        for call in calls:
+            call.ops = []
+        for op in self.rows("mpi_ops"):
+            op.op = OPS[op.op]
+            calls[op.call].ops.append(op)
+        return calls
+
+
+def timeline(folder="run"):
+    run("gtmerge", folder, "-o", "job.h5")
+    return File("job.h5")
+
+
+def matrix(path="run"):
+    return {(row["sender"], row["receiver"]): (row["messages"], row["bytes"], row["unmatched"])
+            for row in stats(path, "mpi_msg_matrix")}
+
+
+def captures(path="run"):
+    return stats(path, "capture_sum")
+
+
+def files(folder="."):
+    return sorted(str(p.relative_to(folder)) for p in Path(folder).rglob("*") if p.is_file())
+
+
+def one_line(stderr, *words, command="gtwrap"):
+    assert len(stderr.splitlines()) == 1 and stderr.startswith(f"{command}: "), stderr
+    assert all(word in stderr for word in words), stderr
+
+
+def nvtx_program():
+    if not (PROGRAMS / "nvtx_events").exists():
+        pytest.skip("nvtx3/nvToolsExt.h was not found when the tests were built")
+    return PROGRAMS / "nvtx_events"
+
+
+def unshare(*flags, trying=("true",)):
+    """The words that put a command into new namespaces, where that is allowed."""
+    for words in (["unshare", *flags], ["unshare", "--map-root-user", *flags]):
+        with contextlib.suppress(FileNotFoundError):
+            if run(*words, *trying, status=None).returncode == 0:
+                return words
+    pytest.skip(f"unshare {' '.join(flags)} is absent or not allowed here")
+
+
+def until(condition, what):
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+    return value
+
+
+def process(pid):
+    """What /proc says of a process; None if it has ended."""
+    try:
+        head, tail = Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)
+    except (OSError, ValueError):
+        return None
+    state, parent = tail.split()[:2]
+    if state in "ZX":
+        return None
+    return SimpleNamespace(pid=pid, name=head.split("(", 1)[1], state=state, parent=int(parent))
+
+
+def children(pid):
+    everyone = (process(int(entry)) for entry in os.listdir("/proc") if entry.isdigit())
+    return {child.name: child.pid for child in everyone if child and child.parent == pid}
+
+
+class Job:
+    """A command running in a session of its own. See reach() in tests/programs/support.h."""
+
+    def __init__(self, *command, env=()):
+        self.stopped = []
+        with open("stdout", "w") as out, open("stderr", "w") as err:
+            self.child = subprocess.Popen(
+                [str(word) for word in command], env={**ENVIRONMENT, **dict(env)},
+                stdin=subprocess.DEVNULL, stdout=out, stderr=err, start_new_session=True)
+        self.pid = self.child.pid
+
+    @classmethod
+    def of_ranks(cls, ranks, *program):
+        return cls(MPIRUN, "-n", ranks, "gtwrap", "-o", "run/%r", *program)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        for pid in list(self.stopped):
+            self.resume(pid)
+        self.child.terminate()  # mpirun takes its ranks with it
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.child.wait(5)
+        self.child.kill()
+        self.child.wait()
+
+    def reached(self, stage, rank=0):
+        """Waits for a rank to get there, and gives the pids of its processes."""
+        mark = Path(f"{stage}.{rank}")
+        until(lambda: mark.exists() or self.child.poll() is not None, mark)
+        assert mark.exists(), Path("stderr").read_text()
+        program = int(mark.read_text())
+        gtwrap = process(program).parent
+        return SimpleNamespace(
+            program=program, gtwrap=gtwrap,
+            writer=lambda: until(lambda: children(gtwrap).get("gtwriter"), "the writer"))
+
+    def stop(self, pid):
+        self.stopped.append(pid)
+        os.kill(pid, signal.SIGSTOP)
+        until(lambda: process(pid).state == "T", "it to stop")
+
+    def resume(self, pid):
+        self.stopped.remove(pid)
+        if (found := process(pid)) and found.state == "T":
+            os.kill(pid, signal.SIGCONT)
+
+    def finish(self, status=0):
+        code = self.child.wait(120)
+        done = SimpleNamespace(returncode=code, stdout=Path("stdout").read_text(),
+                               stderr=Path("stderr").read_text())
+        assert status is None or code == status, done
+        return done
+
+
+class Stream:
+    """What tests/programs/mpi_stream.c does."""
+    PROGRAM = PROGRAMS / "mpi_stream"
+    FEW, TOTAL, WINDOW = 500, 201000, 8
+    FIRST_SIZES, LAST_SIZES = list(range(100, 600)), list(range(1000, 1500))
+    OUTPUT = f"received {TOTAL}\n"
+
+    @staticmethod
+    def allow(*stages):
+        for stage in stages:
+            Path(f"go{stage}").touch()
