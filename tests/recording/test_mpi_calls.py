@@ -1,6 +1,7 @@
 """Each MPI call is recorded with the peers, tags and bytes that the program says it used."""
 import re
 from collections import Counter, defaultdict
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -118,9 +119,26 @@ def test_threads():
             (op, tag, 300 + tag, 2000) for op in ("recv_done", "send_done") for tag in range(4)]
 
 
+needs_mpi4py = pytest.mark.skipif(not find_spec("mpi4py"), reason="mpi4py is not installed")
+
+
+@needs_mpi4py
+def test_what_unrecorded_calls_make_is_unmatched():
+    record(2, PYTHON, "-c", """
+from mpi4py import MPI
+comm, request = MPI.COMM_WORLD.Idup()
+request.Wait()
+other = 1 - comm.rank
+comm.Sendrecv(bytes(5), other, 1, bytearray(5))
+MPI.COMM_WORLD.Sendrecv(bytes(6), other, 2, bytearray(6))
+""")
+    assert [[op.op for op in call.ops] for call in File("run/0.h5").calls()
+            if call.name == "MPI_Wait"] == [["unknown"]]
+    assert {(m.tag, m.state == 0) for m in timeline().rows("messages")} == {(1, False), (2, True)}
+
+
+@needs_mpi4py
 def test_mpi4py():
-    if run(PYTHON, "-c", "import mpi4py", status=None).returncode:
-        pytest.skip("mpi4py is not installed")
     Path("ring.py").write_text("""
 from mpi4py import MPI
 comm = MPI.COMM_WORLD.Split(0, -MPI.COMM_WORLD.rank)

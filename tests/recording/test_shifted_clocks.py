@@ -5,12 +5,13 @@ from recorded import timeline, unshare
 from tools import MPIRUN, PROGRAMS, SECOND, US, run, stats
 
 
-@pytest.mark.parametrize("shifts", [(0, 5), (7, 2, 3600)])
-def test_offsets_are_found(shifts):
+@pytest.mark.parametrize("shifts, hosts", [((0, 5), "aa"), ((7, 2, 3600), "abc")])
+def test_offsets_are_found(shifts, hosts):
     command = []
-    for shift in shifts:
+    for shift, host in zip(shifts, hosts):
         private = unshare("--uts", "--time", "--fork", "--monotonic", str(shift))
-        command += [":", "-n", 1, *private, "gtwrap", "-o", "run/%r", PROGRAMS / "mpi_clocks"]
+        command += [":", "-n", 1, *private, "sh", "-c", 'hostname $0 && exec "$@"', host,
+                    "gtwrap", "-o", "run/%r", PROGRAMS / "mpi_clocks"]
     # Between user namespaces, one rank may not read another's memory.
     env = {"OMPI_MCA_btl_vader_single_copy_mechanism": "none", "OMPI_MCA_mpi_yield_when_idle": "0"}
     trips, pace = run(MPIRUN, *command[1:], env=env).stdout.split()
@@ -32,9 +33,13 @@ def test_offsets_are_found(shifts):
 
     rows = stats("job.h5", "clock_sync")
     print(*rows, sep="\n")
+    assert [row["host"] for row in rows] == list(hosts)
     for row, shift in zip(rows, shifts):
         assert abs(row["offset_ns"] - (shift - shifts[0]) * SECOND) <= row["error_ns"]
     assert [row["method"] for row in rows[1:]] == ["messages"] * (len(shifts) - 1)
-    if pace == "slow":
-        pytest.skip("the machine is too busy for round trips of a few microseconds")
-    assert max(row["error_ns"] for row in rows) < 20 * US
+    # Before its first message and after its last, a clock is trusted only to 10 µs a second.
+    is_busy = pace == "slow" or max(rank.end_ns for rank in job.rows("ranks")) > 1.5 * SECOND
+    worst = max(row["error_ns"] for row in rows)
+    if is_busy and worst >= 20 * US:
+        pytest.skip("the machine is too busy for a tight bound; the looser one held")
+    assert worst < 20 * US

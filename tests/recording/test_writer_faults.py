@@ -154,6 +154,11 @@ def test_disk_stalls():
     until(lambda: captures()[0]["ended"] == "cut short", "the writer to be gone")
 
 
+def test_limit_on_file_size_does_not_kill_the_program():
+    done = run("sh", "-c", 'ulimit -f 200; exec "$@"', "sh", "gtwrap", nvtx_program(), "names")
+    one_line(done.stderr, "runs unrecorded", "ulimit -f")
+
+
 def on_small_disk(size, script):
     """Runs a script with a tmpfs on ./disk, and copies what is left there to ./run."""
     Path("disk").mkdir()
