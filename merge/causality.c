@@ -23,8 +23,9 @@ static void mend(gt_clocks *clocks, const gt_precedence *broken, int64_t need_ns
         move_group(clocks, before->group, -back_ns);
         move_group(clocks, after->group, need_ns - back_ns);
     } else {
-        gt_curve_move(&before->curve, broken->before_ns, -back_ns);
-        gt_curve_move(&after->curve, broken->after_ns, need_ns - back_ns);
+        /* Exact steps only creep towards a solution, as each undoes a little of the last. */
+        gt_curve_move(&before->curve, broken->before_ns, -back_ns * 3 / 2);
+        gt_curve_move(&after->curve, broken->after_ns, (need_ns - back_ns) * 3 / 2);
     }
 }
 
@@ -95,11 +96,25 @@ static void widen_errors(gt_clocks *clocks, const gt_curve *fitted)
     free(group_moves);
 }
 
+/* A link is fitted against an estimate, whose error can make sound traffic look contradictory. */
+static void excuse_links(const gt_clocks *clocks, gt_links *links)
+{
+    for (size_t i = 0; i < links->list.count; i++) {
+        gt_link *link = &links->list.items[i];
+        int64_t error_ns = gt_clocks_error(clocks, link->low, link->high), least_ns = GT_NEVER;
+        for (size_t b = 0; b < 2 * link->bin_count; b++)
+            least_ns = gt_min(least_ns, link->bins[b].slack_ns);
+        if (error_ns >= 0 && least_ns >= -error_ns)
+            link->is_contradictory = false;
+    }
+}
+
 bool gt_restore_causality(gt_clocks *clocks, gt_links *links, gt_sorter *precedences)
 {
     gt_curve *fitted = copy_curves(clocks);
     /* Each selection holds the worst broken precedence of every bin. */
     gt_links_select(links, clocks, precedences);
+    excuse_links(clocks, links);
     for (int round = 0; round < ROUNDS && sweep(clocks, links, ADD_JOINTS); round++) {
         for (int i = 0; i < SWEEPS && sweep(clocks, links, MEND); i++)
             continue;

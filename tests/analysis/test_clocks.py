@@ -96,6 +96,17 @@ def test_drift_that_changes(length, share, before, after):
     traffic.check_truth(20 * US + abs(after - before) * 10 * US)
 
 
+@pytest.mark.parametrize("size, seed", [(5, 0), (5, 4), (5, 10), *((2, n) for n in range(10))])
+def test_ring_of_hosts_whose_drifts_all_change(size, seed):
+    traffic = Traffic(size, 100 * SECOND, seed)
+    rng = traffic.random
+    for rank in traffic.ranks[1:]:
+        change = rng.randrange(traffic.length), rng.uniform(-200, 200)
+        set_clock(rank, rng.randint(-HOUR, HOUR), rng.uniform(-200, 200), change=change)
+    traffic.exchange([(n, (n + 1) % size) for n in range(size)], rounds=500)
+    traffic.check_truth(10 * MS)
+
+
 LAYOUTS = {
     "chain": (4, [(0, 3), (3, 1), (1, 2)]),
     "ring": (16, [(n, (n + 1) % 16) for n in range(16)]),

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from model import Model, only_communicates, state
-from planted import write
+from planted import job as planted_job, write
 from random_job import random_job
 from tools import gaps, run
 
@@ -126,3 +126,14 @@ def test_random_job(seed):
     check(Model(job, start, end, name), chosen, "--from", f"{start}ns", "--to", f"{end}ns",
           "--ranks", ",".join(str(rank.rank) for rank in chosen),
           *(["--range", name] if name else []))
+
+
+def test_device_is_unknown_once_a_trace_is_cut_short():
+    """Random ranks end too close together to show this."""
+    steady, cut = ranks = planted_job(2, 1000)
+    cut.end, cut.attributes["ended"] = 300, None
+    for rank, start in [(steady, 0), (cut, 100), (steady, 900)]:
+        rank.uuids[0] = "GPU-shared"
+        rank.kernel(start, start + 100)
+    row, = gaps(write(ranks), "--by", "device")
+    assert (row["gpu_busy_ns"], row["gpu_idle_ns"], row["gpu_unknown_ns"]) == (300, 100, 600)

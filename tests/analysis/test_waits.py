@@ -94,7 +94,7 @@ def test_posting_calls_end_late_progress_only_if_no_other_does(last_entry, wait)
     a, b = ranks = job(2, 1000)
     a.wait(100, 650, a.isend(90, 95, 1))
     request = b.irecv(10, 15, 0)
-    for start in (200, 300, 400):
+    for start in (98, 300, 400):
         b.irecv(start, start + 5, 0, tag=start)
     b.wait(last_entry, 760, request)
     assert waits(ranks) == {(0, "MPI_Wait", "late_progress"): wait}
