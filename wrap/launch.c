@@ -151,34 +151,49 @@ static void set_program_variables(const gt_launch *launch)
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-pid_t gt_launch_program(const gt_launch *launch)
+static bool await_gate(int socket)
+{
+    char go = 0;
+    return recv(socket, &go, 1, 0) == 1;
+}
+
+pid_t gt_launch_program(const gt_launch *launch, int *gate)
 {
     int report[2];
     pid_t supervisor = getpid(), pid = make_pair(report) ? fork() : -1;
     if (pid < 0)
         exit_unstarted(launch->program[0], errno);
-    int error = 0;
     if (pid == 0) {
         /* SIGKILL cannot be passed on, yet whoever sends it to gtwrap means the program. */
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (getppid() != supervisor)
+        if (getppid() != supervisor || !await_gate(report[1]))
             raise(SIGKILL);
         set_program_variables(launch);
         if (launch->program_ignores_children)
             signal(SIGCHLD, SIG_IGN);
         sigprocmask(SIG_SETMASK, &launch->program_mask, NULL);
         execvp(launch->program[0], launch->program);
-        error = errno;
+        int error = errno;
         send(report[1], &error, sizeof error, MSG_NOSIGNAL);
         _exit(EXIT_NOT_FOUND);
     }
     close(report[1]);
-    if (recv(report[0], &error, sizeof error, 0) == sizeof error) {
-        waitpid(pid, NULL, 0);
+    *gate = report[0];
+    return pid;
+}
+
+void gt_launch_release(const gt_launch *launch, int gate, int control)
+{
+    int error = 0;
+    send(gate, "", 1, MSG_NOSIGNAL);
+    if (recv(gate, &error, sizeof error, 0) == sizeof error) {
+        shutdown(control, SHUT_RDWR);
+        while (wait(NULL) > 0)
+            continue;
         exit_unstarted(launch->program[0], error);
     }
-    close(report[0]);
-    return pid;
+    close(gate);
+    send(control, "", 1, MSG_NOSIGNAL);
 }
 
 void gt_release_descriptors(const int *kept, size_t count)
@@ -210,6 +225,8 @@ static _Noreturn void become_writer(const gt_launch *launch, pid_t program, int 
     dup2(control, GT_FD_CONTROL);
     dup2(witness, GT_FD_WITNESS);
     gt_release_descriptors((int[]){GT_FD_LISTEN, GT_FD_CONTROL, GT_FD_WITNESS}, 3);
+    if (!await_gate(GT_FD_CONTROL))
+        _exit(GT_EXIT_FAULT);
     set_shared_variables(launch);
     setenv(GT_ENV_OUTPUT, launch->pattern, 1);
     setenv(GT_ENV_CUDA_NOTE, launch->cuda_note ? launch->cuda_note : "", 1);
@@ -256,6 +273,7 @@ pid_t gt_launch_witness(int *witness)
     pid_t pid = fork();
     if (pid == 0) {
         prctl(PR_SET_NAME, "gtwitness");
+        memset(program_invocation_name, ' ', strlen(program_invocation_name)); /* as the writer */
         gt_release_descriptors(&ends[1], 1);
         close(STDERR_FILENO);
         gt_witness_serve(ends[1]);

@@ -29,8 +29,11 @@ bool gt_launch_prepare(gt_launch *launch);
 /* Becomes the program, unrecorded. If it cannot be run, exits as a shell would. */
 _Noreturn void gt_launch_directly(char **program);
 
-/* Exits the same way if the program cannot be run. */
-pid_t gt_launch_program(const gt_launch *launch);
+/* The program and the writer wait until both exist, so that the writer witnesses even the
+ * program's first signal, and a program that cannot be run leaves no trace. Releasing them then
+ * exits as a shell would. */
+pid_t gt_launch_program(const gt_launch *launch, int *gate);
+void gt_launch_release(const gt_launch *launch, int gate, int control);
 
 /* These give the supervisor's ends of the sockets. They return -1 on failure. */
 pid_t gt_launch_writer(const gt_launch *launch, pid_t program, int *control, int *witness);

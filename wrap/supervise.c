@@ -74,7 +74,9 @@ static void pass_on(job *state, const siginfo_t *info)
     /* Our own, such as the SIGPIPE of a message to a closed stderr. */
     if (info->si_code <= 0 && info->si_pid == getpid())
         return;
-    if (state->witness >= 0 && gt_witness_saw(state->witness, signo))
+    /* A program that has left our group, as timeout(1) does, misses what is sent to the group. */
+    if (state->witness >= 0 && gt_witness_saw(state->witness, signo) &&
+        getpgid(state->program) == getpgrp())
         return;
     if (info->si_code == SI_QUEUE)
         sigqueue(state->program, signo, info->si_value);
@@ -142,12 +144,14 @@ void gt_supervise(gt_launch *launch)
     sigprocmask(SIG_SETMASK, &all, &launch->program_mask);
     launch->program_ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 
-    job state = {.program = gt_launch_program(launch), .control = -1, .witness = -1};
+    int gate = -1;
+    job state = {.program = gt_launch_program(launch, &gate), .control = -1, .witness = -1};
     state.writer = gt_launch_writer(launch, state.program, &state.control, &state.witness);
-    if (state.writer < 0) {
+    if (state.writer < 0)
         gt_say("cannot start the writer: %s; the program runs unrecorded", strerror(errno));
+    gt_launch_release(launch, gate, state.control);
+    if (state.writer < 0)
         replace_witness(&state);
-    }
     gt_release_descriptors((int[]){state.control, state.witness}, 2);
 
     watch_program(&state, &all);

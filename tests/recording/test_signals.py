@@ -122,3 +122,27 @@ def test_fatal_signal_leaves_a_finished_trace(route):
         send(job, route, signal.SIGTERM)
         assert job.finish(-signal.SIGTERM).stderr == ""
     assert File("t.h5").attrs["ended"] == "signal 15"
+
+
+def test_group_signal_reaches_a_program_that_left_the_group():
+    with Job("gtwrap", "-o", "t", "setsid", PROGRAMS / "print_signals") as job:
+        job.rank, job.lines_read = job.reached("ready"), 0
+        assert os.getpgid(job.rank.program) != job.pid
+        send(job, "group", QUEUED)
+        assert arrivals(job) == [(QUEUED, 0)]
+        os.kill(job.pid, END)
+        job.finish()
+
+
+def test_group_signal_in_the_first_moment_arrives_once():
+    script = f"trap 'echo got' {int(QUEUED)}; kill -{int(QUEUED)} 0; sleep 0.15; sleep 0.01"
+    for _ in range(10):
+        done = run("gtwrap", "-f", "-o", "t", "sh", "-c", script, start_new_session=True)
+        assert done.stdout == "got\n"
+
+
+def test_program_that_fails_only_in_exec_leaves_no_trace():
+    Path("script").write_text("#!/no/such/interpreter\n")
+    Path("script").chmod(0o755)
+    one_line(run("gtwrap", "-o", "t", "./script", status=127).stderr, "cannot run")
+    assert os.listdir() == ["script"]
