@@ -11,7 +11,7 @@ import h5py
 import pytest
 
 from recorded import PYTHON, File, files, matrix, one_line
-from tools import BUILD, ENVIRONMENT, MPIRUN, PROGRAMS, run
+from tools import BUILD, ENVIRONMENT, EXAMPLES, MPIRUN, PROGRAMS, run
 
 GTWRAP = ("gtwrap", "-o", "t")
 
@@ -117,3 +117,10 @@ def test_program_that_looks_for_mpi_and_has_none():
     assert (done.stdout, done.stderr) == (run(PROGRAMS / "seek_mpi").stdout, "")
     assert done.stdout.count("serial") == 4
     assert File("t.h5").attrs["collectors"] == ""
+
+
+def test_ranks_of_a_launcher_beneath_gtwrap_get_a_trace_each():
+    done = run("gtwrap", "-o", "run/%r", MPIRUN, "-n", 2, EXAMPLES / "jacobi-host", "--size", 8,
+               "--steps", 9)
+    assert (done.stderr, sorted(os.listdir("run"))) == ("", ["0.h5", "1.h5"])
+    assert matrix() == {(0, 1): (10, 640, 0), (1, 0): (10, 640, 0)}

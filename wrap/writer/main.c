@@ -36,18 +36,27 @@ static gt_recording *new_recording(gt_identity who)
     return recording;
 }
 
+static bool is_same_rank(gt_identity a, gt_identity b)
+{
+    return a.rank == b.rank && (a.size == b.size || a.size < 0 || b.size < 0);
+}
+
 /* A process belongs to the program's trace, unless a launcher beneath us made it another rank. */
 static gt_recording *recording_for(const gt_process *process)
 {
     const gt_segment *segment = process->segment;
+    gt_recording *own = recordings.items[0];
     gt_identity who = {process->own_pid, segment->rank, segment->size};
     if (segment->worker_rank >= 0 && segment->worker_rank != gt_worker_rank())
         who = (gt_identity){process->own_pid, segment->worker_rank, segment->worker_size};
-    if (who.rank < 0 || who.rank == gt_launcher_rank())
-        return recordings.items[0];
-    for (size_t i = 0; i < recordings.count; i++)
-        if (recordings.items[i]->who.rank == who.rank)
+    if (who.rank < 0 || is_same_rank(who, gt_guess_identity(0)))
+        return own;
+    for (size_t i = 1; i < recordings.count; i++)
+        if (is_same_rank(recordings.items[i]->who, who))
             return recordings.items[i];
+    /* The program is that launcher, and no rank itself, unless it has shown otherwise. */
+    if (own->sink && !own->has_mpi_process && !gt_sink_rows(own->sink, GT_TRACE_GPU))
+        gt_recording_discard(own);
     return new_recording(who);
 }
 
@@ -174,11 +183,7 @@ static void finish(void)
     commit(ended);
     for (size_t i = 0; i < recordings.count; i++) {
         show_progress();
-        /* A launcher such as torchrun is no rank itself. */
-        if (i == 0 && recordings.count > 1 && !recordings.items[0]->processes)
-            gt_recording_discard(recordings.items[0]);
-        else
-            gt_recording_seal(recordings.items[i], show_progress);
+        gt_recording_seal(recordings.items[i], show_progress);
     }
 }
 

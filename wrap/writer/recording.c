@@ -169,8 +169,12 @@ void gt_recording_commit(gt_recording *recording, int64_t now_ns)
     }
 }
 
-static void release(gt_recording *recording)
+/* The journal stays open meanwhile, so that readers take the trace to be in use. */
+void gt_recording_seal(gt_recording *recording, void (*progress)(void))
 {
+    if (recording->sink && gt_seal(recording->path, progress) && recording->lost)
+        gt_say("%s lacks %llu lost records; reports show their time as unknown", recording->path,
+               (unsigned long long)recording->lost);
     abandon(recording);
     gt_map_clear(&recording->demangled);
     free(recording->stem);
@@ -178,18 +182,9 @@ static void release(gt_recording *recording)
     free(recording);
 }
 
-/* The journal stays open meanwhile, so that readers take the trace to be in use. */
-void gt_recording_seal(gt_recording *recording, void (*progress)(void))
-{
-    if (recording->sink && gt_seal(recording->path, progress) && recording->lost)
-        gt_say("%s lacks %llu lost records; reports show their time as unknown", recording->path,
-               (unsigned long long)recording->lost);
-    release(recording);
-}
-
 void gt_recording_discard(gt_recording *recording)
 {
     if (recording->path)
         unlink(recording->path);
-    release(recording);
+    abandon(recording);
 }

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     const gt_run *run;
-    gt_sink *sink; /* NULL once it has failed, which has been said */
+    gt_sink *sink; /* NULL once discarded, or after a failure that has been said */
     char *stem, *path;
     gt_identity who;
     uint32_t processes; /* ever attached */
@@ -41,8 +41,10 @@ uint32_t gt_recording_demangle(gt_recording *recording, uint32_t number, const c
 /* Everything up to `now_ns` has been added. */
 void gt_recording_commit(gt_recording *recording, int64_t now_ns);
 
-/* These free the recording. Seal after the last commit. */
+/* After the last commit. Frees the recording. */
 void gt_recording_seal(gt_recording *recording, void (*progress)(void));
+
+/* Removes the file; the recording then takes nothing more. */
 void gt_recording_discard(gt_recording *recording);
 
 #endif
