@@ -1,15 +1,43 @@
-"""Reads a table of a trace or timeline with stock h5py."""
+"""Reads a trace or timeline with stock h5py, as docs/format.md says."""
+from types import SimpleNamespace
+
 import h5py
 
-TEXT_COLUMNS = {"name", "symbol", "domain", "label", "uuid", "host"}
+OPS = ("send recv send_post recv_post send_done recv_done cancelled probe unknown "
+       "barrier to_all from_root to_root scan collective").split()
+FOLD = 5  # as mpi_calls/kind
+TEXT_COLUMNS = {"name", "symbol", "domain", "label", "uuid", "host", "ended", "open_call"}
+
+
+class File:
+    """A trace or timeline."""
+
+    def __init__(self, path):
+        with h5py.File(path, "r") as file:
+            self.attrs = {name: value.decode() if isinstance(value, bytes) else int(value)
+                          for name, value in file.attrs.items()}
+            self.tables = {name: {column: data[:] for column, data in table.items()}
+                           for name, table in file.items() if name != "index"}
+        text, ends = self.tables["text"]["byte"].tobytes(), self.tables["strings"]["end"].tolist()
+        self.strings = [text[a:b].decode(errors="surrogateescape")
+                        for a, b in zip([0] + ends, ends)]
+
+    def rows(self, table):
+        columns = {name: [self.strings[n] for n in data] if name in TEXT_COLUMNS else data.tolist()
+                   for name, data in self.tables.get(table, {}).items()}
+        return [SimpleNamespace(**dict(zip(columns, row))) for row in zip(*columns.values())]
+
+    def calls(self):
+        """The rows of mpi_calls, each with its `ops`."""
+        calls = self.rows("mpi_calls")
+        for call in calls:
+            call.ops = []
+        for op in self.rows("mpi_ops"):
+            op.op = OPS[op.op]
+            calls[op.call].ops.append(op)
+        return calls
 
 
 def read_table(path, table):
     """The rows as dicts, with their text in place of string numbers."""
-    with h5py.File(path, "r") as file:
-        text, ends = file["text/byte"][:].tobytes(), file["strings/end"][:].tolist()
-        columns = {name: dataset[:].tolist() for name, dataset in file[table].items()}
-    strings = [text[a:b].decode(errors="replace") for a, b in zip([0] + ends, ends)]
-    for name in TEXT_COLUMNS & columns.keys():
-        columns[name] = [strings[number] for number in columns[name]]
-    return [dict(zip(columns, values)) for values in zip(*columns.values())]
+    return [vars(row) for row in File(path).rows(table)]

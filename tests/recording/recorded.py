@@ -1,4 +1,4 @@
-"""Reads our files with stock h5py, as docs/format.md says, and steers jobs while they run."""
+"""Steers jobs while they run, and reads what they recorded."""
 import contextlib
 import os
 import signal
@@ -8,45 +8,12 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-import h5py
 import pytest
 
 from tools import ENVIRONMENT, MPIRUN, PROGRAMS, run, stats
+from traces import File
 
 PYTHON = sys.executable
-OPS = ("send recv send_post recv_post send_done recv_done cancelled probe unknown "
-       "barrier to_all from_root to_root scan collective").split()
-FOLD = 5  # as mpi_calls/kind
-TEXT_COLUMNS = {"name", "domain", "label", "host", "ended", "open_call"}
-
-
-class File:
-    """A trace or timeline."""
-
-    def __init__(self, path):
-        with h5py.File(path, "r") as file:
-            self.attrs = {name: value.decode() if isinstance(value, bytes) else int(value)
-                          for name, value in file.attrs.items()}
-            self.tables = {name: {column: data[:] for column, data in table.items()}
-                           for name, table in file.items() if name != "index"}
-        text, ends = self.tables["text"]["byte"].tobytes(), self.tables["strings"]["end"].tolist()
-        self.strings = [text[a:b].decode(errors="surrogateescape")
-                        for a, b in zip([0] + ends, ends)]
-
-    def rows(self, table):
-        columns = {name: [self.strings[n] for n in data] if name in TEXT_COLUMNS else data.tolist()
-                   for name, data in self.tables.get(table, {}).items()}
-        return [SimpleNamespace(**dict(zip(columns, row))) for row in zip(*columns.values())]
-
-    def calls(self):
-        """The rows of mpi_calls, each with its `ops`."""
-        calls = self.rows("mpi_calls")
-        for call in calls:
-            call.ops = []
-        for op in self.rows("mpi_ops"):
-            op.op = OPS[op.op]
-            calls[op.call].ops.append(op)
-        return calls
 
 
 def timeline(folder="run"):

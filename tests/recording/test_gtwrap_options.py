@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from recorded import File, Job, captures, files, matrix, nvtx_program, one_line, until
+from recorded import Job, captures, files, matrix, nvtx_program, one_line, until
 from tools import MPIRUN, PROGRAMS, ROOT, record, run
+from traces import File
 
 HOST = socket.gethostname()
 SAY_PID = ("sh", "-c", "echo $$")

@@ -2,8 +2,9 @@
 import numpy as np
 import pytest
 
-from recorded import OPS, File, Job, Stream, captures, matrix, process, timeline, until
+from recorded import Job, Stream, captures, matrix, process, timeline, until
 from tools import SECOND, run
+from traces import OPS, File
 
 PROFILER = 8  # as calls/cause
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from recorded import FOLD, PYTHON, File, captures, matrix, timeline
+from recorded import PYTHON, captures, matrix, timeline
 from tools import MPIRUN, PROGRAMS, ROOT, gaps, record, run
+from traces import FOLD, File
 
 RANKS = {"mpi_messages": 2, "mpi_collectives": 3, "mpi_comms": 4, "mpi_errors": 2}
 

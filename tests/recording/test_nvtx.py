@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from recorded import File, captures, nvtx_program, timeline
+from recorded import captures, nvtx_program, timeline
 from tools import MPIRUN, US, run
+from traces import File
 
 PUSH, POP, START, END, MARK = range(5)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import h5py
 import pytest
 
-from recorded import FOLD, PYTHON, File, Job, Stream, captures, one_line, until
+from recorded import PYTHON, Job, Stream, captures, one_line, until
 from tools import EXAMPLES, PROGRAMS, ROOT, record, run
+from traces import FOLD, File
 
 PAGE = (ROOT / "docs" / "format.md").read_text()
 SECRET = "kept-out-of-every-trace"

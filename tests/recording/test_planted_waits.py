@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from recorded import FOLD, File, timeline
+from recorded import timeline
 from tools import EXAMPLES, MS, PROGRAMS, gaps, record, run, stats
+from traces import FOLD, File
 
 
 def play(scene, ranks=2, **options):

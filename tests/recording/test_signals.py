@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from recorded import File, Job, captures, children, one_line, process, until
+from recorded import Job, captures, children, one_line, process, until
 from tools import PROGRAMS, run
+from traces import File
 
 # Real-time signals queue, so a duplicate cannot hide by merging with the first.
 QUEUED, FENCE, END = signal.SIGRTMIN + 1, signal.SIGRTMAX - 1, signal.SIGRTMAX

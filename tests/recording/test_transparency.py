@@ -10,8 +10,9 @@ from pathlib import Path
 import h5py
 import pytest
 
-from recorded import PYTHON, File, files, matrix, one_line
+from recorded import PYTHON, files, matrix, one_line
 from tools import BUILD, ENVIRONMENT, EXAMPLES, MPIRUN, PROGRAMS, run
+from traces import File
 
 GTWRAP = ("gtwrap", "-o", "t")
 

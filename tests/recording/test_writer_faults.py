@@ -8,9 +8,10 @@ from pathlib import Path
 import h5py
 import pytest
 
-from recorded import (FOLD, File, Job, Stream, captures, children, files, matrix, nvtx_program,
-                      one_line, process, unshare, until)
+from recorded import (Job, Stream, captures, children, files, matrix, nvtx_program, one_line,
+                      process, unshare, until)
 from tools import MPIRUN, PROGRAMS, gaps, record, run, stats
+from traces import FOLD, File
 
 STREAM = (Stream.PROGRAM, "blocking", "finalize")
 FIRST_STAGE = {(0, 1): (Stream.FEW, sum(Stream.FIRST_SIZES), 0)}
