@@ -56,7 +56,7 @@ char *gt_rank_note(const gt_query *query, const gt_rank_row *rank)
         add_remark(&note, "", "the clock's error is unknown");
     if (rank->lost) {
         char *count = gt_format("%llu", (unsigned long long)rank->lost);
-        add_remark(&note, count, " records were lost");
+        add_remark(&note, count, rank->lost == 1 ? " record was lost" : " records were lost");
         free(count);
     }
     if (strncmp(ended, "signal", 6) == 0)

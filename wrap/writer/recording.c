@@ -173,8 +173,8 @@ void gt_recording_commit(gt_recording *recording, int64_t now_ns)
 void gt_recording_seal(gt_recording *recording, void (*progress)(void))
 {
     if (recording->sink && gt_seal(recording->path, progress) && recording->lost)
-        gt_say("%s lacks %llu lost records; reports show their time as unknown", recording->path,
-               (unsigned long long)recording->lost);
+        gt_say("%s is incomplete (lost records: %llu); reports show that time as unknown",
+               recording->path, (unsigned long long)recording->lost);
     abandon(recording);
     gt_map_clear(&recording->demangled);
     free(recording->stem);
