@@ -182,14 +182,15 @@ pid_t gt_launch_program(const gt_launch *launch, int *gate)
     return pid;
 }
 
-void gt_launch_release(const gt_launch *launch, int gate, int control)
+void gt_launch_release(const gt_launch *launch, int gate, int control, pid_t program, pid_t writer)
 {
     int error = 0;
     send(gate, "", 1, MSG_NOSIGNAL);
     if (recv(gate, &error, sizeof error, 0) == sizeof error) {
         shutdown(control, SHUT_RDWR);
-        while (wait(NULL) > 0)
-            continue;
+        waitpid(program, NULL, 0);
+        if (writer > 0)
+            waitpid(writer, NULL, 0);
         exit_unstarted(launch->program[0], error);
     }
     close(gate);

@@ -33,7 +33,7 @@ _Noreturn void gt_launch_directly(char **program);
  * program's first signal, and a program that cannot be run leaves no trace. Releasing them then
  * exits as a shell would. */
 pid_t gt_launch_program(const gt_launch *launch, int *gate);
-void gt_launch_release(const gt_launch *launch, int gate, int control);
+void gt_launch_release(const gt_launch *launch, int gate, int control, pid_t program, pid_t writer);
 
 /* These give the supervisor's ends of the sockets. They return -1 on failure. */
 pid_t gt_launch_writer(const gt_launch *launch, pid_t program, int *control, int *witness);

@@ -74,14 +74,19 @@ static void pass_on(job *state, const siginfo_t *info)
     /* Our own, such as the SIGPIPE of a message to a closed stderr. */
     if (info->si_code <= 0 && info->si_pid == getpid())
         return;
+    bool was_for_all = state->witness >= 0 && gt_witness_saw(state->witness, signo);
     /* A program that has left our group, as timeout(1) does, misses what is sent to the group. */
-    if (state->witness >= 0 && gt_witness_saw(state->witness, signo) &&
-        getpgid(state->program) == getpgrp())
+    if (was_for_all && getpgid(state->program) == getpgrp())
+        return;
+    /* What the program sends to its parent is meant for ours. */
+    bool is_from_program = info->si_code <= 0 && info->si_pid == state->program;
+    pid_t target = is_from_program ? getppid() : state->program;
+    if (target <= 0 || (is_from_program && (was_for_all || state->witness < 0)))
         return;
     if (info->si_code == SI_QUEUE)
-        sigqueue(state->program, signo, info->si_value);
+        sigqueue(target, signo, info->si_value);
     else
-        kill(state->program, signo);
+        kill(target, signo);
 }
 
 static void watch_program(job *state, const sigset_t *all)
@@ -149,7 +154,7 @@ void gt_supervise(gt_launch *launch)
     state.writer = gt_launch_writer(launch, state.program, &state.control, &state.witness);
     if (state.writer < 0)
         gt_say("cannot start the writer: %s; the program runs unrecorded", strerror(errno));
-    gt_launch_release(launch, gate, state.control);
+    gt_launch_release(launch, gate, state.control, state.program, state.writer);
     if (state.writer < 0)
         replace_witness(&state);
     gt_release_descriptors((int[]){state.control, state.witness}, 2);

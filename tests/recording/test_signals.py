@@ -147,3 +147,15 @@ def test_program_that_fails_only_in_exec_leaves_no_trace():
     Path("script").chmod(0o755)
     one_line(run("gtwrap", "-o", "t", "./script", status=127).stderr, "cannot run")
     assert os.listdir() == ["script"]
+
+
+def test_failed_exec_does_not_wait_for_an_inherited_child():
+    Path("script").write_text("#!/no/such/interpreter\n")
+    Path("script").chmod(0o755)
+    done = run("bash", "-c", "exec > >(cat); exec gtwrap ./script", status=127)
+    one_line(done.stderr, "cannot run")
+
+
+def test_signal_to_the_programs_parent_reaches_ours():
+    script = """trap 'echo parent' USR1; gtwrap sh -c 'kill -USR1 $PPID; sleep 1; echo ran on'"""
+    assert run("sh", "-c", script + "; true").stdout == "ran on\nparent\n"
