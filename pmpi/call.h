@@ -43,16 +43,19 @@ static inline void gt_mpi_unlock(void)
 
 typedef struct {
     uint32_t name;
-    bool dropped;
+    bool is_open, dropped;
     int64_t start, end;
 } gt_call;
+
+/* Goes on every gt_call, or struct that begins with one: an MPI error handler may throw. */
+#define GT_UNWOUND __attribute__((cleanup(gt_call_unwind)))
 
 static inline void gt_call_enter(gt_call *call, gt_call_id id)
 {
     if (GT_UNLIKELY(!gt_self.ring))
         gt_thread_attach();
     gt_self.in_mpi = true;
-    *call = (gt_call){.name = GT_NAMES_MPI + id, .start = gt_clock()};
+    *call = (gt_call){.name = GT_NAMES_MPI + id, .is_open = true, .start = gt_clock()};
     atomic_store_explicit(&gt_self.ring->open_name, call->name, memory_order_relaxed);
     atomic_store_explicit(&gt_self.ring->open_start, call->start, memory_order_release);
 }
@@ -60,6 +63,7 @@ static inline void gt_call_enter(gt_call *call, gt_call_id id)
 /* False for a call that MPI makes within another: pass that on unrecorded. */
 static inline bool gt_call_begin(gt_call *call, gt_call_id id)
 {
+    call->is_open = false;
     if (GT_UNLIKELY(gt_self.in_mpi || !gt_mpi_active))
         return false;
     gt_call_enter(call, id);
@@ -69,7 +73,7 @@ static inline bool gt_call_begin(gt_call *call, gt_call_id id)
 static inline void gt_call_leave(gt_call *call)
 {
     call->end = gt_clock();
-    gt_self.in_mpi = false;
+    call->is_open = gt_self.in_mpi = false;
     atomic_store_explicit(&gt_self.ring->open_start, 0, memory_order_relaxed);
 }
 
@@ -97,6 +101,14 @@ static inline void gt_call_end(gt_call *call, gt_mpi_kind kind, size_t ops)
     *record = (gt_span_record){
         {sizeof *record, GT_RECORD_MPI_CALL, kind, call->name}, call->start, call->end};
     gt_ring_publish(sizeof *record);
+}
+
+void gt_call_thrown(gt_call *call);
+
+static inline void gt_call_unwind(void *call)
+{
+    if (GT_UNLIKELY(((gt_call *)call)->is_open))
+        gt_call_thrown(call);
 }
 
 /* False if it was dropped. */

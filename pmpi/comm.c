@@ -198,7 +198,7 @@ static int free_comm(gt_call_id id, __typeof__(PMPI_Comm_free) *next, MPI_Comm *
     gt_comm *comm = slot ? *slot : NULL;
     gt_mpi_unlock();
 
-    gt_call call;
+    GT_UNWOUND gt_call call;
     bool is_recorded = gt_call_begin(&call, id);
     int result = next(handle);
     if (is_recorded)

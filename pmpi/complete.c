@@ -130,7 +130,7 @@ static int end_start(batch *start, const MPI_Request *handles, int result)
 
 int gt_wrap_Start(MPI_Request *request)
 {
-    batch start;
+    GT_UNWOUND batch start;
     if (!begin(&start, GT_ID_Start, 1, request, NULL))
         return GT_NEXT(Start)(request);
     return end_start(&start, request, GT_NEXT(Start)(request));
@@ -138,7 +138,7 @@ int gt_wrap_Start(MPI_Request *request)
 
 int gt_wrap_Startall(int count, MPI_Request *requests)
 {
-    batch start;
+    GT_UNWOUND batch start;
     if (!begin(&start, GT_ID_Startall, count, requests, NULL))
         return GT_NEXT(Startall)(count, requests);
     return end_start(&start, requests, GT_NEXT(Startall)(count, requests));
@@ -148,7 +148,7 @@ static const int first = 0;
 
 int gt_wrap_Wait(MPI_Request *request, MPI_Status *status)
 {
-    batch wait;
+    GT_UNWOUND batch wait;
     if (!begin(&wait, GT_ID_Wait, 1, request, one(status)))
         return GT_NEXT(Wait)(request, status);
     return end_one(&wait, &first, GT_NEXT(Wait)(request, wait.statuses));
@@ -156,7 +156,7 @@ int gt_wrap_Wait(MPI_Request *request, MPI_Status *status)
 
 int gt_wrap_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
-    batch wait;
+    GT_UNWOUND batch wait;
     if (!begin(&wait, GT_ID_Test, 1, request, one(status)))
         return GT_NEXT(Test)(request, flag, status);
     int result = GT_NEXT(Test)(request, flag, wait.statuses);
@@ -166,7 +166,7 @@ int gt_wrap_Test(MPI_Request *request, int *flag, MPI_Status *status)
 
 int gt_wrap_Waitany(int count, MPI_Request *requests, int *index, MPI_Status *status)
 {
-    batch wait;
+    GT_UNWOUND batch wait;
     if (!begin(&wait, GT_ID_Waitany, count, requests, one(status)))
         return GT_NEXT(Waitany)(count, requests, index, status);
     return end_one(&wait, index, GT_NEXT(Waitany)(count, requests, index, wait.statuses));
@@ -174,7 +174,7 @@ int gt_wrap_Waitany(int count, MPI_Request *requests, int *index, MPI_Status *st
 
 int gt_wrap_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status)
 {
-    batch wait;
+    GT_UNWOUND batch wait;
     if (!begin(&wait, GT_ID_Testany, count, requests, one(status)))
         return GT_NEXT(Testany)(count, requests, index, flag, status);
     int result = GT_NEXT(Testany)(count, requests, index, flag, wait.statuses);
@@ -183,7 +183,7 @@ int gt_wrap_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI
 
 int gt_wrap_Waitall(int count, MPI_Request *requests, MPI_Status *statuses)
 {
-    batch wait;
+    GT_UNWOUND batch wait;
     if (!begin(&wait, GT_ID_Waitall, count, requests, many(statuses)))
         return GT_NEXT(Waitall)(count, requests, statuses);
     return end_some(&wait, &count, NULL, GT_NEXT(Waitall)(count, requests, wait.statuses));
@@ -191,7 +191,7 @@ int gt_wrap_Waitall(int count, MPI_Request *requests, MPI_Status *statuses)
 
 int gt_wrap_Testall(int count, MPI_Request *requests, int *flag, MPI_Status *statuses)
 {
-    batch wait;
+    GT_UNWOUND batch wait;
     if (!begin(&wait, GT_ID_Testall, count, requests, many(statuses)))
         return GT_NEXT(Testall)(count, requests, flag, statuses);
     int result = GT_NEXT(Testall)(count, requests, flag, wait.statuses);
@@ -202,7 +202,7 @@ int gt_wrap_Testall(int count, MPI_Request *requests, int *flag, MPI_Status *sta
 int gt_wrap_Waitsome(int count, MPI_Request *requests, int *done, int *indices,
                      MPI_Status *statuses)
 {
-    batch wait;
+    GT_UNWOUND batch wait;
     if (!begin(&wait, GT_ID_Waitsome, count, requests, many(statuses)))
         return GT_NEXT(Waitsome)(count, requests, done, indices, statuses);
     int result = GT_NEXT(Waitsome)(count, requests, done, indices, wait.statuses);
@@ -212,7 +212,7 @@ int gt_wrap_Waitsome(int count, MPI_Request *requests, int *done, int *indices,
 int gt_wrap_Testsome(int count, MPI_Request *requests, int *done, int *indices,
                      MPI_Status *statuses)
 {
-    batch wait;
+    GT_UNWOUND batch wait;
     if (!begin(&wait, GT_ID_Testsome, count, requests, many(statuses)))
         return GT_NEXT(Testsome)(count, requests, done, indices, statuses);
     int result = GT_NEXT(Testsome)(count, requests, done, indices, wait.statuses);

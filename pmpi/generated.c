@@ -23,7 +23,8 @@ static int64_t gt_bytes_w(int members, const int *counts, const MPI_Datatype *ty
 #define GT_CALL(name, kind, parameters, arguments, record)                                         \
     int gt_wrap_##name parameters                                                                  \
     {                                                                                              \
-        gt_call state, *call = &state;                                                             \
+        GT_UNWOUND gt_call state;                                                                  \
+        gt_call *call = &state;                                                                    \
         bool is_recorded = gt_call_begin(call, GT_ID_##name);                                      \
         int result = GT_NEXT(name) arguments;                                                      \
         if (is_recorded)                                                                           \

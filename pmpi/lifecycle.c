@@ -53,7 +53,7 @@ int gt_wrap_Init(int *argc, char ***argv)
 {
     if (gt_self.in_mpi)
         return GT_NEXT(Init)(argc, argv);
-    gt_call call;
+    GT_UNWOUND gt_call call;
     gt_call_enter(&call, GT_ID_Init);
     return end_init(&call, GT_NEXT(Init)(argc, argv));
 }
@@ -62,14 +62,14 @@ int gt_wrap_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     if (gt_self.in_mpi)
         return GT_NEXT(Init_thread)(argc, argv, required, provided);
-    gt_call call;
+    GT_UNWOUND gt_call call;
     gt_call_enter(&call, GT_ID_Init_thread);
     return end_init(&call, GT_NEXT(Init_thread)(argc, argv, required, provided));
 }
 
 int gt_wrap_Finalize(void)
 {
-    gt_call call;
+    GT_UNWOUND gt_call call;
     bool is_recorded = gt_call_begin(&call, GT_ID_Finalize);
     int result = GT_NEXT(Finalize)();
     if (is_recorded) {
@@ -82,7 +82,7 @@ int gt_wrap_Finalize(void)
 /* It does not return, and so shows as the rank's open call. */
 int gt_wrap_Abort(MPI_Comm comm, int code)
 {
-    gt_call call;
+    GT_UNWOUND gt_call call;
     bool is_recorded = gt_call_begin(&call, GT_ID_Abort);
     int result = GT_NEXT(Abort)(comm, code);
     if (is_recorded)

@@ -10,6 +10,29 @@ bool gt_took_message(int code)
     return class == MPI_SUCCESS || class == MPI_ERR_TRUNCATE;
 }
 
+/* We never learn the error, and a receive that was too small has taken its message. */
+void gt_call_thrown(gt_call *call)
+{
+    gt_call_end(call, GT_MPI_OTHER, 0);
+    switch (call->name - GT_NAMES_MPI) {
+    case GT_ID_Recv:
+    case GT_ID_Sendrecv:
+    case GT_ID_Sendrecv_replace:
+    case GT_ID_Wait:
+    case GT_ID_Waitall:
+    case GT_ID_Waitany:
+    case GT_ID_Waitsome:
+    case GT_ID_Test:
+    case GT_ID_Testall:
+    case GT_ID_Testany:
+    case GT_ID_Testsome:
+        gt_skip_give_up(call->start);
+        break;
+    default:
+        break;
+    }
+}
+
 int64_t gt_received_bytes(const MPI_Status *status, int code)
 {
     MPI_Count bytes = -1;
@@ -57,7 +80,7 @@ static int end_poll(gt_call *call, gt_op op, MPI_Comm comm, const int *flag,
 int gt_wrap_Recv(void *buf, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
                  MPI_Status *status)
 {
-    gt_call call;
+    GT_UNWOUND gt_call call;
     MPI_Status own;
     bool is_recorded = gt_call_begin(&call, GT_ID_Recv);
     int result = GT_NEXT(Recv)(buf, count, type, source, tag, comm, OR_OWN(status));
@@ -68,7 +91,7 @@ int gt_wrap_Sendrecv(const void *sbuf, int scount, MPI_Datatype stype, int dest,
                      void *rbuf, int rcount, MPI_Datatype rtype, int source, int rtag,
                      MPI_Comm comm, MPI_Status *status)
 {
-    gt_call call;
+    GT_UNWOUND gt_call call;
     MPI_Status own;
     bool is_recorded = gt_call_begin(&call, GT_ID_Sendrecv);
     int result = GT_NEXT(Sendrecv)(sbuf, scount, stype, dest, stag, rbuf, rcount, rtype, source,
@@ -82,7 +105,7 @@ int gt_wrap_Sendrecv(const void *sbuf, int scount, MPI_Datatype stype, int dest,
 int gt_wrap_Sendrecv_replace(void *buf, int count, MPI_Datatype type, int dest, int stag,
                              int source, int rtag, MPI_Comm comm, MPI_Status *status)
 {
-    gt_call call;
+    GT_UNWOUND gt_call call;
     MPI_Status own;
     bool is_recorded = gt_call_begin(&call, GT_ID_Sendrecv_replace);
     int result =
@@ -95,7 +118,7 @@ int gt_wrap_Sendrecv_replace(void *buf, int count, MPI_Datatype type, int dest, 
 
 int gt_wrap_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
 {
-    gt_call call;
+    GT_UNWOUND gt_call call;
     MPI_Status own;
     bool is_recorded = gt_call_begin(&call, GT_ID_Probe);
     int result = GT_NEXT(Probe)(source, tag, comm, OR_OWN(status));
@@ -104,7 +127,7 @@ int gt_wrap_Probe(int source, int tag, MPI_Comm comm, MPI_Status *status)
 
 int gt_wrap_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status)
 {
-    gt_call call;
+    GT_UNWOUND gt_call call;
     MPI_Status own;
     bool is_recorded = gt_call_begin(&call, GT_ID_Iprobe);
     int result = GT_NEXT(Iprobe)(source, tag, comm, flag, OR_OWN(status));
@@ -113,7 +136,7 @@ int gt_wrap_Iprobe(int source, int tag, MPI_Comm comm, int *flag, MPI_Status *st
 
 int gt_wrap_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status)
 {
-    gt_call call;
+    GT_UNWOUND gt_call call;
     MPI_Status own;
     bool is_recorded = gt_call_begin(&call, GT_ID_Mprobe);
     int result = GT_NEXT(Mprobe)(source, tag, comm, message, OR_OWN(status));
@@ -123,7 +146,7 @@ int gt_wrap_Mprobe(int source, int tag, MPI_Comm comm, MPI_Message *message, MPI
 int gt_wrap_Improbe(int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
                     MPI_Status *status)
 {
-    gt_call call;
+    GT_UNWOUND gt_call call;
     MPI_Status own;
     bool is_recorded = gt_call_begin(&call, GT_ID_Improbe);
     int result = GT_NEXT(Improbe)(source, tag, comm, flag, message, OR_OWN(status));

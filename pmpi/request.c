@@ -219,7 +219,7 @@ void gt_request_complete(gt_call *call, gt_request *request, const MPI_Status *s
  * whether it took anything, so its channel can no longer be counted on. */
 int gt_wrap_Request_free(MPI_Request *handle)
 {
-    gt_call call;
+    GT_UNWOUND gt_call call;
     gt_request *request = handle ? find_own(*handle) : NULL;
     bool is_recorded = gt_call_begin(&call, GT_ID_Request_free);
     bool is_in_doubt =

@@ -15,6 +15,16 @@ foreach(name mpi_clocks mpi_collectives mpi_comms mpi_errors mpi_messages mpi_st
   gt_test_program(${name} MPI::MPI_C)
 endforeach()
 
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  add_executable(mpi_throws mpi_throws.cc)
+  target_compile_definitions(mpi_throws PRIVATE OMPI_SKIP_MPICXX)
+  target_link_libraries(mpi_throws PRIVATE MPI::MPI_C)
+endif()
+
+add_library(mpi_stand_in MODULE mpi_stand_in.c)
 add_library(stall_disk MODULE stall_disk.c)
 target_compile_definitions(stall_disk PRIVATE _GNU_SOURCE)
 
