@@ -156,6 +156,7 @@ typedef struct {
     _Atomic uint32_t collectors;
     _Atomic uint32_t rings_used;
     _Atomic uint32_t closed;       /* the writer has gone: waiting for it is pointless */
+    _Atomic uint32_t unanswered;   /* a wait for the writer timed out; the writer clears this */
     _Atomic uint32_t gpu_flushed;  /* CUPTI has handed over its last record */
     _Atomic uint64_t gpu_unplaced; /* records that CUPTI dropped or left without times */
     gt_loss lost_ticks, lost_ns;

@@ -120,6 +120,42 @@ static void many_threads(void)
     }
 }
 
+static void thread_per_task(void)
+{
+    nvtxMarkA("begin");
+    reach("ready", 0);
+    await_file("go");
+    for (int i = 0; i < THREADS; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, live_briefly, "task") == 0);
+        pthread_join(thread, NULL);
+    }
+}
+
+static void *mark_and_idle(void *barrier)
+{
+    nvtxMarkA("idle");
+    pthread_barrier_wait(barrier);
+    pause();
+    return NULL;
+}
+
+/* What the main thread records fits only a large ring. */
+static void main_thread_last(void)
+{
+    static pthread_barrier_t marked;
+    pthread_barrier_init(&marked, NULL, 2);
+    for (int i = 0; i < AT_ONCE; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, mark_and_idle, &marked) == 0);
+        pthread_barrier_wait(&marked);
+    }
+    reach("ready", 0);
+    await_file("go");
+    for (int i = 0; i < EARLY / 3; i++)
+        nvtxMarkA("main");
+}
+
 static void before_init(void)
 {
     int rank = 0;
@@ -150,6 +186,24 @@ static void forks(void)
     printf("%d %d\n", getpid(), child);
 }
 
+/* As a PyTorch script that starts its process group by hand, and then its data loader. */
+static void sets_rank_and_forks(void)
+{
+    nvtxMarkA("begin");
+    setenv("RANK", "0", 1);
+    setenv("WORLD_SIZE", "1", 1);
+    forks();
+}
+
+/* Without a launcher, MPI_Init leaves a launcher's variables in the environment. */
+static void initialises_and_forks(void)
+{
+    MPI_Init(NULL, NULL);
+    nvtxMarkA("begin");
+    forks();
+    MPI_Finalize();
+}
+
 static void killed(void)
 {
     MPI_Init(NULL, NULL);
@@ -174,6 +228,10 @@ int main(int argc, char **argv)
                   {"many_threads", many_threads},
                   {"before_init", before_init},
                   {"forks", forks},
+                  {"thread_per_task", thread_per_task},
+                  {"main_thread_last", main_thread_last},
+                  {"sets_rank_and_forks", sets_rank_and_forks},
+                  {"initialises_and_forks", initialises_and_forks},
                   {"killed", killed}};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (argc == 2 && is_word(argv[1], scenes[i].name)) {

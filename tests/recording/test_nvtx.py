@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from recorded import captures, nvtx_program, timeline
+from recorded import captures, files, nvtx_program, timeline
 from tools import MPIRUN, US, run
 from traces import File
 
@@ -94,3 +94,12 @@ def test_forked_child():
         ("parent", parent), ("child", child), ("child gone", parent)]
     # The child's pop of the range that it inherited does not end the parent's.
     assert ranges[0].start_ns + ranges[0].duration_ns >= ranges[2].start_ns
+
+
+@pytest.mark.parametrize("scene", ["sets_rank_and_forks", "initialises_and_forks"])
+def test_child_that_inherits_a_rank_stays_in_its_parents_trace(scene):
+    done = run("gtwrap", "-o", "run/%p", nvtx_program(), scene)
+    parent = int(done.stdout.split()[0])
+    assert (done.stderr, files("run")) == ("", [f"{parent}.h5"])
+    names = {event.name for event in File(f"run/{parent}.h5").rows("nvtx")}
+    assert names - {""} == {"begin", "parent", "child", "child gone"}

@@ -82,7 +82,7 @@ def test_writer_stopped_to_the_end():
         done = job.finish()
     assert done.stdout == Stream.OUTPUT
     trace, row = File("run/1.h5"), captures()[1]
-    one_line(done.stderr, "run/1.h5", f"{row['lost']} lost")
+    one_line(done.stderr, "run/1.h5", f"lost records: {row['lost']})")
     # Besides the receives there are MPI_Init, four barriers and MPI_Finalize.
     assert len(trace.rows("mpi_calls")) + row["lost"] == Stream.TOTAL + 6
     assert (row["ended"], sizes(trace, "recv")[:Stream.FEW]) == ("exit 0", Stream.FIRST_SIZES)
@@ -214,3 +214,17 @@ def test_nothing_is_left_running():
         os.kill(rank.program, signal.SIGRTMAX)
         job.finish()
         assert not any(map(process, pids))
+
+
+@pytest.mark.parametrize("scene", ["thread_per_task", "main_thread_last"])
+def test_threads_do_not_each_wait_for_a_stopped_writer(scene):
+    with Job("gtwrap", "-o", "run/t", nvtx_program(), scene) as job:
+        writer = job.reached("ready").writer()
+        job.stop(writer)
+        Path("go").touch()
+        job.finish()  # a second for each thread without a ring would be half an hour
+    [row] = captures()
+    if scene == "thread_per_task":
+        assert row["lost"] >= 2 * (3000 - 1023)
+    else:
+        assert (row["events"], row["lost"]) == (50 + 50000, 0)

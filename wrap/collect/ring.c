@@ -52,13 +52,15 @@ static void use_ring(gt_thread *thread, gt_segment *segment, size_t index)
 
 static bool claim_ring(gt_segment *segment)
 {
-    for (uint32_t index = 1; index < GT_RING_COUNT; index++) {
+    int32_t tid = (int32_t)syscall(SYS_gettid);
+    /* Ring 1 is kept for the main thread, which may be the last to record and yet the busiest. */
+    for (uint32_t index = tid == segment->pid ? 1 : 2; index < GT_RING_COUNT; index++) {
         gt_ring *ring = &segment->rings[index];
         uint32_t expected = GT_RING_FREE;
         if (ring->state != GT_RING_FREE ||
             !atomic_compare_exchange_strong(&ring->state, &expected, GT_RING_CLAIMED))
             continue;
-        ring->tid = (int32_t)syscall(SYS_gettid);
+        ring->tid = tid;
         ring->state = GT_RING_OPEN;
         for (uint32_t used = segment->rings_used; used <= index;)
             atomic_compare_exchange_weak(&segment->rings_used, &used, index + 1);
@@ -83,7 +85,8 @@ void gt_thread_attach(void)
 /* Makes `size` unbroken bytes available at the head, if the writer has freed them. */
 static bool make_room(gt_thread *thread, gt_segment *segment, size_t size)
 {
-    if (!thread->data && !claim_ring(segment))
+    bool is_futile = thread->dropping && (segment->unanswered || segment->closed);
+    if (!thread->data && (is_futile || !claim_ring(segment)))
         return false;
     uint64_t capacity = thread->mask + 1;
     uint64_t tail = atomic_load_explicit(&thread->ring->tail, memory_order_acquire);
@@ -109,9 +112,14 @@ static bool wait_for_room(gt_thread *thread, gt_segment *segment, size_t size)
     int error = errno;
     int64_t deadline = gt_now(CLOCK_MONOTONIC) + PATIENCE;
     bool has_room = false;
-    while (!has_room && !segment->closed && gt_now(CLOCK_MONOTONIC) < deadline) {
+    while (!has_room && !segment->closed && !segment->unanswered) {
         nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL);
         has_room = make_room(thread, segment, size);
+        /* One thread's wait stands for all: a program may start a thread for every task. */
+        if (!has_room && gt_now(CLOCK_MONOTONIC) >= deadline) {
+            segment->unanswered = 1;
+            break;
+        }
     }
     if (!has_room) {
         thread->dropping = true;

@@ -23,7 +23,6 @@ typedef struct {
 } caller;
 
 static gt_run run;
-static bool cycles;
 static gt_tick_map ticks;
 static GT_VECTOR(gt_recording *) recordings; /* the first is the program's own */
 static GT_VECTOR(gt_process *) processes;
@@ -41,23 +40,44 @@ static bool is_same_rank(gt_identity a, gt_identity b)
     return a.rank == b.rank && (a.size == b.size || a.size < 0 || b.size < 0);
 }
 
-/* A process belongs to the program's trace, unless a launcher beneath us made it another rank. */
+/* Returns the fullest ring's share in 256ths. */
+static unsigned drain_processes(void)
+{
+    for (size_t i = 0; i < processes.count; i++)
+        gt_process_look(processes.items[i]);
+    gt_ticks_add(&ticks, gt_read_clocks(run.cycles));
+    unsigned fullest = 0;
+    for (size_t i = 0; i < processes.count; i++) {
+        unsigned share = gt_process_drain(processes.items[i]);
+        fullest = share > fullest ? share : fullest;
+    }
+    return fullest;
+}
+
+/* A process belongs to the program's trace, unless a launcher beneath us made it another rank.
+ * Whether the program is such a launcher or has only set RANK for itself cannot be told, so its
+ * trace goes to the first rank that appears, unless it has shown itself to be a different one. */
 static gt_recording *recording_for(const gt_process *process)
 {
+    static bool is_handed_over;
     const gt_segment *segment = process->segment;
     gt_recording *own = recordings.items[0];
-    gt_identity who = {process->own_pid, segment->rank, segment->size};
+    gt_identity who = {process->own_pid, segment->rank, segment->size}, ours = gt_guess_identity(0);
     if (segment->worker_rank >= 0 && segment->worker_rank != gt_worker_rank())
         who = (gt_identity){process->own_pid, segment->worker_rank, segment->worker_size};
-    if (who.rank < 0 || is_same_rank(who, gt_guess_identity(0)))
+    if (who.rank < 0 || (who.rank == ours.rank && who.size == ours.size))
         return own;
-    for (size_t i = 1; i < recordings.count; i++)
+    drain_processes(); /* to know all that the program did before this one started */
+    for (size_t i = !is_handed_over; i < recordings.count; i++)
         if (is_same_rank(recordings.items[i]->who, who))
             return recordings.items[i];
-    /* The program is that launcher, and no rank itself, unless it has shown otherwise. */
-    if (own->sink && !own->has_mpi_process && !gt_sink_rows(own->sink, GT_TRACE_GPU))
-        gt_recording_discard(own);
-    return new_recording(who);
+    bool is_rank = own->has_mpi_process || (own->sink && gt_sink_rows(own->sink, GT_TRACE_GPU));
+    if (is_handed_over || (is_rank && who.rank != gt_max(own->who.rank, 0)))
+        return new_recording(who);
+    is_handed_over = true;
+    if (!own->has_mpi_process)
+        gt_recording_hand_over(own, who);
+    return own;
 }
 
 /* False if the caller has not sent anything yet. */
@@ -102,15 +122,7 @@ static unsigned drain(int64_t *now_ns)
 {
     *now_ns = gt_now(CLOCK_MONOTONIC_RAW);
     admit_processes();
-    for (size_t i = 0; i < processes.count; i++)
-        gt_process_look(processes.items[i]);
-    gt_ticks_add(&ticks, gt_read_clocks(cycles));
-    unsigned fullest = 0;
-    for (size_t i = 0; i < processes.count; i++) {
-        unsigned share = gt_process_drain(processes.items[i]);
-        fullest = share > fullest ? share : fullest;
-    }
-    return fullest;
+    return drain_processes();
 }
 
 static bool is_dead(const gt_process *process)
@@ -150,12 +162,21 @@ static void commit(const char *ended)
     }
 }
 
-/* Naps for longer the emptier the rings are; true once the supervisor has spoken or died. */
+/* Naps for longer the emptier the rings are; true once the supervisor has spoken or died. Rings
+ * that were just drained look empty even while a thread is filling them as fast as it can. */
 static bool wait_for_work(unsigned fullest)
 {
-    int timeout_ms = fullest >= 32 ? 0 : fullest >= 4 ? 1 : 10;
+    static int64_t half_full_ns, filling_ns;
+    int64_t now_ns = gt_now(CLOCK_MONOTONIC), lately_ns = now_ns - 100 * GT_MS;
+    half_full_ns = fullest >= 128 ? now_ns : half_full_ns;
+    filling_ns = fullest >= 4 ? now_ns : filling_ns;
+    int64_t nap_ns = fullest >= 32              ? 0
+                     : half_full_ns > lately_ns ? 100 * GT_US
+                     : filling_ns > lately_ns   ? GT_MS
+                                                : 10 * GT_MS;
     struct pollfd watched[] = {{GT_FD_CONTROL, POLLIN, 0}, {GT_FD_LISTEN, POLLIN, 0}};
-    return poll(watched, GT_COUNT(watched), timeout_ms) > 0 && watched[0].revents;
+    return ppoll(watched, GT_COUNT(watched), &(struct timespec){.tv_nsec = nap_ns}, NULL) > 0 &&
+           watched[0].revents;
 }
 
 static void record_until_end(void)
@@ -236,7 +257,7 @@ int main(int argc, char **argv)
     run.force = force;
     run.collectors = (unsigned)collectors;
     run.start_ns = started.ns;
-    cycles = getenv(GT_ENV_CYCLES) != NULL;
+    run.cycles = getenv(GT_ENV_CYCLES) != NULL;
     gt_ticks_add(&ticks, started);
     if (!new_recording(gt_guess_identity((int)pid))->sink)
         return GT_EXIT_FAULT;

@@ -135,6 +135,8 @@ static void take_loss(gt_process *process, gt_loss *loss, bool in_ticks)
     uint64_t count = atomic_exchange(&loss->count, 0);
     int64_t last = gt_clamp(loss->last, 0, GT_NEVER / 8);
     first = gt_clamp(first, 0, last);
+    /* Unlike the rings' records, a loss can be newer than this pass's reading of the clocks. */
+    gt_ticks_add(process->ticks, gt_read_clocks(process->recording->run->cycles));
     if (in_ticks)
         add_hole(process, gt_ticks_to_ns(process->ticks, first),
                  gt_ticks_to_ns(process->ticks, last), count);
@@ -172,6 +174,7 @@ unsigned gt_process_drain(gt_process *process)
         fullest = share > fullest ? share : fullest;
         drain_ring(process, i);
     }
+    process->segment->unanswered = 0;
     if (process->recording->sink)
         take_state(process);
     else

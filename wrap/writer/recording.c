@@ -25,6 +25,7 @@ static void set_identity(const gt_recording *recording)
 {
     gt_sink_set_number(recording->sink, "rank", recording->who.rank);
     gt_sink_set_number(recording->sink, "size", recording->who.size);
+    gt_sink_set_number(recording->sink, "pid", recording->who.pid);
 }
 
 static void describe(const gt_recording *recording)
@@ -32,7 +33,6 @@ static void describe(const gt_recording *recording)
     gt_sink *sink = recording->sink;
     const gt_run *run = recording->run;
     set_identity(recording);
-    gt_sink_set_number(sink, "pid", recording->who.pid);
     gt_sink_set_text(sink, "command", run->command);
     gt_sink_set_text(sink, "host", gt_host_name());
     gt_sink_set_text(sink, "boot_id", gt_host_boot_id());
@@ -115,6 +115,16 @@ void gt_recording_set_rank(gt_recording *recording, int rank, int size)
     }
     free(recording->path);
     recording->path = path;
+    free(recording->stem);
+    recording->stem = gt_strdup(name.stem);
+}
+
+void gt_recording_hand_over(gt_recording *recording, gt_identity who)
+{
+    gt_sink *sink = recording->sink;
+    if (sink && !gt_sink_rows(sink, GT_TRACE_NVTX) && !gt_sink_rows(sink, GT_TRACE_GPU))
+        recording->who.pid = who.pid;
+    gt_recording_set_rank(recording, who.rank, who.size);
 }
 
 void gt_recording_add_collectors(gt_recording *recording, unsigned collectors)
@@ -180,11 +190,4 @@ void gt_recording_seal(gt_recording *recording, void (*progress)(void))
     free(recording->stem);
     free(recording->path);
     free(recording);
-}
-
-void gt_recording_discard(gt_recording *recording)
-{
-    if (recording->path)
-        unlink(recording->path);
-    abandon(recording);
 }

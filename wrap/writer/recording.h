@@ -9,14 +9,14 @@
 /* What all the recordings of one gtwrap have in common. */
 typedef struct {
     const char *pattern, *command, *cuda_note;
-    bool force;
+    bool force, cycles;
     unsigned collectors;
     int64_t start_ns;
 } gt_run;
 
 typedef struct {
     const gt_run *run;
-    gt_sink *sink; /* NULL once discarded, or after a failure that has been said */
+    gt_sink *sink; /* NULL after a failure that has been said */
     char *stem, *path;
     gt_identity who;
     uint32_t processes; /* ever attached */
@@ -33,6 +33,9 @@ gt_recording *gt_recording_open(const gt_run *run, gt_identity who);
 /* MPI has the last word on the rank, which may change the file's name. */
 void gt_recording_set_rank(gt_recording *recording, int rank, int size);
 
+/* Makes it the trace of that rank, and of that process if the program has recorded no work. */
+void gt_recording_hand_over(gt_recording *recording, gt_identity who);
+
 void gt_recording_add_collectors(gt_recording *recording, unsigned collectors);
 
 /* The string number of a kernel's name as its programmer wrote it. */
@@ -43,8 +46,5 @@ void gt_recording_commit(gt_recording *recording, int64_t now_ns);
 
 /* After the last commit. Frees the recording. */
 void gt_recording_seal(gt_recording *recording, void (*progress)(void));
-
-/* Removes the file; the recording then takes nothing more. */
-void gt_recording_discard(gt_recording *recording);
 
 #endif
