@@ -151,10 +151,13 @@ static void find_waits(gt_job *job, gt_traffic *traffic, meeting *members)
     for (size_t i = 0; i < members->count; i++) {
         const gt_entry *own = &members->items[i];
         gt_input *input = &job->inputs.items[own->input];
-        input->met_partner = input->met_partner || (is_sound && members->count > 1);
-        if (!is_sound || lacks_partner(members, own)) {
-            input->missed_partner = true;
+        bool is_unmatched = !is_sound || lacks_partner(members, own);
+        if (is_unmatched)
             gt_traffic_unmatched(traffic, own->input, own->call);
+        /* Ending together does not make two ranks partners. */
+        if (own->comm != GT_FINALIZE_COMM) {
+            input->met_partner = input->met_partner || (is_sound && members->count > 1);
+            input->missed_partner = input->missed_partner || is_unmatched;
         }
         const gt_entry *late = is_sound ? last_before(job, members, own) : NULL;
         int64_t error_ns = larger_error(gt_job_error(job, own->input, worst),

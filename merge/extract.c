@@ -132,6 +132,21 @@ static void add_entry(const extractor *state, const gt_mpi_op_row *op, const cal
         gt_traffic_unmatched(state->traffic, state->index, call->row);
 }
 
+/* The standard does not promise that it synchronises, so it says nothing about the clocks. */
+static void add_finalize(const extractor *state, const call_state *call)
+{
+    int64_t size = gt_facts_number(&state->input->facts, "size", 1);
+    gt_sorter_add(state->traffic->entries,
+                  &(gt_entry){.comm = GT_FINALIZE_COMM,
+                              .start_ns = call->start_ns,
+                              .end_ns = call->end_ns,
+                              .call = call->row,
+                              .input = state->index,
+                              .size = (int32_t)gt_clamp(size, 1, INT32_MAX),
+                              .rank = state->input->rank,
+                              .op = GT_OP_COLLECTIVE});
+}
+
 static void add_op(extractor *state, const gt_mpi_op_row *op, const call_state *call)
 {
     if (op->op == GT_OP_SEND || op->op == GT_OP_RECV || op->op == GT_OP_PROBE)
@@ -211,6 +226,8 @@ static void read_calls(extractor *state)
         while (fold && fold->call < row)
             fold = gt_cursor_next(&folds);
         note_call(&state->threads[call->thread], (int64_t)row, call, fold ? fold->pause_ns : 0);
+        if (call->kind == GT_MPI_FINALIZE)
+            add_finalize(state, &state->threads[call->thread].last);
         for (; op && op->call <= row; op = gt_cursor_next(&ops))
             add_op(state, op, find_call(state, call->thread, op->call));
     }

@@ -64,12 +64,13 @@ static bool is_same_job(const gt_input *a, const gt_input *b)
     return true;
 }
 
-static void name_missing_ranks(const gt_job *job)
+void gt_name_missing_ranks(const int *first, size_t stride, size_t count, const gt_facts *facts)
 {
-    int64_t size = gt_facts_number(&job->inputs.items[0].facts, "size", -1), next = 0, missing = 0;
+    int64_t size = gt_facts_number(facts, "size", -1), next = 0, missing = 0;
     gt_rank_list list = {0};
-    for (size_t i = 0; i <= job->inputs.count; i++) {
-        int64_t present = i < job->inputs.count ? job->inputs.items[i].rank : gt_min(size, INT_MAX);
+    for (size_t i = 0; i <= count; i++) {
+        int64_t present =
+            i < count ? *(const int *)((const char *)first + i * stride) : gt_min(size, INT_MAX);
         if (present > next) {
             gt_rank_list_add(&list, (int)next, (int)present - 1);
             missing += present - next;
@@ -112,7 +113,8 @@ bool gt_job_identify(gt_job *job)
     for (size_t i = 1; i < job->inputs.count; i++)
         if (!is_same_job(&job->inputs.items[i - 1], &job->inputs.items[i]))
             return false;
-    name_missing_ranks(job);
+    const gt_input *inputs = job->inputs.items;
+    gt_name_missing_ranks(&inputs->rank, sizeof *inputs, job->inputs.count, &inputs->facts);
     assign_clocks(job);
     return true;
 }

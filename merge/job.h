@@ -36,6 +36,9 @@ bool gt_job_find(gt_job *job, char *const *paths, size_t count);
 /* Checks that the traces are of one job, orders them and gives each its clock. */
 bool gt_job_identify(gt_job *job);
 
+/* Says which ranks are not among `count` rising ones that lie `stride` bytes apart. */
+void gt_name_missing_ranks(const int *first, size_t stride, size_t count, const gt_facts *facts);
+
 void gt_job_free(gt_job *job);
 
 /* Only one trace need be open at a time. Ends the command on failure. */

@@ -91,7 +91,9 @@ static void match_channel(gt_job *job, gt_traffic *traffic, side *sends, side *r
                 advance(sends);
             advance(receives);
         } else if (receive && (!send || receives->position <= sends->position)) {
-            visit(job, traffic, NULL, receive);
+            gt_end alone = *receive;
+            alone.is_counted = are_level;
+            visit(job, traffic, NULL, &alone);
             advance(receives);
         } else {
             visit(job, traffic, send, NULL);

@@ -116,12 +116,23 @@ static gt_source *open_merged(gt_job *job)
     return timeline;
 }
 
+static gt_source *open_stored(const char *path)
+{
+    gt_source *timeline = gt_source_open(path);
+    size_t count = 0;
+    gt_rank_row *ranks = timeline ? gt_source_load(timeline, GT_TIMELINE_RANKS, &count) : NULL;
+    if (count)
+        gt_name_missing_ranks(&ranks->rank, sizeof *ranks, count, gt_source_facts(timeline));
+    free(ranks);
+    return timeline;
+}
+
 gt_source *gt_timeline_open(char *const *paths, size_t count)
 {
     gt_job job = {0};
     gt_source *timeline = NULL;
     if (gt_job_find(&job, paths, count))
-        timeline = job.timeline ? gt_source_open(job.timeline) : open_merged(&job);
+        timeline = job.timeline ? open_stored(job.timeline) : open_merged(&job);
     gt_job_free(&job);
     return timeline;
 }

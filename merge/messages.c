@@ -77,7 +77,7 @@ static void find_waits(gt_job *job, gt_traffic *traffic, const gt_end *send, con
     if (!known)
         return;
     bool is_probe = receive && receive->type == GT_END_PROBE;
-    if (!is_probe)
+    if (!is_probe && !known->is_counted)
         add_message(job, traffic, send, receive);
     if (!send || !receive) {
         job->inputs.items[known->input].missed_partner = true;

@@ -53,12 +53,11 @@ static void pass_until(visits *calls, int64_t time_ns)
     }
 }
 
-/* When the rank entered MPI, or GT_NEVER if it was inside or came too late. Each of n requests asks
- * about the same n postings, so these are searched and not walked. */
-static int64_t answer(visits *calls, const gt_progress_query *query)
+/* When the rank next entered MPI, or GT_NEVER if it came too late. Each of n requests asks about
+ * the same n postings, so these are searched and not walked. */
+static int64_t next_entry(visits *calls, const gt_progress_query *query)
 {
-    pass_until(calls, query->from_ns);
-    if (calls->inside_until_ns > query->from_ns || calls->first == calls->ahead.count)
+    if (calls->first == calls->ahead.count)
         return GT_NEVER;
     for (;;) {
         const visit *last = &calls->ahead.items[calls->ahead.count - 1];
@@ -74,6 +73,15 @@ static int64_t answer(visits *calls, const gt_progress_query *query)
             high = middle;
     }
     return low > calls->first ? calls->ahead.items[low - 1].start_ns : GT_NEVER;
+}
+
+/* A rank that is just leaving another call, such as a barrier, is as good as outside. */
+static int64_t answer(visits *calls, const gt_progress_query *query)
+{
+    pass_until(calls, query->from_ns);
+    int64_t left_ns = gt_max(calls->inside_until_ns, query->from_ns);
+    int64_t entered_ns = next_entry(calls, query);
+    return entered_ns - left_ns > left_ns - query->from_ns ? entered_ns : GT_NEVER;
 }
 
 void gt_progress_find_waits(const gt_job *job, gt_traffic *traffic)

@@ -29,6 +29,7 @@ typedef struct {
     bool is_certain; /* of its place in the channel */
     bool is_request; /* it was in flight after its posting returned */
     bool was_polled; /* polls before `done_start_ns` also wait for it */
+    bool is_counted; /* an unpaired receive whose message an unpaired send stands for */
 } gt_end;
 
 enum { GT_END_KEY = 4 };
@@ -54,6 +55,9 @@ typedef struct {
 } gt_entry;
 
 enum { GT_ENTRY_KEY = 2 };
+
+/* The `comm` of MPI_Finalize, which no communicator has. */
+enum { GT_FINALIZE_COMM = 0 };
 
 /* A call's partner arrived at `until_ns`, in job time; or, with no pattern, was not recorded. */
 typedef struct {

@@ -23,12 +23,14 @@ def arrival(call, partner):
     if partner.post.start >= call.end:
         return 0
     posted = max(call.start, partner.post.end)
-    calls = [c for c in partner.rank.calls if c.end > posted and c.start < call.end]
+    left = max([posted] + [c.end for c in covering(partner.rank.calls, posted)
+                           if c.kind != Kind.POST])
+    calls = [c for c in partner.rank.calls if posted < c.start < call.end]
     calls.sort(key=lambda c: c.start)
     calls = [c for c in calls if c.kind != Kind.POST] or calls[-1:]
-    if partner.done.end <= posted or not calls:
+    if partner.done.start <= posted or not calls:
         return partner.post.start
-    return calls[0].start if calls[0].start > posted else partner.post.start
+    return calls[0].start if calls[0].start - left > left - posted else partner.post.start
 
 
 def waits(job):
@@ -37,7 +39,7 @@ def waits(job):
     for side in job.sides:
         partners.setdefault(side.done, []).append(
             (side.partner.rank, arrival(side.done, side.partner)))
-    for code, calls in job.collectives:
+    for code, calls in [*job.collectives, (Op.COLLECTIVE, job.finalizes)]:
         for rank, call in calls.items():
             partners[call] = [
                 (other, theirs.start if theirs.start < call.end else 0)

@@ -23,6 +23,7 @@ class Job:
     ranks: list
     sides: list = field(default_factory=list)
     collectives: list = field(default_factory=list)  # (operation, {rank: call})
+    finalizes: dict = field(default_factory=dict)
 
 
 class Thread:
@@ -181,7 +182,8 @@ class Inventor:
             while thread.pushed and rng.random() < 0.7:
                 thread.pushed.pop().end = self.span(thread, 1)[0]
         now = max(t.now for t in threads)
-        rank.mpi(now + 1, now + 5, "MPI_Finalize", Kind.FINALIZE)
+        self.job.finalizes[rank] = rank.mpi(now + 1, now + rng.choice([5, 200]), "MPI_Finalize",
+                                            Kind.FINALIZE)
         rank.end = max(e.end or 0 for e in rank.calls + rank.work + rank.ranges) + rng.randint(1, 9)
         for _ in range(rng.choice([0, 0, 0, 1, 2])):
             start = rng.randrange(rank.start, rank.end - 1)

@@ -57,7 +57,7 @@ def test_open_wildcard_spoils_only_what_it_could_have_taken():
         a.send(start, start + 10, 1, tag=tag)
     b.recv(20, 220, 0, tag=5)
     b.recv(230, 320, 0, tag=6)
-    assert pairs(ranks)[0] == [(1, 4), (300, 320)]
+    assert pairs(ranks) == ([(1, 4), (300, 320)], 2)
     assert gaps("job.h5")[1]["mpi_unmatched_ns"] == 200
 
 
@@ -96,7 +96,7 @@ def test_nothing_pairs_after_counting_failed():
         a.send(start, start + 10, 1)
         b.recv(start, start + 20, 0)
     b.skips.append((200, 200, 0, op(Op.FOREIGN)))
-    assert pairs(ranks)[0] == [(100, 120)]
+    assert pairs(ranks) == ([(100, 120)], 1)
 
 
 def test_ends_that_disagree_on_size_or_have_no_communicator():
@@ -105,7 +105,7 @@ def test_ends_that_disagree_on_size_or_have_no_communicator():
     b.recv(50, 120, 0, size=16)
     a.send(200, 210, 1, comm=0)
     b.recv(150, 220, 0, comm=0)
-    assert pairs(ranks)[0] == []
+    assert pairs(ranks) == ([], 2)
 
 
 def test_collectives_pair_by_position_across_a_hole():
@@ -125,6 +125,7 @@ def test_time_after_the_last_recorded_member_is_unmatched():
     assert [(row["mpi_wait_ns"], row["mpi_unmatched_ns"]) for row in gaps(write([a, b]))] == [
         (200, 600), (0, 600)]
     assert "rank 2" in run("gtmerge", "run").stderr
+    assert "rank 2" in run("gtgaps", "job.h5").stderr
 
 
 def test_wait_is_unknown_when_no_partner_was_recorded():
@@ -165,4 +166,5 @@ def test_call_that_never_returned():
     assert [(row["ended"], row["events"], row["open_call"])
             for row in stats(write(ranks), "capture_sum")] == [
         ("signal 9", 1, "MPI_Barrier"), ("cut short", 1, None)]
-    assert gaps("run")[0]["mpi_unmatched_ns"] == 600
+    row = gaps("run")[0]
+    assert (row["mpi_unmatched_ns"], row["note"].count("last seen in MPI_Barrier")) == (600, 1)

@@ -89,6 +89,23 @@ def test_partner_inside_mpi_makes_progress():
     assert waits(ranks) == {}
 
 
+def test_partner_that_is_just_leaving_mpi_makes_none():
+    a, b = ranks = job(2, 1000)
+    a.send(100, 650, 1)
+    request = b.irecv(10, 15, 0)
+    b.mpi(50, 102, "MPI_Other")
+    b.wait(600, 660, request)
+    assert waits(ranks) == {(0, "MPI_Send", "late_progress"): 500}
+
+
+def test_finalize_waits_for_the_last_rank():
+    ranks = job(3, 1000)
+    for rank, entry in zip(ranks, (100, 900, 700)):
+        rank.mpi(entry, 950, "MPI_Finalize", Kind.FINALIZE)
+    assert waits(ranks) == {(0, "MPI_Finalize", "collective"): 800,
+                            (2, "MPI_Finalize", "collective"): 200}
+
+
 @pytest.mark.parametrize("last_entry, wait", [(600, 500), (700, 300)])
 def test_posting_calls_end_late_progress_only_if_no_other_does(last_entry, wait):
     a, b = ranks = job(2, 1000)

@@ -160,3 +160,28 @@ elif comm.rank == 2:
         (rank, (rank - 1) % 3, size) for rank in range(3) for size in (10, 100000)]
     assert [(m.sender, m.receiver) for m in messages if m.tag == 2] == [(2, 0)]
     assert {message.state for message in messages} == {0}
+
+
+@needs_mpi4py
+@pytest.mark.parametrize("used_first", [False, True])
+def test_library_keeps_its_own_stand_in_for_mpi(used_first):
+    done = record(2, PYTHON, "-c", f"""
+import ctypes
+solver = ctypes.CDLL({str(PROGRAMS / "libmpi_stand_in.so")!r})
+if {used_first}:
+    assert solver.solve() == 2
+from mpi4py import MPI
+world = MPI.COMM_WORLD
+world.Sendrecv_replace(bytearray(5), 1 - world.rank)
+assert solver.solve() == 2 + 2 * {used_first}""")
+    assert (done.stderr, matrix()) == ("", {(0, 1): (1, 5, 0), (1, 0): (1, 5, 0)})
+
+
+@pytest.mark.skipif(not (PROGRAMS / "mpi_throws").exists(), reason="there is no C++ compiler")
+@pytest.mark.parametrize("call, catches, messages", [
+    ("send", 2, (20, 80, 0)), ("receive", 1, (21, 88, 11))])
+def test_error_handler_that_throws(call, catches, messages):
+    """Whether a receive that threw took its message is unknown, so later ones are unmatched."""
+    assert record(2, PROGRAMS / "mpi_throws", call).stdout == "caught\n" * catches
+    assert matrix() == {(0, 1): messages}
+    assert [row["open_call"] for row in captures()] == [None, None]

@@ -29,7 +29,9 @@ def test_pattern(pattern, call, ranks):
     found = total("mpi_wait_ns", call=[call], pattern=[pattern])
     assert found == pytest.approx(waited, rel=0.05)
     rows = gaps("run")
-    assert rows[0]["mpi_wait_ns"] == found and rows[-1]["mpi_wait_ns"] < waited / 10
+    first, last = (rows[rank]["mpi_wait_ns"] - total("mpi_wait_ns", rank, call=["MPI_Finalize"])
+                   for rank in (0, ranks - 1))
+    assert first == found and last < waited / 10
     assert max(timeline().rows("calls"), key=lambda row: row.wait_ns).late_rank == ranks - 1
 
 
