@@ -89,7 +89,7 @@ static void mention_losses(const gt_query *query)
     }
     char *text = gt_rank_list_take(&list);
     if (lost)
-        gt_say("%llu %s lost (rank %.200s); the figures leave out that time", lost,
+        gt_say("%llu %s lost (rank %.200s); that time is unknown", lost,
                lost == 1 ? "record was" : "records were", text);
     free(text);
 }

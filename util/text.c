@@ -4,8 +4,10 @@
 #include "util/number.h"
 
 #include <ctype.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <wchar.h>
 
 /* Reads at least one digit and moves past them. */
 static bool take_digits(const char **text, int64_t *value)
@@ -135,28 +137,49 @@ size_t gt_utf8_decode(const char *text, uint32_t *code)
     return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
+static bool is_control(uint32_t code)
+{
+    return code < ' ' || (code >= 0x7f && code < 0xa0);
+}
+
+/* Whatever the user's locale, so that a report is the same everywhere. */
+static size_t columns_of(uint32_t code)
+{
+    static locale_t utf8;
+    if (code < 0x300 || (!utf8 && !(utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL))))
+        return 1;
+    locale_t before = uselocale(utf8);
+    int columns = wcwidth((wchar_t)code);
+    uselocale(before);
+    return columns < 0 ? 1 : (size_t)columns;
+}
+
 size_t gt_text_width(const char *text)
 {
     size_t width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
+    while (*text) {
+        uint32_t code = 0;
+        size_t length = gt_utf8_decode(text, &code);
+        width += length ? columns_of(code) : 1;
+        text += length ? length : 1;
+    }
     return width;
 }
 
 char *gt_printable(const char *text, size_t width)
 {
     char *copy = gt_alloc(strlen(text) + 4, 1);
-    size_t used = 0, cut = 0;
-    for (size_t shown = 0; *text; shown++) {
-        if (shown + 3 == width)
+    for (size_t shown = 0, used = 0, cut = 0; *text;) {
+        uint32_t code = 0;
+        size_t length = gt_utf8_decode(text, &code);
+        if (shown + 3 <= width)
             cut = used;
-        if (shown == width) {
+        shown += length ? columns_of(code) : 1;
+        if (shown > width) {
             memcpy(copy + cut, "...", 4);
             break;
         }
-        uint32_t code = 0;
-        size_t length = gt_utf8_decode(text, &code);
-        if (!length || code < ' ' || (code >= 0x7f && code < 0xa0)) {
+        if (!length || is_control(code)) {
             copy[used++] = '?';
         } else {
             memcpy(copy + used, text, length);

@@ -40,10 +40,10 @@ char *gt_rank_list_take(gt_rank_list *list);
 /* Decodes one character. Returns its length in bytes, or 0 if `text` is not valid UTF-8 there. */
 size_t gt_utf8_decode(const char *text, uint32_t *code);
 
-/* A copy that is safe on a terminal, cut with "..." to `width` characters. The caller frees it. */
+/* A copy that is safe on a terminal, cut with "..." to `width` columns. The caller frees it. */
 char *gt_printable(const char *text, size_t width);
 
-/* Characters in valid UTF-8. */
+/* The columns that it takes on a terminal. */
 size_t gt_text_width(const char *text);
 
 #endif

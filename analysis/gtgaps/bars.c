@@ -19,7 +19,7 @@ static const struct {
     {"#", "\u2588", "\033[34m", "GPU busy", "outside MPI"},
     {"=", "\u2592", "\033[33m", "idle in MPI wait", "MPI wait"},
     {".", "\u00b7", "\033[2m", "other idle", "MPI transfer"},
-    {"?", "?", "\033[35m", "unknown", "MPI, partner not recorded"},
+    {"?", "?", "\033[35m", "unknown", "unmatched or lost"},
 };
 
 typedef struct {
@@ -96,8 +96,9 @@ static void print_line(canvas *on, const gt_line *line)
                time_if(has_wait, mpi->wait_ns).text);
     } else {
         draw_bar(on,
-                 (int64_t[]){line->window_ns - mpi->total_ns, mpi->wait_ns,
-                             mpi->total_ns - mpi->wait_ns - mpi->unmatched_ns, mpi->unmatched_ns},
+                 (int64_t[]){line->window_ns - mpi->total_ns - mpi->unrecorded_ns, mpi->wait_ns,
+                             mpi->total_ns - mpi->wait_ns - mpi->unmatched_ns,
+                             mpi->unmatched_ns + mpi->unrecorded_ns},
                  has_mpi ? line->window_ns : 0);
         printf("  %8s %8s %12s %9s\n", "-", "-", time_if(has_mpi, mpi->total_ns).text,
                time_if(has_wait, mpi->wait_ns).text);

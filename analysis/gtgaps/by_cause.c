@@ -11,10 +11,10 @@ static void print_finding(const gt_query *query, gt_causes *all)
     for (size_t i = 0; i < all->count; i++)
         idle_ns += all->items[i].idle_ns;
     gt_causes_tidy(all);
-    char *cause = gt_describe_cause(query, all->items[0].cause, all->items[0].range);
+    gt_cause_total largest = gt_largest_cause(all);
+    char *cause = gt_describe_cause(query, largest.cause, largest.range);
     gt_print_finding("The largest cause of idle time is %s: %s of %s over all GPUs.", cause,
-                     gt_label_percent(all->items[0].idle_ns, idle_ns).text,
-                     gt_label_time(idle_ns).text);
+                     gt_label_percent(largest.idle_ns, idle_ns).text, gt_label_time(idle_ns).text);
     free(cause);
 }
 

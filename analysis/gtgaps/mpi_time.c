@@ -1,11 +1,14 @@
 #include "analysis/gtgaps/mpi_time.h"
 
+#include "analysis/gtgaps/cover.h"
+
 /* Where threads differ, the later of these counts. */
 typedef enum { OUTSIDE, TRANSFER, UNMATCHED, WAITING } mpi_state;
 
 typedef struct {
     gt_cursor calls;
     const gt_call_row *next;
+    gt_cover unknown;
     GT_VECTOR(gt_call_row) active;
     gt_mpi_time time;
     gt_map *awaited;
@@ -71,6 +74,8 @@ static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
         if (state_of(call, now_ns) > state_of(*best, now_ns))
             *best = call;
     }
+    if (gt_covers(&state->unknown, now_ns, &change_ns) && !state->active.count)
+        state->time.unrecorded_ns += change_ns - now_ns;
     int64_t polled_ns = 0;
     if (paused && state_of(paused, now_ns) > state_of(unbroken, now_ns))
         polled_ns = gt_time_in_call(paused, now_ns, change_ns);
@@ -82,7 +87,9 @@ static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
 gt_mpi_time gt_measure_mpi(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
                            gt_map *awaited)
 {
+    gt_cursor unknown = gt_window_cursor(query, window, GT_TIMELINE_UNKNOWN, rank->unknown);
     sweep state = {.calls = gt_window_cursor(query, window, GT_TIMELINE_CALLS, rank->calls),
+                   .unknown = gt_cover_open(unknown, GT_EVERY_GPU),
                    .awaited = awaited};
     state.next = gt_cursor_next(&state.calls);
     for (size_t i = 0; i < window->count; i++)
@@ -90,6 +97,7 @@ gt_mpi_time gt_measure_mpi(const gt_query *query, const gt_rank_row *rank, const
             now_ns = step(&state, now_ns, window->items[i].to_ns);
     state.time.error_ns = gt_min(state.time.error_ns, gt_window_length(window));
     gt_cursor_close(&state.calls);
+    gt_cursor_close(&state.unknown.rows);
     free(state.active.items);
     return state.time;
 }

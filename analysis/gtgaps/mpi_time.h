@@ -6,7 +6,8 @@
 
 typedef struct {
     int64_t total_ns, wait_ns, unmatched_ns;
-    int64_t error_ns; /* or GT_UNKNOWN */
+    int64_t unrecorded_ns; /* in no known call, while records are missing */
+    int64_t error_ns;      /* or GT_UNKNOWN */
 } gt_mpi_time;
 
 typedef struct {

@@ -4,7 +4,11 @@ enum {
     REPEATS = 4,
     EDGE_SHARE = 10, /* warm-up is looked for in the first tenth of the events, and so at the end */
     PAUSE_FACTOR = 8, /* it ends in a pause this much longer than any in the middle */
-    LARGE_SHARE = 5   /* start-up and shutdown are shown apart from a fifth of the window on */
+    LARGE_SHARE = 5,  /* start-up and shutdown are shown apart from a fifth of the window on */
+    /* The least part of the window that a phase has. Without kernels, little else tells a main
+     * loop from a few calls in a row. */
+    SLIVER_ON_GPU = 100,
+    SLIVER_ON_HOST = 10
 };
 
 /* A rank's kernels, or in a job without GPU data its MPI calls. */
@@ -83,6 +87,19 @@ static bool find_rank_phase(const gt_query *query, const gt_rank_row *rank, bool
     return total > 0;
 }
 
+/* Whether it has most of the job's kernel time, or without GPU data, of its MPI calls. */
+static bool holds_most(const gt_query *query, bool on_gpu, gt_interval phase)
+{
+    double surplus = 0;
+    for (size_t i = 0; i < query->rank_count; i++)
+        for (events all = events_of(query, &query->ranks[i], on_gpu); next_event(&all);) {
+            bool is_inside = all.time.to_ns > phase.from_ns && all.time.from_ns < phase.to_ns;
+            double weight = on_gpu ? (double)length_of(all.time) : 1;
+            surplus += is_inside ? weight : -weight;
+        }
+    return surplus > 0;
+}
+
 /* The phase begins once every rank is in it: until then, the early ones wait for start-up. */
 gt_interval gt_repeating_phase(const gt_query *query, gt_interval window)
 {
@@ -93,7 +110,7 @@ gt_interval gt_repeating_phase(const gt_query *query, gt_interval window)
             all = (gt_interval){gt_max(all.from_ns, own.from_ns), gt_max(all.to_ns, own.to_ns)};
     all = (gt_interval){all.from_ns / GT_US * GT_US, (all.to_ns + GT_US - 1) / GT_US * GT_US};
     int64_t length_ns = gt_min(all.to_ns, window.to_ns) - gt_max(all.from_ns, window.from_ns);
-    bool stands_out =
-        length_ns > 0 && length_of(window) - length_ns >= length_of(window) / LARGE_SHARE;
-    return stands_out ? all : window;
+    bool stands_out = length_ns > length_of(window) / (on_gpu ? SLIVER_ON_GPU : SLIVER_ON_HOST) &&
+                      length_of(window) - length_ns >= length_of(window) / LARGE_SHARE;
+    return stands_out && holds_most(query, on_gpu, all) ? all : window;
 }

@@ -4,8 +4,8 @@
 
 #include "analysis/window.h"
 
-/* In whole microseconds, so that it can be typed back; `window` itself if nothing repeats or the
- * rest is small. */
+/* In whole microseconds, so that it can be typed back; `window` itself if nothing repeats, what
+ * does is not the bulk of the job, or the rest is small. */
 gt_interval gt_repeating_phase(const gt_query *query, gt_interval window);
 
 #endif

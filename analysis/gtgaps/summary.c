@@ -35,11 +35,52 @@ void gt_summary_free(gt_summary *summary)
     gt_map_clear(&summary->awaited);
 }
 
+gt_totals gt_add_up(const gt_summary *summary)
+{
+    gt_totals sum = {0};
+    for (size_t i = 0; i < summary->lines.count; i++) {
+        const gt_line *line = &summary->lines.items[i];
+        sum.longest_window_ns = gt_max(sum.longest_window_ns, line->window_ns);
+        sum.gpus += line->has_gpu;
+        sum.gpu_window_ns += line->has_gpu ? line->window_ns : 0;
+        sum.idle_ns += line->gpu_time.idle_ns;
+        sum.unknown_ns += line->gpu_time.unknown_ns;
+        sum.comm_ns += line->gpu_time.comm_ns;
+        sum.idle_in_wait_ns += line->gpu_time.idle_in_wait_ns;
+        for (size_t c = 0; c < line->gpu_time.causes.count; c++)
+            gt_push(&sum.causes, line->gpu_time.causes.items[c]);
+        if (!line->is_first_of_rank || line->rank->mpi_state == GT_MPI_NOT_RECORDED)
+            continue;
+        const gt_mpi_time *mpi = &line->mpi_time;
+        sum.ranks_with_wait += line->rank->mpi_state == GT_MPI_RECORDED;
+        sum.mpi_window_ns += line->window_ns;
+        sum.mpi_ns += mpi->total_ns;
+        sum.wait_ns += mpi->wait_ns;
+        sum.unmatched_ns += mpi->unmatched_ns;
+        sum.unrecorded_ns += mpi->unrecorded_ns;
+        sum.error_ns = sum.error_ns < 0 || mpi->error_ns < 0 ? GT_UNKNOWN
+                                                             : gt_max(sum.error_ns, mpi->error_ns);
+    }
+    gt_causes_tidy(&sum.causes);
+    return sum;
+}
+
 static void add_remark(char **note, const char *lead, const char *text)
 {
     char *longer = gt_format("%s%s%s%s", *note, **note ? "; " : "", lead, text);
     free(*note);
     *note = longer;
+}
+
+/* The window ends with the last operation that is known, so it may not show this. */
+static bool gpu_records_stop_early(const gt_query *query, const gt_rank_row *rank)
+{
+    bool stop = false;
+    gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_UNKNOWN, rank->unknown);
+    for (const gt_span *span; (span = gt_cursor_next(&rows));)
+        stop = stop || (span->start_ns <= rank->gpu_end_ns &&
+                        span->start_ns + span->duration_ns >= rank->end_ns);
+    return stop;
 }
 
 char *gt_rank_note(const gt_query *query, const gt_rank_row *rank)
@@ -59,6 +100,10 @@ char *gt_rank_note(const gt_query *query, const gt_rank_row *rank)
         add_remark(&note, count, rank->lost == 1 ? " record was lost" : " records were lost");
         free(count);
     }
+    if (gpu_records_stop_early(query, rank))
+        add_remark(&note, "", "the GPU's records stop before the end, and the rest is unknown");
+    if (rank->open_call)
+        add_remark(&note, "last seen in ", gt_query_string(query, rank->open_call));
     if (strncmp(ended, "signal", 6) == 0)
         add_remark(&note, "ended by ", ended);
     else if (!gt_rank_has_ended(query, rank))

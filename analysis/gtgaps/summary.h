@@ -23,6 +23,17 @@ typedef struct {
 gt_summary gt_summarise(const gt_query *query, gt_interval outer);
 void gt_summary_free(gt_summary *summary);
 
+/* Sums over a summary's lines. The owner frees `causes.items`. */
+typedef struct {
+    int64_t longest_window_ns;
+    size_t gpus, ranks_with_wait;
+    int64_t gpu_window_ns, idle_ns, unknown_ns, comm_ns, idle_in_wait_ns;
+    int64_t mpi_window_ns, mpi_ns, wait_ns, unmatched_ns, unrecorded_ns, error_ns;
+    gt_causes causes;
+} gt_totals;
+
+gt_totals gt_add_up(const gt_summary *summary);
+
 /* What limits a rank's figures; "" if nothing. The caller frees it. */
 char *gt_rank_note(const gt_query *query, const gt_rank_row *rank);
 

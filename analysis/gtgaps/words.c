@@ -14,12 +14,29 @@ void gt_explain_no_gpu(const gt_query *query)
         gt_say("there is no GPU data: %s", reason);
 }
 
+gt_cause_total gt_largest_cause(const gt_causes *tidied)
+{
+    int64_t totals[GT_CAUSE_COUNT] = {0};
+    for (size_t i = 0; i < tidied->count; i++)
+        totals[tidied->items[i].cause] += tidied->items[i].idle_ns;
+    gt_cause_total largest = {0};
+    for (gt_cause cause = 0; cause < GT_CAUSE_COUNT; cause++)
+        if (totals[cause] > largest.idle_ns)
+            largest = (gt_cause_total){.cause = cause, .idle_ns = totals[cause]};
+    for (size_t i = 0; i < tidied->count; i++) {
+        const gt_cause_total *part = &tidied->items[i];
+        if (part->cause == largest.cause && part->range && part->idle_ns > largest.idle_ns / 2)
+            return *part;
+    }
+    return largest;
+}
+
 char *gt_describe_cause(const gt_query *query, gt_cause cause, uint32_t range)
 {
     static const char *const phrases[GT_CAUSE_COUNT] = {
         [GT_CAUSE_MPI_WAIT] = "MPI wait",
         [GT_CAUSE_MPI_TRANSFER] = "MPI transfer",
-        [GT_CAUSE_MPI_UNMATCHED] = "MPI with unrecorded partners",
+        [GT_CAUSE_MPI_UNMATCHED] = "unmatched MPI calls",
         [GT_CAUSE_CUDA_LAUNCH] = "kernel launch calls",
         [GT_CAUSE_CUDA_SYNC] = "CUDA synchronisation",
         [GT_CAUSE_CUDA_COPY] = "CUDA copy calls",

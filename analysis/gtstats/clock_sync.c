@@ -30,8 +30,8 @@ void gt_clock_sync(const gt_query *query)
                              "error is unknown.",
                              (long long)unbounded);
         else if (worst_ns)
-            gt_print_finding("Every clock is within %s of rank %d's.", gt_label_time(worst_ns).text,
-                             query->ranks[0].rank);
+            gt_print_finding("Once corrected, every clock is within %s of rank %d's.",
+                             gt_label_time(worst_ns).text, query->ranks[0].rank);
         else
             gt_print_finding("These ranks share one clock.");
     }

@@ -91,7 +91,8 @@ void gt_mpi_msg_matrix(const gt_query *query)
                          (long long)total.messages, gt_label_bytes((int64_t)total.bytes).text,
                          (long long)total.unmatched);
     } else if (query->style == GT_AS_COLUMN) {
-        gt_print_paragraph("No point-to-point message was recorded.");
+        gt_print_paragraph("No point-to-point message was recorded%s.",
+                           query->is_narrowed ? " in this window" : "");
     }
     gt_printer_end(printer);
     free(pairs.items);

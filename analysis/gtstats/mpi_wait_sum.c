@@ -101,7 +101,8 @@ void gt_mpi_wait_sum(const gt_query *query)
                          gt_label_time(worst.wait_ns).text, gt_query_string(query, worst.name),
                          patterns[worst.pattern]);
     } else if (query->style == GT_AS_COLUMN && !has_calls) {
-        gt_print_paragraph("No MPI call was recorded.");
+        gt_print_paragraph("No MPI call was recorded%s.",
+                           query->is_narrowed ? " in this window" : "");
     }
     gt_printer_end(printer);
 }

@@ -5,9 +5,11 @@ import pty
 import re
 import subprocess
 
+import pytest
+
 from planted import job, write
 from scenes import imbalanced
-from tools import ENVIRONMENT, MS, gaps, run
+from tools import ENVIRONMENT, MS, US, gaps, run
 
 
 def overview(ranks, *flags):
@@ -51,6 +53,62 @@ def test_start_up_is_shown_apart():
     assert overview(ranks, *flags).rstrip().split("\n\n")[1:] == text.split("\n\n")[1:3]
     assert [row["window_ns"] for row in (gaps("run")[0], gaps("run", *flags)[0])] == [
         694 * MS, 194 * MS]
+
+
+@pytest.mark.parametrize("burst", [10 * US, 20 * MS])
+def test_burst_of_kernels_before_the_real_work_is_no_phase(burst):
+    rank, = ranks = job(1, 1000 * MS)
+    for i in range(4):
+        rank.kernel(i * burst, (i + 1) * burst, "fill")
+    rank.kernel(500 * MS, 1000 * MS, "solve")
+    assert "of the window (1.00 s)" in finding(overview(ranks))
+
+
+def test_few_calls_after_the_real_work_are_no_phase():
+    ranks = job(2, 1000 * MS)
+    for rank, done in zip(ranks, (100 * MS, 999 * MS)):
+        rank.collective(done, 999 * MS + US, 0)
+        for i in range(1, 9):
+            rank.collective(999 * MS + i * US, 999 * MS + (i + 1) * US, i)
+    assert finding(overview(ranks)) == (
+        "The ranks waited in MPI for 45% of the window (1.00 s). 100% of the MPI wait was for "
+        "rank 1.")
+
+
+def test_numbered_ranges_do_not_hide_the_largest_cause():
+    rank, = ranks = job(1, 1001 * MS)
+    for at in range(0, 1000 * MS, 10 * MS):
+        rank.kernel(at, at + MS)
+        rank.range(at + MS, at + 9 * MS, f"step {at}")
+        rank.stall(at + 9 * MS, at + 10 * MS)
+    rank.kernel(1000 * MS, 1001 * MS)
+    assert "the largest cause was host code (89%)" in finding(overview(ranks))
+    assert "is host code: 89%" in overview(ranks, "--by", "cause")
+
+
+def test_time_in_nccl_is_not_passed_off_as_work():
+    rank, = ranks = job(1, 100 * MS)
+    rank.kernel(0, 10 * MS)
+    rank.kernel(10 * MS, 100 * MS, "ncclDevKernel_AllReduce")
+    assert "For 90% of the time only NCCL" in finding(overview(ranks))
+
+
+@pytest.mark.parametrize("complete", [0, 1])
+def test_gpu_records_that_stop_early_are_mentioned(complete):
+    rank, = ranks = job(1, 100 * MS)
+    rank.kernel(0, 10 * MS)
+    rank.attributes["gpu_complete"] = complete
+    assert ("records stop before the end" in overview(ranks)) == (not complete)
+
+
+def test_wait_without_gpu_data_is_a_span_where_records_are_lost():
+    ranks = job(2, 1000 * MS)
+    for rank in ranks:
+        rank.collective(rank.rank * 200 * MS, 200 * MS + US, 0)
+        rank.holes.append((400 * MS, 1000 * MS, 50))
+    text = overview(ranks)
+    assert finding(text).startswith("The ranks waited in MPI for between 10% and 70% of")
+    assert bars(text) == {0: "#" * 6 + "=" * 6 + "?" * 18, 1: "#" * 12 + "?" * 18}
 
 
 def test_big_job_shows_outliers_and_fits_the_page():

@@ -50,12 +50,14 @@ static void check_printable(const char *text, size_t width, const char *expected
     free(copy);
 }
 
-TEST(printable_text_is_valid_and_cut_by_characters)
+TEST(printable_text_is_valid_and_cut_by_columns)
 {
     check_printable("a\033[2J\n", 20, "a?[2J?");
     check_printable("\xff|\xc0\xaf|\xed\xa0\x80|\xc2\x9b|\xe2\x82", 20, "?|\?\?|\?\?\?|?|\?\?");
     check_printable("\u00e9\u00e9\u00e9\u00e9\u00e9", 5, "\u00e9\u00e9\u00e9\u00e9\u00e9");
     check_printable("\u00e9\u00e9\u00e9\u00e9\u00e9\u00e9", 5, "\u00e9\u00e9...");
+    check_printable("\u8a08\u7b97\u8a08", 6, "\u8a08\u7b97\u8a08");
+    check_printable("\u8a08\u7b97\u8a08!", 6, "\u8a08...");
 }
 
 TEST(rank_lists_join_runs)
@@ -74,7 +76,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(times_are_read_exactly), cmocka_unit_test(labels_round_into_the_next_unit),
         cmocka_unit_test(percentages_never_claim_none_or_all_falsely),
-        cmocka_unit_test(printable_text_is_valid_and_cut_by_characters),
+        cmocka_unit_test(printable_text_is_valid_and_cut_by_columns),
         cmocka_unit_test(rank_lists_join_runs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

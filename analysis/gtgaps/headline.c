@@ -1,0 +1,127 @@
+#include "analysis/gtgaps/headline.h"
+
+#include "analysis/gtgaps/reports.h"
+#include "util/text.h"
+
+#include <stdio.h>
+
+/* Where ranks share a GPU, each is idle while another runs, so the device's figure comes first. */
+static bool write_sharing(FILE *out, const gt_query *query, gt_interval stretch, const char *when)
+{
+    gt_device_times devices = gt_measure_devices(query, stretch);
+    int64_t window_ns = 0, idle_ns = 0;
+    bool is_shared = false;
+    for (size_t i = 0; i < devices.count; i++) {
+        is_shared = is_shared || devices.items[i].rank_count > 1;
+        window_ns += devices.items[i].window_ns;
+        idle_ns += devices.items[i].idle_ns;
+    }
+    gt_label share = gt_label_percent(idle_ns, window_ns);
+    if (is_shared && devices.count == 1)
+        fprintf(out, "The GPU, shared by ranks %.60s, sat idle for %s of %s. ",
+                devices.items[0].ranks, share.text, when);
+    else if (is_shared)
+        fprintf(out, "The %zu GPUs, which ranks share, sat idle for %s of %s. ", devices.count,
+                share.text, when);
+    gt_device_times_free(&devices);
+    return is_shared;
+}
+
+static void write_gpu_finding(FILE *out, const gt_query *query, gt_interval stretch,
+                              const gt_totals *sum, const char *when)
+{
+    gt_label share = gt_label_percent(sum->idle_ns, sum->gpu_window_ns);
+    if (write_sharing(out, query, stretch, when))
+        fprintf(out, "On average a rank had no work of its own running for %s of the time",
+                share.text);
+    else
+        fprintf(out, "The %s sat idle for %s of %s", sum->gpus > 1 ? "GPUs" : "GPU", share.text,
+                when);
+    if (sum->idle_in_wait_ns)
+        fprintf(out, ", and %s of that was spent waiting in MPI",
+                gt_label_percent(sum->idle_in_wait_ns, sum->idle_ns).text);
+    gt_cause_total largest = gt_largest_cause(&sum->causes);
+    if (largest.idle_ns && largest.cause != GT_CAUSE_MPI_WAIT) {
+        char *cause = gt_describe_cause(query, largest.cause, largest.range);
+        fprintf(out, "; the largest cause was %s (%s)", cause,
+                gt_label_percent(largest.idle_ns, sum->idle_ns).text);
+        free(cause);
+    }
+    fputs(". ", out);
+    if (sum->unknown_ns)
+        fprintf(out, "For another %s of the time, GPU records are missing. ",
+                gt_label_percent(sum->unknown_ns, sum->gpu_window_ns).text);
+    if (sum->comm_ns > sum->gpu_window_ns / 100)
+        fprintf(out,
+                "For %s of the time only NCCL or NVSHMEM kernels ran; they count as busy, "
+                "but may have been waiting. ",
+                gt_label_percent(sum->comm_ns, sum->gpu_window_ns).text);
+}
+
+static void write_mpi_finding(FILE *out, const gt_totals *sum, const char *when)
+{
+    int64_t doubtful_ns = sum->unmatched_ns + sum->unrecorded_ns;
+    if (sum->ranks_with_wait && doubtful_ns > sum->mpi_window_ns / 100)
+        fprintf(out,
+                "The ranks waited in MPI for between %s and %s of %s; calls that are unmatched "
+                "or were lost leave it open. ",
+                gt_label_percent(sum->wait_ns, sum->mpi_window_ns).text,
+                gt_label_percent(sum->wait_ns + doubtful_ns, sum->mpi_window_ns).text, when);
+    else if (sum->ranks_with_wait)
+        fprintf(out, "The ranks waited in MPI for %s of %s. ",
+                gt_label_percent(sum->wait_ns, sum->mpi_window_ns).text, when);
+    else if (sum->mpi_window_ns)
+        fprintf(out, "MPI took %s of %s. ", gt_label_percent(sum->mpi_ns, sum->mpi_window_ns).text,
+                when);
+    else
+        fputs("Neither GPU work nor MPI calls were recorded. ", out);
+}
+
+/* Only the direct wait: the rank named here may have been waiting for yet another. */
+static void write_awaited(FILE *out, const gt_query *query, const gt_summary *summary,
+                          const gt_totals *sum)
+{
+    gt_awaited most = {0};
+    size_t position = 0;
+    for (const gt_awaited *late; (late = gt_map_next(&summary->awaited, &position));)
+        if (late->wait_ns > most.wait_ns ||
+            (late->wait_ns == most.wait_ns && late->rank < most.rank))
+            most = *late;
+    if (sum->wait_ns < sum->mpi_window_ns / 20 || most.wait_ns <= sum->wait_ns / 2)
+        return;
+    fprintf(out, "%s of the MPI wait was for rank %d",
+            gt_label_percent(most.wait_ns, sum->wait_ns).text, most.rank);
+    for (size_t i = 0; i < summary->lines.count; i++) {
+        const gt_line *line = &summary->lines.items[i];
+        gt_cause_total own = gt_largest_cause(&line->gpu_time.causes);
+        if (line->rank->rank != most.rank || !line->is_first_of_rank ||
+            own.idle_ns <= line->window_ns / 10)
+            continue;
+        char *cause = gt_describe_cause(query, own.cause, own.range);
+        fprintf(out, ", whose own largest cause was %s (%s)", cause,
+                gt_label_time(own.idle_ns).text);
+        free(cause);
+    }
+    fputs(".", out);
+}
+
+void gt_print_headline(const gt_query *query, gt_interval stretch, const gt_summary *summary,
+                       const gt_totals *sum, bool is_phase)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        gt_die("out of memory");
+    char *when = gt_format("the %s (%s)", is_phase ? "repeating phase" : "window",
+                           gt_label_time(sum->longest_window_ns).text);
+    if (sum->gpus)
+        write_gpu_finding(out, query, stretch, sum, when);
+    else
+        write_mpi_finding(out, sum, when);
+    write_awaited(out, query, summary, sum);
+    fclose(out);
+    gt_print_paragraph("%s", text);
+    free(when);
+    free(text);
+}
