@@ -27,6 +27,15 @@ def test_result_is_the_same_as_without_gtwrap():
     assert record(2, JACOBI).stdout.splitlines()[0] == bare
 
 
+@pytest.mark.parametrize("launcher, ranks", [((), 1), ((MPIRUN, "-n", 2), 2)])
+def test_processes_that_only_look_for_gpus_do_no_harm(launcher, ranks):
+    """Here MPI's own processes, which list the machine's devices, are recorded too."""
+    assert run("gtwrap", "-o", "run/%r", *launcher, JACOBI, "--steps", 5).stderr == ""
+    assert [(row["gpu_unknown_ns"], row["note"]) for row in gaps("run")] == [(0, None)] * ranks
+    for rank in range(ranks):
+        assert sum(work["kind"] == 0 for work in read_table(f"run/{rank}.h5", "gpu")) == 5 + 2
+
+
 def test_devices_are_those_of_nvidia_smi():
     record(2, JACOBI, "--steps", 5)
     known = run("nvidia-smi", "-L").stdout

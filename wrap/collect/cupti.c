@@ -34,7 +34,7 @@ static struct {
 
 static pthread_mutex_t translate_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
-static bool stopped; /* under flush_lock */
+static atomic_bool started, stopped; /* the second changes under flush_lock */
 static pid_t owner;
 
 enum { PROBE_CALL = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion };
@@ -172,21 +172,26 @@ static void *flush_periodically(void *unused)
 }
 
 /* CUPTI serves one client, and does not tell us when the program's own has taken our place. So we
- * make one harmless call and see whether its record comes to us. */
+ * make one harmless call and see whether its record comes to us. None would if CUDA was never
+ * initialised: NVIDIA's OpenCL loads us too, and hwloc, and so MPI, looks for devices with that. */
 static bool make_probe_call(void)
 {
+    typedef CUresult getter(int *value);
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    int (*get_version)(int *) = driver ? (int (*)(int *))dlsym(driver, "cuDriverGetVersion") : NULL;
-    int version = 0;
+    getter *get_count = driver ? (getter *)dlsym(driver, "cuDeviceGetCount") : NULL;
+    getter *get_version = driver ? (getter *)dlsym(driver, "cuDriverGetVersion") : NULL;
+    int value = 0;
+    CUresult state = get_count && get_version ? get_count(&value) : CUDA_ERROR_NOT_INITIALIZED;
+    if (state == CUDA_ERROR_NOT_INITIALIZED || state == CUDA_ERROR_DEINITIALIZED)
+        return false;
     probe_since_ns = timestamp();
-    if (get_version)
-        get_version(&version);
-    return get_version != NULL;
+    get_version(&value);
+    return true;
 }
 
 static void flush_at_exit(void)
 {
-    if (getpid() != owner)
+    if (getpid() != owner || stopped)
         return;
     pthread_mutex_lock(&flush_lock);
     stopped = true;
@@ -208,7 +213,7 @@ static void start(void)
     if (!gt_collector_start(GT_COLLECT_CUDA) || !load_cupti() || !enable_activities())
         return;
     gt_collector_running(GT_COLLECT_CUDA);
-    atexit(flush_at_exit);
+    started = true;
     pthread_t flusher;
     if (pthread_create(&flusher, NULL, flush_periodically, NULL) == 0)
         pthread_detach(flusher);
@@ -223,5 +228,8 @@ GT_EXPORT int InitializeInjection(void)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_once(&once, start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    /* Each time, so that it runs before CUDA's own clean-up even if OpenCL called us first. */
+    if (started)
+        atexit(flush_at_exit);
     return 1;
 }
