@@ -123,6 +123,9 @@ const gt_facts *gt_source_facts(const gt_source *source)
 
 uint64_t gt_source_rows(gt_source *source, gt_table table)
 {
+    /* Traces and timelines have different tables of the same name. */
+    if (!(gt_schemas[table].formats & source->format))
+        return 0;
     gt_source_table *state = &source->tables[table];
     if (!state->opened) {
         if (!source->journal && !gt_h5_open_table(source->file, table, &state->h5))
