@@ -1,5 +1,7 @@
 """The CUPTI collector, on programs with a planted truth."""
+import ctypes.util
 import signal
+import sys
 from collections import Counter
 
 import h5py
@@ -143,3 +145,16 @@ def test_cuda_can_be_left_out():
     record("gap", "-t", "nvtx")
     row, = gaps("trace.h5")
     assert row["gpu_busy_ns"] is None and "--trace" in row["note"]
+
+
+def test_listing_devices_through_opencl_does_not_start_cupti():
+    opencl = ctypes.util.find_library("OpenCL")
+    if not opencl:
+        pytest.skip("there is no OpenCL library")
+    script = ("import ctypes, sys; count = ctypes.c_uint();"
+              "ctypes.CDLL(sys.argv[1]).clGetPlatformIDs(0, None, ctypes.byref(count));"
+              "print('libnvidia-opencl' in open('/proc/self/maps').read())")
+    done = run("gtwrap", "-o", "trace", sys.executable, "-c", script, opencl)
+    if done.stdout != "True\n":
+        pytest.skip("NVIDIA's OpenCL is not installed")
+    assert "the program did not start CUDA" in gaps("trace.h5")[0]["note"]

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ static struct {
 
 static pthread_mutex_t translate_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool started, stopped; /* the second changes under flush_lock */
+static atomic_bool stopped; /* changes under flush_lock */
 static pid_t owner;
 
 enum { PROBE_CALL = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion };
@@ -172,8 +173,8 @@ static void *flush_periodically(void *unused)
 }
 
 /* CUPTI serves one client, and does not tell us when the program's own has taken our place. So we
- * make one harmless call and see whether its record comes to us. None would if CUDA was never
- * initialised: NVIDIA's OpenCL loads us too, and hwloc, and so MPI, looks for devices with that. */
+ * make one harmless call and see whether its record comes to us. None would if CUDA failed to
+ * start, or has shut down. */
 static bool make_probe_call(void)
 {
     typedef CUresult getter(int *value);
@@ -213,23 +214,29 @@ static void start(void)
     if (!gt_collector_start(GT_COLLECT_CUDA) || !load_cupti() || !enable_activities())
         return;
     gt_collector_running(GT_COLLECT_CUDA);
-    started = true;
+    atexit(flush_at_exit);
     pthread_t flusher;
     if (pthread_create(&flusher, NULL, flush_periodically, NULL) == 0)
         pthread_detach(flusher);
 }
 
+/* NVIDIA's OpenCL loads us too, and hwloc lists devices through it in MPI's daemons and ranks. */
+static bool is_opencl(const void *caller)
+{
+    Dl_info info;
+    return dladdr(caller, &info) && info.dli_fname && strstr(info.dli_fname, "libnvidia-opencl");
+}
+
 GT_EXPORT int InitializeInjection(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (is_opencl(__builtin_return_address(0)))
+        return 1;
     /* Threads begun here, ours and CUPTI's, must not take the program's signals. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_once(&once, start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    /* Each time, so that it runs before CUDA's own clean-up even if OpenCL called us first. */
-    if (started)
-        atexit(flush_at_exit);
     return 1;
 }
