@@ -1,7 +1,8 @@
 /* Rank 0 plays ping-pong with each other rank in turn, and the Nth round trip has tag N.
  *
  * Only quick round trips bound a clock tightly, and on a busy machine they are rare. So it goes on
- * until each rank has made enough of them, and prints whether that came about. */
+ * until each rank has made enough of them, and prints whether that came about. A pause between
+ * the passes keeps a rank's quick trips far enough apart to bound the drift too. */
 #include "support.h"
 
 #include <mpi.h>
@@ -9,7 +10,7 @@
 #define WORLD MPI_COMM_WORLD
 #define PATIENCE_NS 10000000000LL
 
-enum { PASSES = 2, QUICK_TRIPS = 500, QUICK_NS = 10000 };
+enum { PASSES = 2, QUICK_TRIPS = 500, QUICK_NS = 10000, PAUSE_US = 200000 };
 
 static int trips;
 
@@ -49,6 +50,8 @@ int main(void)
         char name[32];
         snprintf(name, sizeof name, "turn.%d", turn);
         if (rank == 0) {
+            if (turn > 0 && peer == 1)
+                usleep(PAUSE_US);
             reach("turn", turn);
             were_quick = serve(peer) && were_quick;
         } else if (rank == peer) {
