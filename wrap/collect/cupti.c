@@ -35,7 +35,7 @@ static struct {
 
 static pthread_mutex_t translate_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool stopped; /* changes under flush_lock */
+static bool stopped; /* under flush_lock */
 static pid_t owner;
 
 enum { PROBE_CALL = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion };
@@ -192,7 +192,7 @@ static bool make_probe_call(void)
 
 static void flush_at_exit(void)
 {
-    if (getpid() != owner || stopped)
+    if (getpid() != owner)
         return;
     pthread_mutex_lock(&flush_lock);
     stopped = true;
