@@ -22,14 +22,13 @@ static void put_escaped(const char *text, gt_style style)
     while (*text) {
         uint32_t code = 0;
         size_t length = gt_utf8_decode(text, &code);
-        bool is_control = code < ' ' || (code >= 0x7f && code < 0xa0);
         if (!length)
             fputs("\xef\xbf\xbd", stdout);
         else if (code == '"')
             fputs(style == GT_AS_JSON ? "\\\"" : "\"\"", stdout);
         else if (code == '\\' && style == GT_AS_JSON)
             fputs("\\\\", stdout);
-        else if (is_control)
+        else if (gt_is_control(code))
             printf(style == GT_AS_JSON ? "\\u%04x" : "\\x%02x", code);
         else
             fwrite(text, 1, length, stdout);

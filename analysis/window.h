@@ -50,4 +50,17 @@ static inline int64_t gt_wait_end(const gt_call_row *call)
     return call->start_ns + gt_clamp(call->wait_ns, 0, call->duration_ns);
 }
 
+/* The owner frees `items`. */
+typedef GT_VECTOR(gt_call_row) gt_calls;
+
+/* The others keep their order. */
+static inline void gt_drop_ended_calls(gt_calls *calls, int64_t now_ns)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < calls->count; i++)
+        if (calls->items[i].start_ns + calls->items[i].duration_ns > now_ns)
+            calls->items[kept++] = calls->items[i];
+    calls->count = kept;
+}
+
 #endif

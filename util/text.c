@@ -137,7 +137,7 @@ size_t gt_utf8_decode(const char *text, uint32_t *code)
     return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
-static bool is_control(uint32_t code)
+bool gt_is_control(uint32_t code)
 {
     return code < ' ' || (code >= 0x7f && code < 0xa0);
 }
@@ -179,7 +179,7 @@ char *gt_printable(const char *text, size_t width)
             memcpy(copy + cut, "...", 4);
             break;
         }
-        if (!length || is_control(code)) {
+        if (!length || gt_is_control(code)) {
             copy[used++] = '?';
         } else {
             memcpy(copy + used, text, length);

@@ -40,6 +40,8 @@ char *gt_rank_list_take(gt_rank_list *list);
 /* Decodes one character. Returns its length in bytes, or 0 if `text` is not valid UTF-8 there. */
 size_t gt_utf8_decode(const char *text, uint32_t *code);
 
+bool gt_is_control(uint32_t code);
+
 /* A copy that is safe on a terminal, cut with "..." to `width` columns. The caller frees it. */
 char *gt_printable(const char *text, size_t width);
 

@@ -80,7 +80,7 @@ static bool surely_cannot_run(const char *program)
  * waiting in MPI_Init, so there the program runs. */
 static _Noreturn void give_up(char **program, gt_identity who, const char *path, int error)
 {
-    bool has_peers = who.rank >= 0 && who.size != 1;
+    bool has_peers = gt_has_peers(who);
     if (path && has_peers)
         gt_say("cannot write %s.h5: %s; rank %d runs unrecorded", path, strerror(error), who.rank);
     else if (path)

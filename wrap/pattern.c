@@ -94,7 +94,6 @@ bool gt_pattern_expand(const char *pattern, gt_identity who, gt_expansion *resul
         result->stem[length -= 3] = '\0';
     if (!length || result->stem[length - 1] == '/')
         return fail(&state, "it has no file name; write, say, run/%%h-%%p");
-    bool has_peers = who.rank >= 0 && who.size != 1;
     bool is_own = state.is_own || (state.has_host && state.has_local_rank);
-    return !has_peers || is_own || append(&state, ".rank%d", who.rank);
+    return !gt_has_peers(who) || is_own || append(&state, ".rank%d", who.rank);
 }

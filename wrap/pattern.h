@@ -10,6 +10,12 @@ typedef struct {
     int rank, size; /* -1 if unknown */
 } gt_identity;
 
+/* Whether it is, or may be, one of several ranks. */
+static inline bool gt_has_peers(gt_identity who)
+{
+    return who.rank >= 0 && who.size != 1;
+}
+
 typedef struct {
     char stem[PATH_MAX - 32]; /* the path without .h5; the rest is room for suffixes */
     char error[256];

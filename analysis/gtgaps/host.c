@@ -7,7 +7,7 @@ typedef struct {
 
 /* Both lists are in order of start, and may still hold what has ended. */
 typedef struct {
-    GT_VECTOR(gt_call_row) calls;
+    gt_calls calls;
     GT_VECTOR(open_range) ranges;
     size_t tidy_at;
     uint32_t main; /* of its process, or GT_NO_THREAD */
@@ -76,15 +76,6 @@ static thread_state *state_of(const gt_host *host, uint32_t thread)
     return &host->threads[thread];
 }
 
-static void drop_ended_calls(thread_state *thread, int64_t now_ns)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < thread->calls.count; i++)
-        if (thread->calls.items[i].start_ns + thread->calls.items[i].duration_ns > now_ns)
-            thread->calls.items[kept++] = thread->calls.items[i];
-    thread->calls.count = kept;
-}
-
 /* Thousands of start/end ranges may be open at once, so they are sifted only now and then. */
 static void add_range(thread_state *thread, open_range range, int64_t now_ns)
 {
@@ -105,7 +96,7 @@ static void advance(gt_host *host, int64_t now_ns, int64_t *change_ns)
     for (; call && call->start_ns <= now_ns; call = gt_cursor_next(&host->calls))
         if (call->start_ns + call->duration_ns > now_ns) {
             thread_state *thread = state_of(host, call->thread);
-            drop_ended_calls(thread, now_ns);
+            gt_drop_ended_calls(&thread->calls, now_ns);
             gt_push(&thread->calls, *call);
         }
     const gt_range_row *range = host->next_range;
@@ -128,7 +119,7 @@ static int precedence(const gt_call_row *call)
 static gt_activity activity_of(thread_state *thread, int64_t now_ns, int64_t *change_ns)
 {
     gt_activity found = {0};
-    drop_ended_calls(thread, now_ns);
+    gt_drop_ended_calls(&thread->calls, now_ns);
     for (size_t i = 0; i < thread->calls.count; i++) {
         const gt_call_row *call = &thread->calls.items[i];
         if (!found.call || precedence(call) >= precedence(found.call))

@@ -9,7 +9,7 @@ typedef struct {
     gt_cursor calls;
     const gt_call_row *next;
     gt_cover unknown;
-    GT_VECTOR(gt_call_row) active;
+    gt_calls active;
     gt_mpi_time time;
     gt_map *awaited;
 } sweep;
@@ -25,11 +25,7 @@ static mpi_state state_of(const gt_call_row *call, int64_t now_ns)
 
 static void admit(sweep *state, int64_t now_ns)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < state->active.count; i++)
-        if (state->active.items[i].start_ns + state->active.items[i].duration_ns > now_ns)
-            state->active.items[kept++] = state->active.items[i];
-    state->active.count = kept;
+    gt_drop_ended_calls(&state->active, now_ns);
     for (const gt_call_row *call; (call = state->next);
          state->next = gt_cursor_next(&state->calls)) {
         if (!gt_cause_is_mpi(call->cause))
