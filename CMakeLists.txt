@@ -28,6 +28,8 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra>"
                     "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${GT_WERROR}>>:-Werror>")
 
+include(cmake/Sanitize.cmake)
+
 add_library(gt_settings INTERFACE)
 target_include_directories(gt_settings INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(gt_settings INTERFACE _GNU_SOURCE GT_VERSION="${PROJECT_VERSION}")
