@@ -175,7 +175,7 @@ static void read_skips(extractor *state)
             gt_sorter_add(skip->op == GT_OP_SEND ? state->traffic->sends : state->traffic->receives,
                           &end);
         } else if (skip->op == GT_OP_RECV_DONE || skip->op == GT_OP_CANCELLED) {
-            gt_mpi_op_row op = {0, skip->serial, -1, 0, skip->peer, skip->tag, skip->op};
+            gt_mpi_op_row op = {0, skip->serial, -1, 0, skip->peer, skip->tag, skip->op, 0};
             add_half(state, &op, &no_call);
         } else {
             state->uncounted_since_ns = gt_min(state->uncounted_since_ns, skip->first_ns);

@@ -99,6 +99,10 @@ bool gt_block_unpack(const gt_block *block, void *rows)
     bool whole = true;
     for (size_t c = 0; c < schema->column_count && whole; c++) {
         const gt_column *column = &schema->columns[c];
+        if (column->is_optional && position == block->bytes.count) {
+            gt_column_fill(column, rows, row_size, count);
+            continue;
+        }
         const unsigned char *chunk = gt_block_next_chunk(block, &position, &size);
         uLongf unpacked = column->size * count;
         whole = chunk && uncompress(planes, &unpacked, chunk, size - CHECKSUM_BYTES) == Z_OK &&

@@ -94,6 +94,8 @@ bool gt_h5_open_table(hid_t file, gt_table table, gt_h5_table *opened)
     for (size_t c = 0; c < schema->column_count; c++) {
         char path[128];
         snprintf(path, sizeof path, "%s/%s", schema->name, schema->columns[c].name);
+        if (schema->columns[c].is_optional && H5Lexists(file, path, H5P_DEFAULT) == 0)
+            break;
         hid_t dataset = H5Dopen2(file, path, H5P_DEFAULT);
         if (dataset < 0)
             return false;
@@ -140,6 +142,8 @@ bool gt_h5_read_rows(const gt_h5_table *opened, uint64_t first, size_t count, vo
         else
             scatter(to, schema->row_size, values, 1, count);
     }
+    for (size_t c = opened->column_count; c < schema->column_count; c++)
+        gt_column_fill(&schema->columns[c], rows, schema->row_size, count);
     H5Sclose(memory);
     free(values);
     return whole;

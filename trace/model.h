@@ -21,6 +21,7 @@ typedef enum {
     GT_MPI_POST,     /* starts or drops a request and returns at once */
     GT_MPI_COMPLETE, /* waits for or finds a request or message: Wait, Test, Probe, Recv */
     GT_MPI_POLLS,    /* a fold of failed polls */
+    GT_MPI_IO,       /* works on a file, and returns when that is done */
 } gt_mpi_kind;
 
 typedef struct {
@@ -51,7 +52,29 @@ typedef enum {
     GT_OP_TO_ROOT,    /* that of each member with bytes, before the root's */
     GT_OP_SCAN,       /* waits for lower ranks only */
     GT_OP_COLLECTIVE, /* nothing is certain */
+    GT_OP_NEIGHBOURS, /* the same, and it waits for its neighbours only; `tag` counts them */
+    /* Ends a non-blocking collective, which is one of the above in a GT_MPI_POST call. */
+    GT_OP_COLLECTIVE_DONE,
+    GT_OP_PUT,
+    GT_OP_GET,
+    GT_OP_WRITE,
+    GT_OP_READ,
 } gt_op;
+
+static inline bool gt_op_is_collective(unsigned op)
+{
+    return op >= GT_OP_BARRIER && op <= GT_OP_NEIGHBOURS;
+}
+
+/* Where a buffer lies. Only a timeline's calls, which add up their ops, can be MIXED. */
+typedef enum {
+    GT_MEMORY_UNKNOWN,
+    GT_MEMORY_HOST,
+    GT_MEMORY_DEVICE,
+    GT_MEMORY_MANAGED,
+    GT_MEMORY_MIXED,
+    GT_MEMORY_COUNT
+} gt_memory;
 
 enum { GT_ANY = -1, GT_NOBODY = -2 }; /* as a peer or tag */
 
@@ -62,7 +85,7 @@ typedef struct {
     uint32_t comm;
     int32_t peer; /* a world rank; a collective's root */
     int32_t tag;
-    uint8_t op;
+    uint8_t op, memory;
 } gt_mpi_op_row;
 
 /* Messages that went unrecorded but were counted, so that later ones still pair up. SEND and RECV
@@ -76,10 +99,30 @@ typedef struct {
     uint8_t op;
 } gt_mpi_skip_row;
 
+/* Whatever has an order of messages and collectives of its own counts as a communicator. */
+typedef enum {
+    GT_COMM_PLAIN,
+    GT_COMM_WINDOW, /* its messages are the signals of MPI_Win_post and MPI_Win_complete */
+    GT_COMM_FILE,
+    GT_COMM_PARTITIONED, /* one partitioned send and its receive */
+    GT_COMM_KINDS
+} gt_comm_kind;
+
 typedef struct {
     uint64_t id;        /* the same on all members; 0 if unknown */
     int32_t size, rank; /* an intercommunicator's size counts both groups */
+    uint8_t kind;
 } gt_comm_row;
+
+typedef struct {
+    uint32_t comm, name;
+} gt_comm_name_row;
+
+/* In the topology of `comm`, this rank sends to or receives from that world rank. */
+typedef struct {
+    uint32_t comm;
+    int32_t peer;
+} gt_neighbour_row;
 
 /* World ranks first, first + stride, ...: the next `count` peers of `comm`. */
 typedef struct {

@@ -18,6 +18,7 @@
 #define GT_ENV_SOCKET "GTWRAP_SOCKET"
 #define GT_ENV_COLLECTORS "GTWRAP_COLLECTORS"
 #define GT_ENV_CYCLES "GTWRAP_CYCLES"
+#define GT_ENV_MPI_IMPL "GTWRAP_MPI_IMPL"
 
 /* The cycle counter if the supervisor found that the kernel trusts it, else nanoseconds. */
 static inline int64_t gt_ticks(bool cycles)
@@ -48,8 +49,10 @@ typedef enum {
     GT_RECORD_DEVICE,      /* values: ordinal; text: UUID, a space, model */
     GT_RECORD_NOTE,        /* values: the collector's bit; text: why it is not recording */
     GT_RECORD_RANK,        /* values: rank, size */
-    GT_RECORD_COMM,        /* values: id, size, rank; numbered from 1 in this order */
+    GT_RECORD_COMM,        /* `name` is its kind; values: id, size, rank; numbered from 1 */
     GT_RECORD_MEMBERS,     /* values: first, stride, count, of the last COMM */
+    GT_RECORD_COMM_NAME,   /* `name` is the communicator; text: what it is called */
+    GT_RECORD_NEIGHBOUR,   /* `name` is the communicator; values: a world rank */
 } gt_record_type;
 
 /* Where each collector's numbers for call names begin. */
@@ -82,7 +85,9 @@ typedef struct {
     gt_polls polls;
 } gt_polls_record;
 
-/* `head.kind` is the gt_op, and `head.name` the communicator. */
+enum { GT_OP_BITS = 6 };
+
+/* `head.kind` is the gt_op with the gt_memory above it, and `head.name` the communicator. */
 typedef struct {
     gt_record head;
     uint64_t serial;

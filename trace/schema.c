@@ -2,18 +2,21 @@
 
 #include "util/memory.h"
 
+#include <string.h>
+
 /* clang-format off */
 #define TYPE_OF(value) _Generic(value, int32_t: GT_SIGNED, int64_t: GT_SIGNED, double: GT_REAL, \
                                 default: GT_UNSIGNED)
-#define NAMED(name, field) \
-    {name, offsetof(ROW, field), sizeof(((ROW *)0)->field), TYPE_OF(((ROW *)0)->field)}
-#define C(field) NAMED(#field, field)
-#define EXTENT(field) {#field "_first", offsetof(ROW, field), 8, GT_UNSIGNED}, \
-                      {#field "_count", offsetof(ROW, field) + 8, 8, GT_UNSIGNED}
+#define COLUMN(field, is_optional) {#field, offsetof(ROW, field), sizeof(((ROW *)0)->field), \
+                                    TYPE_OF(((ROW *)0)->field), is_optional}
+#define C(field) COLUMN(field, false)
+#define OPTIONAL(field) COLUMN(field, true)
+#define EXTENT(field) {#field "_first", offsetof(ROW, field), 8, GT_UNSIGNED, false}, \
+                      {#field "_count", offsetof(ROW, field) + 8, 8, GT_UNSIGNED, false}
 
-/* Journals store columns in this order: add at the end. */
-static const gt_column strings[] = {{"end", 0, 8, GT_UNSIGNED}};
-static const gt_column text[] = {{"byte", 0, 1, GT_UNSIGNED}};
+/* Journals store columns in this order: add at the end, as OPTIONAL. */
+static const gt_column strings[] = {{"end", 0, 8, GT_UNSIGNED, false}};
+static const gt_column text[] = {{"byte", 0, 1, GT_UNSIGNED, false}};
 
 #define ROW gt_mpi_call_row
 static const gt_column mpi_calls[] = {C(start_ns), C(duration_ns), C(thread), C(name), C(kind)};
@@ -22,14 +25,21 @@ static const gt_column mpi_calls[] = {C(start_ns), C(duration_ns), C(thread), C(
 static const gt_column mpi_polls[] = {C(call), C(count), C(pause_ns)};
 #undef ROW
 #define ROW gt_mpi_op_row
-static const gt_column mpi_ops[] = {C(call), C(serial), C(bytes), C(comm), C(peer), C(tag), C(op)};
+static const gt_column mpi_ops[] = {
+    C(call), C(serial), C(bytes), C(comm), C(peer), C(tag), C(op), OPTIONAL(memory)};
 #undef ROW
 #define ROW gt_mpi_skip_row
 static const gt_column mpi_skips[] = {
     C(first_ns), C(last_ns), C(count), C(serial), C(comm), C(peer), C(tag), C(op)};
 #undef ROW
 #define ROW gt_comm_row
-static const gt_column comms[] = {C(id), C(size), C(rank)};
+static const gt_column comms[] = {C(id), C(size), C(rank), OPTIONAL(kind)};
+#undef ROW
+#define ROW gt_comm_name_row
+static const gt_column comm_names[] = {C(comm), C(name)};
+#undef ROW
+#define ROW gt_neighbour_row
+static const gt_column neighbours[] = {C(comm), C(peer)};
 #undef ROW
 #define ROW gt_member_row
 static const gt_column members[] = {C(comm), C(first), C(stride), C(count)};
@@ -79,7 +89,8 @@ static const gt_column ranks[] = {
 #define ROW gt_call_row
 static const gt_column calls[] = {
     C(start_ns), C(duration_ns), C(wait_ns), C(pause_ns), C(wait_error_ns), C(count),
-    C(correlation), C(thread), C(name), C(late_rank), C(cause), C(pattern), C(is_fold)};
+    C(correlation), C(thread), C(name), C(late_rank), C(cause), C(pattern), C(is_fold),
+    OPTIONAL(memory), OPTIONAL(comm), OPTIONAL(bytes)};
 #undef ROW
 #define ROW gt_range_row
 static const gt_column ranges[] = {
@@ -125,6 +136,8 @@ const gt_schema gt_schemas[GT_TABLE_COUNT] = {
     [GT_TRACE_MPI_SKIPS]      = TRACE("mpi_skips", GT_UNTIMED, gt_mpi_skip_row, mpi_skips),
     [GT_TRACE_COMMS]          = TRACE("comms", GT_UNTIMED, gt_comm_row, comms),
     [GT_TRACE_MEMBERS]        = TRACE("comm_members", GT_UNTIMED, gt_member_row, members),
+    [GT_TRACE_COMM_NAMES]     = TRACE("comm_names", GT_UNTIMED, gt_comm_name_row, comm_names),
+    [GT_TRACE_NEIGHBOURS]     = TRACE("comm_neighbours", GT_UNTIMED, gt_neighbour_row, neighbours),
     [GT_TRACE_CUDA_CALLS]     = TRACE("cuda_calls", GT_SPANS, gt_cuda_call_row, cuda_calls),
     [GT_TRACE_GPU]            = TRACE("gpu", GT_SPANS, gt_gpu_row, gpu),
     [GT_TRACE_NVTX]           = TRACE("nvtx", GT_INSTANTS, gt_nvtx_row, nvtx),
@@ -150,6 +163,13 @@ const gt_schema gt_schemas[GT_TABLE_COUNT] = {
 /* clang-format on */
 
 _Static_assert(GT_COUNT(ranks) <= GT_MAX_COLUMNS, "the widest table must fit");
+
+void gt_column_fill(const gt_column *column, void *rows, size_t row_size, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memset((char *)rows + i * row_size + column->offset, column->type == GT_SIGNED ? 0xff : 0,
+               column->size);
+}
 
 const char *gt_format_name(gt_file_format format)
 {

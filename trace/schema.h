@@ -46,6 +46,8 @@ typedef enum {
     GT_TIMELINE_DEVICES,
     GT_TIMELINE_DEVICE_BUSY,
     GT_TIMELINE_MESSAGES,
+    GT_TRACE_COMM_NAMES,
+    GT_TRACE_NEIGHBOURS,
     GT_TABLE_COUNT
 } gt_table;
 
@@ -55,7 +57,11 @@ typedef struct {
     const char *name;
     size_t offset, size;
     gt_number_type type;
+    bool is_optional; /* a file may lack it, and all columns after it */
 } gt_column;
+
+/* Gives a column that a file lacks its "unknown": -1 if it is signed, else 0. */
+void gt_column_fill(const gt_column *column, void *rows, size_t row_size, size_t count);
 
 typedef enum {
     GT_UNTIMED,

@@ -7,6 +7,22 @@
 #include <string.h>
 #include <unistd.h>
 
+/* An earlier writer may have known fewer columns. */
+static bool complete_block(gt_block *block)
+{
+    const gt_schema *schema = &gt_schemas[block->table];
+    size_t chunks = 0;
+    for (size_t position = 0, size = 0; gt_block_next_chunk(block, &position, &size);)
+        chunks++;
+    if (chunks >= schema->column_count)
+        return true;
+    void *rows = gt_alloc(block->rows, schema->row_size);
+    bool whole = gt_block_unpack(block, rows);
+    gt_block_pack(block, block->table, rows, block->rows, GT_BLOCK_ROWS, GT_DEFLATE_FAST);
+    free(rows);
+    return whole;
+}
+
 /* Full blocks are copied as they are; only the pieces of the last one are packed again. */
 static bool copy_table(const gt_journal *journal, gt_table table, gt_h5_writer *writer,
                        void (*progress)(void))
@@ -17,7 +33,7 @@ static bool copy_table(const gt_journal *journal, gt_table table, gt_h5_writer *
     errno = EBADMSG; /* unless a system call has a better reason */
     for (size_t i = 0; i < stored->blocks.count && copied; i++) {
         copied = gt_journal_read_frame(journal, &stored->blocks.items[i], &block) &&
-                 gt_h5_put_block(writer, &block);
+                 complete_block(&block) && gt_h5_put_block(writer, &block);
         if (progress)
             progress();
     }

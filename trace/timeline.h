@@ -33,12 +33,13 @@ typedef enum {
     GT_CAUSE_HOST,
     GT_CAUSE_QUEUED,
     GT_CAUSE_GPU_SHARED,
+    GT_CAUSE_MPI_IO, /* shown as `os`, like all I/O */
     GT_CAUSE_COUNT
 } gt_cause;
 
 static inline bool gt_cause_is_mpi(unsigned cause)
 {
-    return cause <= GT_CAUSE_MPI_UNMATCHED;
+    return cause <= GT_CAUSE_MPI_UNMATCHED || cause == GT_CAUSE_MPI_IO;
 }
 
 typedef enum {
@@ -84,6 +85,9 @@ typedef struct {
     uint8_t cause; /* for the time after the wait */
     uint8_t pattern;
     uint8_t is_fold;
+    uint8_t memory; /* of its bytes */
+    uint32_t comm;  /* the name of its communicator, if it had just one */
+    int64_t bytes;  /* GT_UNKNOWN if any part is */
 } gt_call_row;
 
 typedef enum { GT_RANGE_PUSH_POP, GT_RANGE_START_END, GT_RANGE_MARK } gt_range_style;

@@ -5,7 +5,8 @@
 
 const char *const gt_cause_names[GT_CAUSE_COUNT] = {
     "mpi_wait",   "mpi_transfer", "mpi_unmatched", "cuda_launch", "cuda_sync", "cuda_copy",
-    "cuda_alloc", "cuda_other",   "profiler",      "host",        "queued",    "gpu_shared"};
+    "cuda_alloc", "cuda_other",   "profiler",      "host",        "queued",    "gpu_shared",
+    "os"};
 
 static int by_ordinal(const void *left, const void *right)
 {
@@ -132,7 +133,7 @@ static int64_t explain_idle(sweep *state, int64_t now_ns, int64_t change_ns)
         charge(state, is_shared ? GT_CAUSE_GPU_SHARED : GT_CAUSE_QUEUED, doing.range, -1,
                change_ns - now_ns);
     } else if (call) {
-        if (call->cause >= GT_CAUSE_HOST)
+        if (call->cause >= GT_CAUSE_HOST && call->cause != GT_CAUSE_MPI_IO)
             gt_source_reject(state->query->timeline, "a call has a cause that does not exist");
         bool is_waiting = now_ns < gt_wait_end(call);
         change_ns = is_waiting ? gt_min(change_ns, gt_wait_end(call)) : change_ns;

@@ -76,9 +76,14 @@ static void mpi_op(const input *in)
     const gt_op_record *op = in->record;
     if (!in->reader->call)
         return;
-    gt_mpi_op_row row = {in->reader->call - 1, op->serial, op->bytes,
-                         in->head.name,        op->peer,   op->tag,
-                         in->head.kind};
+    gt_mpi_op_row row = {.call = in->reader->call - 1,
+                         .serial = op->serial,
+                         .bytes = op->bytes,
+                         .comm = in->head.name,
+                         .peer = op->peer,
+                         .tag = op->tag,
+                         .op = in->head.kind % (1 << GT_OP_BITS),
+                         .memory = in->head.kind >> GT_OP_BITS};
     gt_sink_add(in->sink, GT_TRACE_MPI_OPS, &row);
 }
 
@@ -215,8 +220,21 @@ static void define_rank(const input *in)
 
 static void define_comm(const input *in)
 {
-    gt_comm_row row = {(uint64_t)value(in, 0), (int32_t)value(in, 1), (int32_t)value(in, 2)};
+    gt_comm_row row = {(uint64_t)value(in, 0), (int32_t)value(in, 1), (int32_t)value(in, 2),
+                       (uint8_t)in->head.name};
     gt_sink_add(in->sink, GT_TRACE_COMMS, &row);
+}
+
+static void define_comm_name(const input *in)
+{
+    gt_comm_name_row row = {in->head.name, gt_sink_string(in->sink, text_of(in))};
+    gt_sink_add(in->sink, GT_TRACE_COMM_NAMES, &row);
+}
+
+static void define_neighbour(const input *in)
+{
+    gt_neighbour_row row = {in->head.name, (int32_t)value(in, 0)};
+    gt_sink_add(in->sink, GT_TRACE_NEIGHBOURS, &row);
 }
 
 static void define_members(const input *in)
@@ -246,6 +264,8 @@ static const struct {
     [GT_RECORD_RANK] = {sizeof(gt_definition_record), define_rank},
     [GT_RECORD_COMM] = {sizeof(gt_definition_record), define_comm},
     [GT_RECORD_MEMBERS] = {sizeof(gt_definition_record), define_members},
+    [GT_RECORD_COMM_NAME] = {sizeof(gt_definition_record), define_comm_name},
+    [GT_RECORD_NEIGHBOUR] = {sizeof(gt_definition_record), define_neighbour},
 };
 
 bool gt_decode(gt_process *process, gt_ring_reader *reader, gt_record head, const void *record)
