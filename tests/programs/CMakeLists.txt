@@ -15,6 +15,16 @@ foreach(name mpi_clocks mpi_collectives mpi_comms mpi_errors mpi_messages mpi_st
   gt_test_program(${name} MPI::MPI_C)
 endforeach()
 
+# The tests build these for each MPI, through tests/mpis.py. Here they get warnings and clang-tidy.
+add_library(built_by_tests OBJECT languages.c mpi_script.c pmpi_tool.c)
+target_compile_definitions(built_by_tests PRIVATE _GNU_SOURCE BOTH_NAMES)
+target_link_libraries(built_by_tests PRIVATE MPI::MPI_C)
+find_path(GT_PARALLEL_HDF5_DIR hdf5/openmpi/hdf5.h)
+if(GT_PARALLEL_HDF5_DIR)
+  target_sources(built_by_tests PRIVATE parallel_hdf5.c)
+  target_include_directories(built_by_tests SYSTEM PRIVATE "${GT_PARALLEL_HDF5_DIR}/hdf5/openmpi")
+endif()
+
 include(CheckLanguage)
 check_language(CXX)
 if(CMAKE_CXX_COMPILER)
