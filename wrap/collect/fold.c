@@ -11,6 +11,10 @@ enum {
     SPIN_PER_PAUSE = 20 /* an interrupt does not end a spin that is this much longer */
 };
 
+/* The writer looks at a spin while it goes on. Only this thread writes it, so its own reads are
+ * plain, and these stores compile to plain ones too. */
+#define SHOW(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
+
 static void record(gt_polls *open)
 {
     gt_polls polls = *open;
@@ -18,7 +22,7 @@ static void record(gt_polls *open)
         return;
     gt_polls_record *slot = gt_ring_reserve(sizeof *slot);
     /* Cleared first: if we die in between, the writer must not find it twice. */
-    open->count = 0;
+    SHOW(open->count, 0);
     if (!slot) {
         gt_lose(polls.start, polls.end);
         return;
@@ -40,7 +44,7 @@ static void end_spin(gt_ring *ring)
     } else {
         *scattered = *spin;
     }
-    spin->count = 0;
+    SHOW(spin->count, 0);
 }
 
 void gt_fold_add(uint32_t name, int64_t start, int64_t end)
@@ -55,13 +59,18 @@ void gt_fold_add(uint32_t name, int64_t start, int64_t end)
         bool is_work = pause >= PAUSE_US * gt_config.ticks_per_us;
         if (!is_work || (spin->pause + pause) * SPIN_PER_PAUSE < spin->end - spin->start) {
             spin->pause += is_work ? pause : 0;
-            spin->end = end;
-            spin->count++;
+            SHOW(spin->end, end);
+            SHOW(spin->count, spin->count + 1);
             return;
         }
         end_spin(gt_self.ring);
     }
-    *spin = (gt_polls){.start = start, .end = end, .count = 1, .name = name};
+    spin->pause = 0;
+    SHOW(spin->start, start);
+    SHOW(spin->end, end);
+    SHOW(spin->name, name);
+    /* Last: whoever finds a count, after a kill too, finds the times that go with it. */
+    __atomic_store_n(&spin->count, 1, __ATOMIC_RELEASE);
     gt_self.folding = true;
 }
 

@@ -182,6 +182,16 @@ unsigned gt_process_drain(gt_process *process)
     return fullest < 256 ? (unsigned)fullest : 256;
 }
 
+/* The thread polls on meanwhile, so the fields may be those of successive spins. */
+static gt_polls glimpse(const gt_polls *spin)
+{
+    gt_polls seen = {.count = __atomic_load_n(&spin->count, __ATOMIC_ACQUIRE)};
+    seen.end = __atomic_load_n(&spin->end, __ATOMIC_RELAXED);
+    seen.start = __atomic_load_n(&spin->start, __ATOMIC_RELAXED);
+    seen.name = __atomic_load_n(&spin->name, __ATOMIC_RELAXED);
+    return seen;
+}
+
 bool gt_process_note_open_calls(gt_process *process, int64_t now_ns, int64_t polled_since_ns)
 {
     bool found = false;
@@ -191,7 +201,7 @@ bool gt_process_note_open_calls(gt_process *process, int64_t now_ns, int64_t pol
             continue;
         int64_t start = ring->open_start;
         uint32_t name = ring->open_name;
-        gt_polls spin = ring->spin;
+        gt_polls spin = glimpse(&ring->spin);
         if (spin.count && gt_ticks_to_ns(process->ticks, spin.end) > polled_since_ns &&
             (!start || name == spin.name)) {
             start = spin.start;
