@@ -22,6 +22,10 @@ gt_unit_test(cuda_calls wrap/collect/cuda_calls.c)
 gt_unit_test(curve)
 gt_unit_test(map)
 gt_unit_test(pattern)
+gt_unit_test(rings wrap/collect/attach.c wrap/collect/fold.c wrap/collect/ring.c
+             wrap/writer/decode.c wrap/writer/naming.c wrap/writer/process.c
+             wrap/writer/recording.c wrap/writer/ticks.c)
+target_link_libraries(test_rings PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 gt_unit_test(sorter)
 gt_unit_test(store)
 gt_unit_test(text)

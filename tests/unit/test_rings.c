@@ -1,0 +1,264 @@
+/* The rings from end to end, with the program's threads and the writer in one process, because
+ * ThreadSanitizer cannot see from one into another. */
+#include "tests/unit/unit.h"
+
+#include "trace/source.h"
+#include "util/file.h"
+#include "wrap/collect/collect.h"
+#include "wrap/collect/socket.h"
+#include "wrap/writer/process.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Enough lanes to reach the small rings. In each, one thread starts when another has ended. */
+enum { LANES = GT_LARGE_RINGS + GT_MEDIUM_RINGS + 3, TURNS = 3, THREADS = LANES * TURNS };
+/* Between them, the threads' definitions overflow their ring too. */
+enum { DEFINITIONS = 40, LONGEST_TEXT = 4000, LONGEST_MARK = 100, MOST_POLLS = 7 };
+
+/* What a thread has sent, or what has arrived of it. */
+typedef struct {
+    uint64_t marks, definitions, polls;
+} tally;
+
+static tally sent[THREADS];
+static _Atomic uint64_t refusals;
+static _Atomic int lanes_done;
+static char filler[LONGEST_TEXT + 1], socket_name[GT_SOCKET_NAME_SIZE];
+static gt_tick_map ticks;
+static char *path;
+
+/* Before the collector's own constructor reads them. */
+__attribute__((constructor(101))) static void set_variables(void)
+{
+    char text[16];
+    snprintf(socket_name, sizeof socket_name, "gtwrap-test-%d-%lld", getpid(),
+             (long long)gt_ticks(false));
+    setenv(GT_ENV_SOCKET, socket_name, 1);
+    snprintf(text, sizeof text, "%d", GT_COLLECT_MPI);
+    setenv(GT_ENV_COLLECTORS, text, 1);
+    unsetenv(GT_ENV_CYCLES);
+}
+
+/* Its length tells it from its neighbours. */
+static const char *text_at(uint64_t thread, uint64_t step, size_t longest)
+{
+    return filler + LONGEST_TEXT - gt_mix(thread, step) % longest;
+}
+
+/* What is refused counts as lost and is sent again, so that no check depends on timing. */
+static void back_off(void)
+{
+    refusals++;
+    usleep(1000);
+}
+
+static void *reserve(size_t size)
+{
+    void *room = NULL;
+    while (!(room = gt_ring_reserve(size))) {
+        gt_lose(gt_clock(), gt_clock());
+        back_off();
+    }
+    return room;
+}
+
+static void define(gt_record_type type, uint32_t thread, const char *text)
+{
+    while (!gt_define(type, GT_NAMES_MPI + thread, (int64_t[3]){thread}, text))
+        back_off();
+}
+
+/* Unused room after the text fills a ring fast, and makes records meet its end in every way. */
+static void mark(uint64_t thread, uint64_t step)
+{
+    const char *text = text_at(thread, step, LONGEST_MARK);
+    size_t length = strlen(text);
+    size_t size = gt_record_size(sizeof(gt_nvtx_record), length + gt_mix(step, thread) % 8000);
+    gt_nvtx_record *record = reserve(size);
+    *record = (gt_nvtx_record){
+        {(uint16_t)size, GT_RECORD_NVTX, GT_NVTX_MARK, 0}, gt_clock(), thread << 32 | step};
+    gt_copy_text(record->text, text, length);
+    gt_ring_publish(size);
+}
+
+/* Leaves room for all that the fold can record, now or when it is closed. */
+static void poll_in_vain(uint32_t thread)
+{
+    reserve(4 * sizeof(gt_polls_record));
+    int64_t start = gt_clock();
+    gt_fold_add(GT_NAMES_MPI + thread, start, gt_clock());
+}
+
+/* Goes twice round its ring, and ends with a fold open. */
+static void *produce(void *argument)
+{
+    tally *own = argument;
+    uint32_t thread = (uint32_t)(own - sent);
+    char name[16];
+    snprintf(name, sizeof name, "%u", thread);
+    gt_thread_attach();
+    define(GT_RECORD_NAME, thread, name);
+    uint64_t end = gt_self.head + 2 * gt_self.mask;
+    while (gt_self.head < end || own->definitions < DEFINITIONS) {
+        if (gt_self.folding)
+            gt_fold_close();
+        mark(thread, own->marks++);
+        if (own->definitions < DEFINITIONS && own->marks % 4 == 0)
+            define(GT_RECORD_THREAD_NAME, thread,
+                   text_at(thread, own->definitions++, LONGEST_TEXT));
+        for (uint64_t i = 0; i <= own->marks % MOST_POLLS; i++, own->polls++)
+            poll_in_vain(thread);
+    }
+    return NULL;
+}
+
+static void *run_lane(void *argument)
+{
+    tally *first = argument;
+    for (size_t turn = 0; turn < TURNS; turn++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, produce, first + turn) != 0)
+            abort();
+        pthread_join(thread, NULL);
+    }
+    /* A definition that reaches the writer with no event after it. */
+    define(GT_RECORD_NAME, THREADS, "unused");
+    for (const gt_ring *ring = gt_segment_get()->rings; ring->tail != ring->head;)
+        usleep(1000);
+    lanes_done++;
+    return NULL;
+}
+
+/* The writer is moved onto the program's own mapping: ThreadSanitizer goes by addresses. */
+static gt_process *attach(void)
+{
+    struct sockaddr_un address;
+    socklen_t length = gt_socket_address(&address, socket_name);
+    int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+    assert_int_equal(bind(listener, (struct sockaddr *)&address, length), 0);
+    assert_int_equal(listen(listener, 1), 0);
+    assert_true(gt_collector_start(GT_COLLECT_MPI));
+    gt_fd_message message;
+    gt_fd_message_init(&message, -1);
+    assert_int_equal(recvmsg(accept(listener, NULL, NULL), &message.header, 0), 1);
+    gt_process *process = gt_process_attach(gt_fd_message_get(&message), getpid());
+    assert_non_null(process);
+    munmap(process->segment, GT_SEGMENT_SIZE);
+    process->segment = gt_segment_get();
+    process->ticks = &ticks;
+    return process;
+}
+
+/* Starts so late that full rings first wait, and then drop. */
+static void consume(gt_process *process)
+{
+    while (!process->segment->unanswered && lanes_done < LANES)
+        usleep(1000);
+    for (bool is_last = false; !is_last; usleep(100)) {
+        is_last = lanes_done == LANES;
+        gt_process_look(process);
+        gt_ticks_add(&ticks, gt_read_clocks(false));
+        gt_process_note_open_calls(process, gt_clock(), 0);
+        gt_process_drain(process);
+    }
+    for (size_t i = 0; i < GT_RING_COUNT; i++)
+        assert_int_equal(process->segment->rings[i].state, GT_RING_FREE);
+    assert_true(process->segment->rings[0].tail > gt_ring_size(0));
+}
+
+static void check_marks(gt_source *source, tally *arrived)
+{
+    gt_cursor rows = gt_cursor_all(source, GT_TRACE_NVTX);
+    for (const gt_nvtx_row *row; (row = gt_cursor_next(&rows));) {
+        uint64_t thread = row->serial >> 32, step = (uint32_t)row->serial;
+        assert_true(thread < THREADS);
+        assert_int_equal(step, arrived[thread].marks++);
+        assert_string_equal(gt_source_string(source, row->name),
+                            text_at(thread, step, LONGEST_MARK));
+    }
+}
+
+static void check_definitions(gt_source *source, tally *arrived)
+{
+    size_t count = 0;
+    gt_thread_row *threads = gt_source_load(source, GT_TRACE_THREADS, &count);
+    gt_cursor rows = gt_cursor_all(source, GT_TRACE_THREAD_NAMES);
+    for (const gt_thread_name_row *row; (row = gt_cursor_next(&rows));) {
+        uint64_t thread = (uint64_t)threads[row->thread].tid;
+        assert_true(thread < THREADS);
+        assert_string_equal(gt_source_string(source, row->name),
+                            text_at(thread, arrived[thread].definitions++, LONGEST_TEXT));
+    }
+    free(threads);
+}
+
+/* A fold has its name only if the definition was read before it. */
+static void check_polls(gt_source *source, tally *arrived)
+{
+    size_t count = 0;
+    int64_t last_ns[THREADS] = {0};
+    gt_mpi_call_row *calls = gt_source_load(source, GT_TRACE_MPI_CALLS, &count);
+    gt_cursor rows = gt_cursor_all(source, GT_TRACE_MPI_POLLS);
+    for (const gt_mpi_polls_row *row; (row = gt_cursor_next(&rows));) {
+        const gt_mpi_call_row *call = &calls[row->call];
+        const char *name = gt_source_string(source, call->name);
+        uint64_t thread = strtoul(name, NULL, 10);
+        assert_true(*name && thread < THREADS);
+        assert_true(call->start_ns >= last_ns[thread]);
+        last_ns[thread] = call->start_ns;
+        arrived[thread].polls += row->count;
+    }
+    free(calls);
+}
+
+static void check_trace(gt_source *source)
+{
+    tally arrived[THREADS] = {0};
+    check_marks(source, arrived);
+    check_definitions(source, arrived);
+    check_polls(source, arrived);
+    assert_memory_equal(arrived, sent, sizeof sent);
+
+    uint64_t lost = 0;
+    gt_cursor holes = gt_cursor_all(source, GT_TRACE_HOLES);
+    for (const gt_hole_row *hole; (hole = gt_cursor_next(&holes));)
+        lost += hole->count;
+    assert_true(lost > 0);
+    assert_int_equal(lost, refusals);
+}
+
+TEST(every_record_arrives_once_and_in_order)
+{
+    memset(filler, 'x', LONGEST_TEXT);
+    gt_run run = {.start_ns = gt_clock()};
+    gt_recording recording = {.run = &run, .sink = gt_sink_create_trace(path)};
+    assert_non_null(recording.sink);
+    gt_ticks_add(&ticks, gt_read_clocks(false));
+    gt_process *process = attach();
+    gt_process_join(process, &recording);
+
+    pthread_t lanes[LANES];
+    for (size_t i = 0; i < LANES; i++)
+        assert_int_equal(pthread_create(&lanes[i], NULL, run_lane, &sent[i * TURNS]), 0);
+    consume(process);
+    for (size_t i = 0; i < LANES; i++)
+        pthread_join(lanes[i], NULL);
+    gt_process_detach(process);
+    assert_true(gt_sink_commit(recording.sink) && gt_sink_close(recording.sink));
+
+    gt_source *source = gt_source_open(path);
+    assert_non_null(source);
+    check_trace(source);
+    gt_source_close(source);
+}
+
+int main(void)
+{
+    path = gt_draft_path("rings");
+    gt_remove_on_exit(path);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_record_arrives_once_and_in_order)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
