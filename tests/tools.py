@@ -28,13 +28,24 @@ ENVIRONMENT = dict(
 )
 
 
+def _words(command, env):
+    """AddressSanitizer watches the heap only if its runtime comes before libc, so a program that
+    was built without it needs it preloaded. Launchers and compilers are spared."""
+    words = [str(word) for word in command]
+    if "GT_ASAN_RUNTIME" in env and "gtwrap" in words:
+        preload = ":".join(filter(None, [env["GT_ASAN_RUNTIME"], env.get("LD_PRELOAD")]))
+        at = words.index("gtwrap")
+        words[at:at] = ["/usr/bin/env", f"LD_PRELOAD={preload}"]
+    return words
+
+
 def run(*command, status=0, env=None, timeout=120, **options):
     """Runs to the end and checks the exit status, unless that is None."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
-    done = subprocess.run(
-        [str(word) for word in command], env={**ENVIRONMENT, **(env or {})}, timeout=timeout,
-        capture_output=True, encoding="utf-8", **options)
+    env = {**ENVIRONMENT, **(env or {})}
+    done = subprocess.run(_words(command, env), env=env, timeout=timeout, capture_output=True,
+                          encoding="utf-8", **options)
     assert status is None or done.returncode == status, f"{command}\n{done.stdout}{done.stderr}"
     return done
 
