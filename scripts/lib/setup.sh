@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # Set-up and build steps shared by the scripts. Sourcing this moves to the top of the source tree.
 #
-#   GT_NO_INSTALL=1  never install anything; print what to install instead
-#   GT_PYTHON=PATH   the interpreter for the tests
-#   CI=true          nothing is optional, and compiler warnings are errors
+#   GT_NO_INSTALL=1    never install anything; print what to install instead
+#   GT_PYTHON=PATH     the interpreter for the tests
+#   GT_CONDA_MPIS=DIR  the folder for conda-forge's MPI libraries, instead of build/conda
+#   CI=true            nothing is optional, and compiler warnings are errors
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit 1
 
@@ -22,6 +23,12 @@ declare -A DEPENDENCIES=(
     [mpi4py]='mpi4py|python3-mpi4py|python3-mpi4py-openmpi|mpi4py'
     [h5dump]='h5dump|hdf5-tools|hdf5|"hdf5=*=nompi*"'
     [lammps]='LAMMPS and its examples|lammps lammps-examples||'
+    [mpich]='MPICH with headers|libmpich-dev mpich|mpich-devel|'
+    [gfortran]='gfortran|gfortran|gcc-gfortran|gfortran'
+    [netpipe]='NetPIPE for Open MPI and MPICH|netpipe-openmpi netpipe-mpich2||'
+    [parallel_hdf5]='parallel HDF5 for Open MPI|libhdf5-openmpi-dev pkg-config||'
+    [conda_openmpi]="conda-forge's Open MPI 5|||"
+    [conda_mpich]="conda-forge's MPICH 5|||"
     [git]='git|git|git|git'
     [clang_format]='clang-format|clang-format|clang-tools-extra|clang-format'
     [clang_tidy]='clang-tidy|clang-tidy|clang-tools-extra|clang-tools'
@@ -33,6 +40,11 @@ DEPENDENCIES[python]+='|python3-pytest python3-h5py python3-numpy'
 DEPENDENCIES[python]+='|pytest h5py numpy'
 readonly WHAT=1 APT=2 DNF=3 CONDA=4
 readonly BUILD_NEEDS=(cc cmake make mpi hdf5 zlib)
+
+# These would clash with the system's MPI, so micromamba puts each in a folder of its own.
+declare -A ENVIRONMENTS=([conda_openmpi]=openmpi=5 [conda_mpich]=mpich=5)
+GT_CONDA_MPIS=$(realpath -m "${GT_CONDA_MPIS:-build/conda}")
+export GT_CONDA_MPIS
 
 # What the probes found out.
 MPI_SUFFIX=
@@ -91,7 +103,8 @@ have_mpi() {
     local source=$'#include <mpi.h>\nint main(void) { return OPEN_MPI + MPI_Finalize(); }'
     # On Debian the plain names may belong to MPICH.
     for MPI_SUFFIX in '' .openmpi; do
-        on_path "mpirun$MPI_SUFFIX" && links "$source" "mpicc$MPI_SUFFIX" && return
+        on_path "mpirun$MPI_SUFFIX" && [[ $("mpirun$MPI_SUFFIX" --version) != HYDRA* ]] &&
+            links "$source" "mpicc$MPI_SUFFIX" && return
     done
     MPI_SUFFIX=
     # RHEL keeps Open MPI off PATH until its module is loaded.
@@ -99,6 +112,20 @@ have_mpi() {
     links "$source" "$rhel/bin/mpicc" || return
     export PATH=$rhel/bin:$PATH LD_LIBRARY_PATH=$rhel/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
+
+# is_mpi MACRO MPICC: the wrapper links a program, and its mpi.h defines the macro.
+is_mpi() { links $'#include <mpi.h>\nint main(void) { return !'"$1 + MPI_Finalize(); }" "$2"; }
+
+have_mpich() {
+    is_mpi MPICH_VERSION mpicc.mpich || is_mpi MPICH_VERSION mpicc ||
+        is_mpi MPICH_VERSION /usr/lib64/mpich/bin/mpicc
+}
+
+have_conda_openmpi() { OMPI_CC=gcc is_mpi OPEN_MPI "$GT_CONDA_MPIS/openmpi/bin/mpicc"; }
+have_conda_mpich() { MPICH_CC=gcc is_mpi MPICH_VERSION "$GT_CONDA_MPIS/mpich/bin/mpicc"; }
+
+# By this name, because on Debian plain hdf5.pc is whichever HDF5 was given the highest priority.
+have_parallel_hdf5() { pkg-config --exists hdf5-openmpi; }
 
 have_hdf5() {
     local source='#include <hdf5.h>
@@ -137,6 +164,8 @@ have_python() { choose_python 'pytest, h5py, numpy'; }
 have_mpi4py() { choose_python 'pytest, h5py, numpy, mpi4py'; }
 have_h5dump() { on_path h5dump; }
 have_lammps() { on_path lmp && [[ -d /usr/share/lammps/examples/melt ]]; }
+have_gfortran() { gfortran --version; }
+have_netpipe() { on_path NPopenmpi && on_path NPmpich2; }
 have_git() { on_path git; }
 have_clang_format() { clang-format --version; }
 have_clang_tidy() { clang-tidy --version; }
@@ -176,18 +205,27 @@ joined() {
     printf '%s' "${lines//$'\n'/$separator}"
 }
 
+# environment_command NAME: sets COMMAND to what makes its environment. Fails if it has none.
+environment_command() {
+    [[ ${ENVIRONMENTS[$1]:-} ]] && COMMAND=(micromamba create -y -p "$GT_CONDA_MPIS/${1#conda_}"
+        --override-channels -c conda-forge "${ENVIRONMENTS[$1]}")
+}
+
 print_install_lines() {
-    local apt dnf conda
+    local apt dnf conda name
     apt=$(joined ' ' $APT "$@") dnf=$(joined ' ' $DNF "$@") conda=$(joined ' ' $CONDA "$@")
-    echo "  Debian, Ubuntu:       sudo apt-get update && sudo apt-get install $apt"
+    [[ ! $apt ]] || echo "  Debian, Ubuntu:       sudo apt-get update && sudo apt-get install $apt"
     [[ ! $dnf ]] || echo "  RHEL with EPEL, CRB:  sudo dnf install $dnf"
     [[ ! $conda ]] ||
         echo "  conda:                conda install --override-channels -c conda-forge $conda"
+    for name; do
+        environment_command "$name" && echo "  for the tests alone:  ${COMMAND[*]}"
+    done
+    return 0
 } >&2
 
-may_install() {
-    [[ ${GT_NO_INSTALL:-0} == 0 ]] && { on_path apt-get || on_path dnf; } &&
-        { ((EUID == 0)) || sudo -n true &>/dev/null; }
+may_install_packages() {
+    { on_path apt-get || on_path dnf; } && { ((EUID == 0)) || sudo -n true &>/dev/null; }
 }
 
 as_root() {
@@ -206,6 +244,7 @@ install_packages() {
     local packages
     if on_path apt-get; then
         read -ra packages <<<"$(joined ' ' $APT "$@")"
+        ((${#packages[@]})) || return 0
         # Compute nodes often have no network: find that out in seconds.
         local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o Acquire::Retries=1
             -o Acquire::http::Timeout=15 -o DPkg::Lock::Timeout=120)
@@ -216,10 +255,19 @@ install_packages() {
         quietly as_root "${apt[@]}" install -y --no-install-recommends "${packages[@]}"
     else
         read -ra packages <<<"$(joined ' ' $DNF "$@")"
-        ((${#packages[@]})) || return 1
+        ((${#packages[@]})) || return 0
         say "installing with dnf: ${packages[*]}"
         quietly as_root dnf install -y --setopt=strict=0 "${packages[@]}"
     fi
+}
+
+make_environments() {
+    local name
+    for name; do
+        environment_command "$name" || continue
+        say "installing with micromamba: ${ENVIRONMENTS[$name]}"
+        quietly "${COMMAND[@]}" </dev/null || return
+    done
 }
 
 # provide NAME...: installs those that are missing, if it may. Fails if any is still missing.
@@ -227,9 +275,12 @@ provide() {
     find_missing "$@"
     ((${#MISSING[@]})) || return 0
     say "not found: $(joined '; ' $WHAT "${MISSING[@]}")"
-    if may_install; then
-        install_packages "${MISSING[@]}" || say 'the installation failed'
+    if [[ ${GT_NO_INSTALL:-0} == 0 ]] && { may_install_packages || on_path micromamba; }; then
+        ! may_install_packages || install_packages "${MISSING[@]}" || say 'the installation failed'
+        ! on_path micromamba || make_environments "${MISSING[@]}" || say 'micromamba failed'
         hash -r
+        # Installing MPICH may have taken the plain names from Open MPI.
+        have_mpi </dev/null &>/dev/null || true
         find_missing "${MISSING[@]}"
         ((${#MISSING[@]})) || return 0
         say "still not found: $(joined '; ' $WHAT "${MISSING[@]}")"
