@@ -18,7 +18,7 @@ CONDA = Path(os.environ.get("GT_CONDA_MPIS") or tools.ROOT / "build" / "conda").
 LANGUAGES = {
     ".c": ("mpicc", "gcc", "-std=c11", "-D_GNU_SOURCE", "-pthread"),
     ".cc": ("mpicxx", "g++", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX", "-pthread"),
-    ".F90": ("mpifort", "gfortran"),
+    ".F90": ("mpifort", "gfortran", "-ffree-line-length-none"),
 }
 # conda-forge's wrappers would look for its own compilers.
 SYSTEM_COMPILERS = {f"{abi}_{variable}": compiler for abi in ("OMPI", "MPICH")
