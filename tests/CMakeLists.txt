@@ -4,8 +4,9 @@ add_subdirectory(gpu)
 
 find_program(GT_PYTHON python3 DOC "A Python with pytest, h5py and numpy")
 
-# One ctest test for each pytest file, labelled by its folder.
-foreach(label analysis recording gpu)
+# One ctest test for each pytest file, labelled by its folder. The slow ones come first, so that
+# a parallel run does not end on one core.
+foreach(label recording analysis gpu)
   file(GLOB files CONFIGURE_DEPENDS "${label}/test_*.py")
   foreach(file IN LISTS files)
     get_filename_component(name "${file}" NAME_WE)
