@@ -56,7 +56,9 @@ function(gt_summarise feature target remedy)
 endfunction()
 
 message(STATUS "gtwrap ${PROJECT_VERSION}:")
-gt_summarise("MPI recording" gtwrap-openmpi "needs Open MPI; choose it with -DMPI_C_COMPILER=")
+gt_summarise("Recording Open MPI" gtwrap-openmpi "needs its mpi.h; -DGT_OPENMPI_INCLUDE_DIR=")
+gt_summarise("Recording MPICH, Cray, Intel, MVAPICH" gtwrap-mpich
+             "needs the mpi.h of one of them; -DGT_MPICH_INCLUDE_DIR=")
 gt_summarise("CUDA recording" gtwrap-cupti "needs CUPTI from CUDA 12 or newer; -DCUDAToolkit_ROOT=")
 gt_summarise("CUDA example" jacobi "needs nvcc")
 gt_summarise("Unit tests" gt_unit_tests "needs cmocka")

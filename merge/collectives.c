@@ -52,10 +52,11 @@ static bool depends_on(const gt_entry *exit, const gt_entry *entry)
 static void add_precedence(const gt_job *job, gt_traffic *traffic, const gt_entry *entry,
                            const gt_entry *exit)
 {
-    gt_precedence precedence = {entry->start_ns, exit->end_ns,
+    gt_precedence precedence = {entry->posted_ns, exit->done_end_ns,
                                 (uint32_t)job->inputs.items[entry->input].clock,
                                 (uint32_t)job->inputs.items[exit->input].clock};
-    if (precedence.before != precedence.after && depends_on(exit, entry))
+    if (precedence.before != precedence.after && exit->call != GT_NO_CALL &&
+        depends_on(exit, entry))
         gt_sorter_add(traffic->precedences, &precedence);
 }
 
@@ -83,24 +84,38 @@ void gt_collectives_bound_clocks(gt_job *job, gt_traffic *traffic)
     visit_meetings(job, traffic, bound_clocks);
 }
 
-static int by_start(const void *left, const void *right)
+static int by_posting(const void *left, const void *right)
 {
     const gt_entry *a = left, *b = right;
-    return a->start_ns != b->start_ns ? GT_ORDER(a->start_ns, b->start_ns)
-                                      : GT_ORDER(a->input, b->input);
+    return a->posted_ns != b->posted_ns ? GT_ORDER(a->posted_ns, b->posted_ns)
+                                        : GT_ORDER(a->input, b->input);
 }
 
-/* The last other member to enter before `own` returned, as far as the clocks can tell. */
+static int by_completing(const void *left, const void *right)
+{
+    const gt_entry *a = left, *b = right;
+    return a->done_start_ns != b->done_start_ns ? GT_ORDER(a->done_start_ns, b->done_start_ns)
+                                                : GT_ORDER(a->input, b->input);
+}
+
+static bool may_wait_for(const gt_entry *own, const gt_entry *other)
+{
+    return other != own && (own->op != GT_OP_SCAN || other->rank < own->rank);
+}
+
+/* As far as the clocks can tell. */
+static bool entered_in_time(const gt_job *job, const gt_entry *own, const gt_entry *other)
+{
+    int64_t error_ns = gt_max(gt_job_error(job, own->input, other->input), 0);
+    return other->posted_ns < own->done_end_ns + error_ns || depends_on(own, other);
+}
+
+/* The last other member to enter before `own` returned; the members are in order of posting. */
 static const gt_entry *last_before(const gt_job *job, const meeting *members, const gt_entry *own)
 {
-    for (size_t i = members->count; i-- > 0;) {
-        const gt_entry *other = &members->items[i];
-        if (other == own || (own->op == GT_OP_SCAN && other->rank > own->rank))
-            continue;
-        int64_t error_ns = gt_max(gt_job_error(job, own->input, other->input), 0);
-        if (other->start_ns < own->end_ns + error_ns || depends_on(own, other))
-            return other;
-    }
+    for (size_t i = members->count; i-- > 0;)
+        if (may_wait_for(own, &members->items[i]) && entered_in_time(job, own, &members->items[i]))
+            return &members->items[i];
     return NULL;
 }
 
@@ -138,36 +153,136 @@ static int64_t larger_error(int64_t a, int64_t b)
     return a < 0 || b < 0 ? GT_UNKNOWN : gt_max(a, b);
 }
 
-static void find_waits(gt_job *job, gt_traffic *traffic, meeting *members)
+static void add_wait(const gt_job *job, gt_traffic *traffic, const gt_entry *own,
+                     const gt_entry *late, int64_t error_ns)
 {
-    size_t second = 0, worst = least_sure(job, members, &second), first = members->items[0].input;
-    bool is_sound = is_one_call(members);
-    for (size_t i = 0; i < members->count; i++) {
-        gt_entry *entry = &members->items[i];
-        entry->start_ns = gt_job_time(job, entry->input, entry->start_ns);
-        entry->end_ns = gt_job_time(job, entry->input, entry->end_ns);
-    }
-    gt_sort(members, by_start);
+    gt_arrival arrival = gt_arrival_of(job, own->input, own->call, late->input, late->posted_ns,
+                                       error_ns, GT_PATTERN_COLLECTIVE);
+    gt_traffic_arrived(traffic, &arrival, own->done_start_ns, own->was_polled);
+}
+
+/* A non-blocking collective, like a large message, moves only while its members are in MPI. */
+static void ask_progress(gt_traffic *traffic, const gt_entry *own, const gt_entry *other)
+{
+    if (other->is_request && may_wait_for(own, other))
+        gt_progress_ask(traffic,
+                        (gt_progress_query){other->input, other->post_end_ns, own->done_end_ns,
+                                            own->input, own->call, own->done_start_ns,
+                                            GT_PATTERN_COLLECTIVE},
+                        other->done_start_ns);
+}
+
+/* Asking about all would be too much for a large job. Those that came back to complete it just
+ * before `own` returned are the likeliest to have held it up, then those that came back next. */
+static void ask_progress_of_all(gt_traffic *traffic, meeting *members)
+{
+    enum { EACH_SIDE = 8 };
+    gt_sort(members, by_completing);
     for (size_t i = 0; i < members->count; i++) {
         const gt_entry *own = &members->items[i];
-        gt_input *input = &job->inputs.items[own->input];
-        bool is_unmatched = !is_sound || lacks_partner(members, own);
-        if (is_unmatched)
-            gt_traffic_unmatched(traffic, own->input, own->call);
-        /* Ending together does not make two ranks partners. */
-        if (own->comm != GT_FINALIZE_COMM) {
-            input->met_partner = input->met_partner || (is_sound && members->count > 1);
-            input->missed_partner = input->missed_partner || is_unmatched;
+        size_t low = 0, high = own->call == GT_NO_CALL ? 0 : members->count, end = high;
+        while (low < high) {
+            size_t middle = (low + high) / 2;
+            if (members->items[middle].done_start_ns < own->done_end_ns)
+                low = middle + 1;
+            else
+                high = middle;
         }
-        const gt_entry *late = is_sound ? last_before(job, members, own) : NULL;
+        for (size_t m = low > EACH_SIDE ? low - EACH_SIDE : 0; m < end && m < low + EACH_SIDE; m++)
+            ask_progress(traffic, own, &members->items[m]);
+    }
+}
+
+static void note_partners(gt_job *job, gt_traffic *traffic, const gt_entry *own, bool met,
+                          bool missed)
+{
+    gt_input *input = &job->inputs.items[own->input];
+    if (missed)
+        gt_traffic_unmatched(traffic, own->input, own->call);
+    /* Ending together does not make two ranks partners. */
+    if (own->comm != GT_FINALIZE_COMM) {
+        input->met_partner = input->met_partner || met;
+        input->missed_partner = input->missed_partner || missed;
+    }
+}
+
+static void wait_for_all(gt_job *job, gt_traffic *traffic, meeting *members)
+{
+    size_t second = 0, worst = least_sure(job, members, &second), first = members->items[0].input;
+    bool has_requests = false;
+    gt_sort(members, by_posting);
+    for (size_t i = 0; i < members->count; i++) {
+        const gt_entry *own = &members->items[i];
+        has_requests = has_requests || own->is_request;
+        note_partners(job, traffic, own, members->count > 1, lacks_partner(members, own));
+        const gt_entry *late = own->call == GT_NO_CALL ? NULL : last_before(job, members, own);
         int64_t error_ns = larger_error(gt_job_error(job, own->input, worst),
                                         gt_job_error(job, own->input, second));
-        error_ns = larger_error(error_ns, gt_job_error(job, own->input, first));
-        if (late && (error_ns < 0 || late->start_ns + error_ns > own->start_ns))
-            gt_sorter_add(traffic->arrivals,
-                          &(gt_arrival){own->input, own->call, late->start_ns, error_ns,
-                                        job->inputs.items[late->input].rank,
-                                        GT_PATTERN_COLLECTIVE});
+        if (late)
+            add_wait(job, traffic, own, late,
+                     larger_error(error_ns, gt_job_error(job, own->input, first)));
+    }
+    if (has_requests)
+        ask_progress_of_all(traffic, members);
+}
+
+/* The members are in order of input, and so of world rank. */
+static const gt_entry *find_member(const gt_job *job, const meeting *members, int32_t rank)
+{
+    for (size_t low = 0, high = members->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        int found = job->inputs.items[members->items[middle].input].rank;
+        if (found == rank)
+            return &members->items[middle];
+        if (found < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+static void wait_for_neighbours(gt_job *job, gt_traffic *traffic, const meeting *members,
+                                const gt_entry *own)
+{
+    bool met = false, missed = own->neighbours < 0;
+    for (int32_t i = 0; i < own->neighbours; i++) {
+        int32_t rank = job->inputs.items[own->input].neighbours.items[own->first_neighbour + i];
+        const gt_entry *other = find_member(job, members, rank);
+        missed = missed || !other;
+        if (!other || other == own)
+            continue;
+        met = true;
+        if (own->call == GT_NO_CALL || !entered_in_time(job, own, other))
+            continue;
+        add_wait(job, traffic, own, other, gt_job_error(job, own->input, other->input));
+        ask_progress(traffic, own, other);
+    }
+    note_partners(job, traffic, own, met, missed);
+}
+
+static void use_job_time(const gt_job *job, gt_entry *entry)
+{
+    bool is_done = entry->call != GT_NO_CALL;
+    entry->posted_ns = gt_job_time(job, entry->input, entry->posted_ns);
+    entry->post_end_ns = gt_job_time(job, entry->input, entry->post_end_ns);
+    entry->done_start_ns =
+        is_done ? gt_job_time(job, entry->input, entry->done_start_ns) : GT_NEVER;
+    entry->done_end_ns = is_done ? gt_job_time(job, entry->input, entry->done_end_ns) : GT_NEVER;
+}
+
+static void find_waits(gt_job *job, gt_traffic *traffic, meeting *members)
+{
+    for (size_t i = 0; i < members->count; i++)
+        use_job_time(job, &members->items[i]);
+    if (!is_one_call(members)) {
+        for (size_t i = 0; i < members->count; i++)
+            note_partners(job, traffic, &members->items[i], false, true);
+    } else if (members->items[0].op == GT_OP_NEIGHBOURS) {
+        for (size_t i = 0; i < members->count; i++)
+            wait_for_neighbours(job, traffic, members, &members->items[i]);
+    } else {
+        wait_for_all(job, traffic, members);
     }
 }
 

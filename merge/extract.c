@@ -1,5 +1,6 @@
 /* Joins a trace's MPI calls, ops and skips into the ends of messages and entries of collectives. */
 #include "merge/traffic.h"
+#include "merge/walk.h"
 
 /* Polls that are at least this long and unbroken are part of the wait that they lead up to. */
 #define SPIN (50 * GT_US)
@@ -7,6 +8,8 @@
 typedef struct {
     int64_t row, start_ns, end_ns;
     int64_t waiting_since_ns;
+    uint32_t thread;
+    uint8_t kind;
     bool was_polled;
 } call_state;
 
@@ -19,6 +22,7 @@ typedef struct {
 /* The two halves of a request. Threads reach the trace out of turn, so either may come first. */
 typedef struct {
     gt_mpi_op_row post, done;
+    int64_t order; /* the row of `post` */
     call_state posting, completing;
     bool has_post, has_done;
 } request;
@@ -29,10 +33,10 @@ typedef struct {
     gt_source *source;
     gt_traffic *traffic;
     gt_comm_row *comms;
-    size_t comm_count;
+    gt_extent *neighbours; /* for each communicator, in the input's list */
     thread_state *threads;
-    size_t thread_count;
-    gt_map requests;
+    uint32_t first_thread;        /* to make an MPI call */
+    gt_map messages, collectives; /* of request */
     int64_t uncounted_since_ns;
 } extractor;
 
@@ -40,9 +44,7 @@ static const call_state no_call = {.row = GT_NO_CALL};
 
 static const gt_comm_row *comm_of(const extractor *state, uint32_t comm)
 {
-    if (comm >= state->comm_count)
-        gt_source_reject(state->source, "a row names a communicator that is not there");
-    return &state->comms[comm];
+    return &state->comms[gt_checked_comm(state->source, comm)];
 }
 
 static gt_end channel_of(const extractor *state, bool sends, uint32_t comm, int32_t peer,
@@ -54,17 +56,23 @@ static gt_end channel_of(const extractor *state, bool sends, uint32_t comm, int3
                     .ranks = (int64_t)((uint64_t)sender << 32 | receiver),
                     .tag = tag,
                     .call = GT_NO_CALL,
-                    .input = state->index};
+                    .probe = GT_NO_CALL,
+                    .input = state->index,
+                    .is_signal = comm_of(state, comm)->kind == GT_COMM_WINDOW};
 }
 
-static void add_end(const extractor *state, const gt_mpi_op_row *op, const call_state *posting,
-                    const call_state *completing)
+static void add_end(const extractor *state, const gt_mpi_op_row *op, int64_t order,
+                    const call_state *posting, const call_state *completing)
 {
     bool sends = op->op == GT_OP_SEND || op->op == GT_OP_SEND_POST;
     gt_end end = channel_of(state, sends, op->comm, op->peer, op->tag);
     end.type = op->op == GT_OP_PROBE ? GT_END_PROBE : GT_END_MESSAGE;
     end.posted_ns = posting->start_ns;
+    end.order = order;
+    end.thread = posting->thread;
     end.post_end_ns = posting->end_ns;
+    if (op->op == GT_OP_RECV_POST && posting->kind == GT_MPI_COMPLETE)
+        end.probe = posting->row;
     end.call = completing->row;
     end.done_start_ns = completing->waiting_since_ns;
     end.done_end_ns = completing->end_ns;
@@ -75,15 +83,10 @@ static void add_end(const extractor *state, const gt_mpi_op_row *op, const call_
     gt_sorter_add(sends ? state->traffic->sends : state->traffic->receives, &end);
 }
 
-/* A request with no `done` was still in flight at the end, or was freed. */
-static void settle(const extractor *state, const request *pair)
+static void settle_message(const extractor *state, const request *pair,
+                           const call_state *completing)
 {
-    const call_state *completing = pair->has_done ? &pair->completing : &no_call;
     gt_mpi_op_row op = pair->post;
-    if (!pair->has_post) {
-        gt_traffic_unmatched(state->traffic, state->index, completing->row);
-        return;
-    }
     if (pair->has_done && pair->done.op == GT_OP_CANCELLED)
         return;
     if (op.op == GT_OP_RECV_POST) {
@@ -91,74 +94,105 @@ static void settle(const extractor *state, const request *pair)
         op.tag = pair->has_done ? pair->done.tag : op.tag;
         op.bytes = pair->has_done ? pair->done.bytes : -1;
     }
-    if (op.peer == GT_ANY || op.tag == GT_ANY)
-        gt_push(&state->input->wildcards,
-                (gt_open_wildcard){(int64_t)comm_of(state, op.comm)->id, pair->posting.start_ns,
-                                   op.peer, op.tag});
-    else
-        add_end(state, &op, &pair->posting, completing);
-}
-
-static void add_half(extractor *state, const gt_mpi_op_row *op, const call_state *call)
-{
-    request *pair = gt_map_put(&state->requests, op->serial);
-    bool is_post = op->op == GT_OP_SEND_POST || op->op == GT_OP_RECV_POST;
-    *(is_post ? &pair->post : &pair->done) = *op;
-    *(is_post ? &pair->posting : &pair->completing) = *call;
-    *(is_post ? &pair->has_post : &pair->has_done) = true;
-    if (pair->has_post && pair->has_done) {
-        settle(state, pair);
-        gt_map_remove(&state->requests, op->serial);
+    if (op.peer != GT_ANY && op.tag != GT_ANY) {
+        add_end(state, &op, pair->order, &pair->posting, completing);
+        return;
     }
+    gt_push(&state->input->wildcards, (gt_open_wildcard){(int64_t)comm_of(state, op.comm)->id,
+                                                         pair->posting.start_ns, op.peer, op.tag});
+    gt_traffic_unmatched(state->traffic, state->index, completing->row);
 }
 
-static void add_entry(const extractor *state, const gt_mpi_op_row *op, const call_state *call)
+static gt_entry entry_of(const extractor *state, const call_state *posting,
+                         const call_state *completing)
+{
+    return (gt_entry){.posted_ns = posting->start_ns,
+                      .post_end_ns = posting->end_ns,
+                      .call = completing->row,
+                      .done_start_ns = completing->waiting_since_ns,
+                      .done_end_ns = completing->end_ns,
+                      .input = state->index,
+                      .is_request = posting->row != completing->row,
+                      .was_polled = completing->was_polled};
+}
+
+static void add_entry(const extractor *state, const gt_mpi_op_row *op, const call_state *posting,
+                      const call_state *completing)
 {
     const gt_comm_row *comm = comm_of(state, op->comm);
-    gt_entry entry = {(int64_t)comm->id,
-                      (int64_t)op->serial,
-                      call->start_ns,
-                      call->end_ns,
-                      call->row,
-                      state->index,
-                      comm->size,
-                      comm->rank,
-                      op->op,
-                      op->peer == state->input->rank,
-                      op->bytes > 0};
-    if (comm->id)
-        gt_sorter_add(state->traffic->entries, &entry);
-    else
-        gt_traffic_unmatched(state->traffic, state->index, call->row);
+    gt_extent neighbours = state->neighbours[op->comm];
+    gt_entry entry = entry_of(state, posting, completing);
+    entry.comm = (int64_t)comm->id;
+    entry.serial = (int64_t)op->serial;
+    entry.size = comm->size;
+    entry.rank = comm->rank;
+    entry.first_neighbour = (int32_t)neighbours.first;
+    entry.neighbours = (int64_t)neighbours.count == op->tag ? op->tag : -1;
+    entry.op = op->op;
+    entry.is_root = op->peer == state->input->rank;
+    entry.has_bytes = op->bytes > 0;
+    gt_sorter_add(state->traffic->entries, &entry);
 }
 
 /* The standard does not promise that it synchronises, so it says nothing about the clocks. */
 static void add_finalize(const extractor *state, const call_state *call)
 {
-    int64_t size = gt_facts_number(&state->input->facts, "size", 1);
-    gt_sorter_add(state->traffic->entries,
-                  &(gt_entry){.comm = GT_FINALIZE_COMM,
-                              .start_ns = call->start_ns,
-                              .end_ns = call->end_ns,
-                              .call = call->row,
-                              .input = state->index,
-                              .size = (int32_t)gt_clamp(size, 1, INT32_MAX),
-                              .rank = state->input->rank,
-                              .op = GT_OP_COLLECTIVE});
+    gt_entry entry = entry_of(state, call, call);
+    entry.comm = GT_FINALIZE_COMM;
+    entry.size = (int32_t)gt_clamp(gt_facts_number(&state->input->facts, "size", 1), 1, INT32_MAX);
+    entry.rank = state->input->rank;
+    entry.op = GT_OP_COLLECTIVE;
+    gt_sorter_add(state->traffic->entries, &entry);
 }
 
-static void add_op(extractor *state, const gt_mpi_op_row *op, const call_state *call)
+/* A request with no `done` was still in flight at the end, or was freed. */
+static void settle(const extractor *state, const request *pair)
 {
-    if (op->op == GT_OP_SEND || op->op == GT_OP_RECV || op->op == GT_OP_PROBE)
-        add_end(state, op, call, call);
-    else if (op->op == GT_OP_SEND_POST && !op->serial)
-        add_end(state, op, call, &no_call);
-    else if (op->op <= GT_OP_CANCELLED)
-        add_half(state, op, call);
-    else if (op->op >= GT_OP_BARRIER && op->op <= GT_OP_COLLECTIVE)
-        add_entry(state, op, call);
+    const call_state *completing = pair->has_done ? &pair->completing : &no_call;
+    if (!pair->has_post)
+        gt_traffic_unmatched(state->traffic, state->index, completing->row);
+    else if (gt_op_is_collective(pair->post.op))
+        add_entry(state, &pair->post, &pair->posting, completing);
     else
+        settle_message(state, pair, completing);
+}
+
+static void add_half(extractor *state, const gt_mpi_op_row *op, int64_t order,
+                     const call_state *call)
+{
+    bool is_post =
+        op->op == GT_OP_SEND_POST || op->op == GT_OP_RECV_POST || gt_op_is_collective(op->op);
+    bool is_message = op->op <= GT_OP_CANCELLED;
+    gt_map *requests = is_message ? &state->messages : &state->collectives;
+    uint64_t key = is_message ? op->serial : gt_mix(op->comm, op->serial);
+    request *pair = gt_map_put(requests, key);
+    *(is_post ? &pair->post : &pair->done) = *op;
+    *(is_post ? &pair->posting : &pair->completing) = *call;
+    *(is_post ? &pair->has_post : &pair->has_done) = true;
+    pair->order = is_post ? order : pair->order;
+    if (pair->has_post && pair->has_done) {
+        settle(state, pair);
+        gt_map_remove(requests, key);
+    }
+}
+
+static void add_op(void *context, uint64_t row, const gt_mpi_op_row *op, uint32_t thread)
+{
+    extractor *state = context;
+    const call_state *call = &state->threads[thread].last;
+    bool is_collective = gt_op_is_collective(op->op) || op->op == GT_OP_COLLECTIVE_DONE;
+    bool is_in_one_call = op->op != GT_OP_COLLECTIVE_DONE && call->kind != GT_MPI_POST;
+    if (op->op == GT_OP_SEND || op->op == GT_OP_RECV || op->op == GT_OP_PROBE)
+        add_end(state, op, (int64_t)row, call, call);
+    else if (op->op == GT_OP_SEND_POST && !op->serial)
+        add_end(state, op, (int64_t)row, call, &no_call);
+    else if (op->op == GT_OP_UNKNOWN || op->op > GT_OP_READ ||
+             (is_collective && !state->comms[op->comm].id))
         gt_traffic_unmatched(state->traffic, state->index, call->row);
+    else if (is_collective && is_in_one_call)
+        add_entry(state, op, call, call);
+    else if (is_collective || op->op <= GT_OP_CANCELLED)
+        add_half(state, op, (int64_t)row, call);
 }
 
 static void read_skips(extractor *state)
@@ -176,64 +210,68 @@ static void read_skips(extractor *state)
                           &end);
         } else if (skip->op == GT_OP_RECV_DONE || skip->op == GT_OP_CANCELLED) {
             gt_mpi_op_row op = {0, skip->serial, -1, 0, skip->peer, skip->tag, skip->op, 0};
-            add_half(state, &op, &no_call);
+            add_half(state, &op, 0, &no_call);
         } else {
             state->uncounted_since_ns = gt_min(state->uncounted_since_ns, skip->first_ns);
         }
     }
 }
 
-static void note_call(thread_state *thread, int64_t row, const gt_mpi_call_row *call,
-                      int64_t pause_ns)
+static int by_comm(const void *left, const void *right)
 {
-    if (call->kind == GT_MPI_POLLS) {
-        if (call->duration_ns >= SPIN && pause_ns < call->duration_ns / 2)
+    return GT_ORDER(((const gt_neighbour_row *)left)->comm,
+                    ((const gt_neighbour_row *)right)->comm);
+}
+
+static void read_neighbours(extractor *state, size_t comm_count)
+{
+    GT_VECTOR(gt_neighbour_row) rows = {0};
+    rows.items = gt_source_load(state->source, GT_TRACE_NEIGHBOURS, &rows.count);
+    gt_sort(&rows, by_comm);
+    state->neighbours = gt_alloc(comm_count, sizeof *state->neighbours);
+    for (size_t i = 0; i < rows.count && i < INT32_MAX; i++) {
+        gt_extent *of = &state->neighbours[gt_checked_comm(state->source, rows.items[i].comm)];
+        of->first = i - of->count++;
+        gt_push(&state->input->neighbours, rows.items[i].peer);
+    }
+    free(rows.items);
+}
+
+static void add_call(void *context, uint64_t row, const gt_mpi_call_row *call,
+                     const gt_mpi_polls_row *fold)
+{
+    extractor *state = context;
+    thread_state *thread = &state->threads[call->thread];
+    state->first_thread = row ? state->first_thread : call->thread;
+    state->input->has_mpi_threads =
+        state->input->has_mpi_threads || call->thread != state->first_thread;
+    if (fold) {
+        if (call->duration_ns >= SPIN && fold->pause_ns < call->duration_ns / 2)
             thread->spin_start_ns = gt_min(thread->spin_start_ns, call->start_ns);
         thread->has_polled = true;
         return;
     }
     bool completes = call->kind == GT_MPI_COMPLETE;
     thread->last =
-        (call_state){row, call->start_ns, call->start_ns + call->duration_ns,
+        (call_state){(int64_t)row,
+                     call->start_ns,
+                     call->start_ns + call->duration_ns,
                      completes ? gt_min(thread->spin_start_ns, call->start_ns) : call->start_ns,
+                     call->thread,
+                     call->kind,
                      completes && thread->has_polled};
     thread->spin_start_ns = GT_NEVER;
     thread->has_polled = thread->has_polled && !completes;
+    if (call->kind == GT_MPI_FINALIZE)
+        add_finalize(state, &thread->last);
 }
 
-/* An op belongs to the last call of its thread, which is nearly always the last call of all. */
-static const call_state *find_call(const extractor *state, uint32_t likely_thread, uint64_t row)
+static void settle_rest(const extractor *state, gt_map *requests)
 {
-    for (size_t i = 0; i < state->thread_count; i++) {
-        const call_state *call = &state->threads[(likely_thread + i) % state->thread_count].last;
-        if (call->row == (int64_t)row)
-            return call;
-    }
-    gt_source_reject(state->source, "its MPI ops are out of order");
-}
-
-static void read_calls(extractor *state)
-{
-    gt_cursor calls = gt_cursor_all(state->source, GT_TRACE_MPI_CALLS);
-    gt_cursor ops = gt_cursor_all(state->source, GT_TRACE_MPI_OPS);
-    gt_cursor folds = gt_cursor_all(state->source, GT_TRACE_MPI_POLLS);
-    const gt_mpi_op_row *op = gt_cursor_next(&ops);
-    const gt_mpi_polls_row *fold = gt_cursor_next(&folds);
-    for (const gt_mpi_call_row *call; (call = gt_cursor_next(&calls));) {
-        uint64_t row = calls.next - 1;
-        if (call->thread >= state->thread_count)
-            gt_source_reject(state->source, "a row names a thread that is not there");
-        while (fold && fold->call < row)
-            fold = gt_cursor_next(&folds);
-        note_call(&state->threads[call->thread], (int64_t)row, call, fold ? fold->pause_ns : 0);
-        if (call->kind == GT_MPI_FINALIZE)
-            add_finalize(state, &state->threads[call->thread].last);
-        for (; op && op->call <= row; op = gt_cursor_next(&ops))
-            add_op(state, op, find_call(state, call->thread, op->call));
-    }
-    if (op)
-        gt_source_reject(state->source, "a row names an MPI call that is not there");
-    gt_cursor_close(&folds);
+    size_t position = 0;
+    for (const request *pair; (pair = gt_map_next(requests, &position));)
+        settle(state, pair);
+    gt_map_clear(requests);
 }
 
 void gt_extract(gt_job *job, size_t input, gt_source *source, gt_traffic *traffic)
@@ -242,19 +280,20 @@ void gt_extract(gt_job *job, size_t input, gt_source *source, gt_traffic *traffi
                        .index = (uint32_t)input,
                        .source = source,
                        .traffic = traffic,
-                       .thread_count = gt_source_rows(source, GT_TRACE_THREADS),
-                       .requests = GT_MAP_OF(request),
+                       .messages = GT_MAP_OF(request),
+                       .collectives = GT_MAP_OF(request),
                        .uncounted_since_ns = GT_NEVER};
-    state.comms = gt_source_load(source, GT_TRACE_COMMS, &state.comm_count);
-    state.threads = gt_alloc(state.thread_count, sizeof *state.threads);
-    for (size_t i = 0; i < state.thread_count; i++)
+    size_t comm_count = 0, thread_count = gt_source_rows(source, GT_TRACE_THREADS);
+    state.comms = gt_source_load(source, GT_TRACE_COMMS, &comm_count);
+    state.threads = gt_alloc(thread_count, sizeof *state.threads);
+    for (size_t i = 0; i < thread_count; i++)
         state.threads[i] = (thread_state){no_call, GT_NEVER, false};
+    read_neighbours(&state, comm_count);
     read_skips(&state);
-    read_calls(&state);
-    size_t position = 0;
-    for (const request *pair; (pair = gt_map_next(&state.requests, &position));)
-        settle(&state, pair);
-    gt_map_clear(&state.requests);
+    gt_walk_mpi(source, (gt_mpi_visitor){&state, add_call, add_op});
+    settle_rest(&state, &state.messages);
+    settle_rest(&state, &state.collectives);
+    free(state.neighbours);
     free(state.threads);
     free(state.comms);
 }

@@ -126,6 +126,7 @@ void gt_job_free(gt_job *job)
         free(input->path);
         free(input->rows);
         free(input->wildcards.items);
+        free(input->neighbours.items);
         gt_facts_clear(&input->facts);
     }
     free(job->inputs.items);

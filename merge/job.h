@@ -19,6 +19,8 @@ typedef struct {
     uint64_t *rows; /* per table, for an unfinished trace: how far it had got when first opened */
     size_t clock;
     GT_VECTOR(gt_open_wildcard) wildcards;
+    GT_VECTOR(int32_t) neighbours; /* world ranks, communicator by communicator */
+    bool has_mpi_threads;
     bool met_partner, missed_partner;
 } gt_input;
 

@@ -1,7 +1,4 @@
-#include "merge/match.h"
-
-/* The writers of one host convert the cycle counter each for itself. */
-#define SAME_CLOCK_SLACK (2 * GT_US)
+#include "merge/tangle.h"
 
 /* The sends or the receives of the current channel. */
 typedef struct {
@@ -58,58 +55,74 @@ static int64_t first_open_wildcard(const gt_job *job, const gt_end *receive)
     return first_ns;
 }
 
-/* A pair that cannot be true shows that calls which we do not see have shifted the count. */
-static bool is_possible(const gt_job *job, const gt_end *send, const gt_end *receive)
+static void visit(const gt_matcher *matcher, gt_pair pair)
 {
-    if (receive->bytes >= 0 && send->bytes >= 0 && receive->bytes != send->bytes)
-        return false;
-    return receive->call == GT_NO_CALL ||
-           job->inputs.items[send->input].clock != job->inputs.items[receive->input].clock ||
-           receive->done_end_ns + SAME_CLOCK_SLACK >= send->posted_ns;
+    matcher->visit(matcher->job, matcher->traffic, &pair);
 }
 
-static void match_channel(gt_job *job, gt_traffic *traffic, side *sends, side *receives,
-                          const gt_end *channel, gt_pair_visitor *visit)
+/* With threads on either side, a probe may have seen a later message than the next one, or one
+ * that is still in the tangle. False if it shows that the count is off. */
+static bool match_probe(const gt_matcher *matcher, const gt_tangle *tangle, const gt_end *send,
+                        const gt_end *probe)
+{
+    const gt_input *inputs = matcher->job->inputs.items;
+    bool has_threads = inputs[send->input].has_mpi_threads || inputs[probe->input].has_mpi_threads;
+    bool is_possible = gt_could_pair(matcher->job, send, probe);
+    gt_doubt sent = {tangle->count ? -GT_NEVER : send->posted_ns,
+                     has_threads ? GT_NEVER : send->posted_ns};
+    visit(matcher, (gt_pair){is_possible ? send : NULL, probe, .sent = sent});
+    return is_possible || has_threads;
+}
+
+/* A pair that cannot be true shows that calls which we do not see have shifted the count. */
+static void match_channel(const gt_matcher *matcher, side *sends, side *receives,
+                          const gt_end *channel, gt_tangle *tangle)
 {
     *sends = (side){sends->sorter, sends->end, 0, -GT_NEVER, GT_NEVER};
     *receives = (side){receives->sorter, receives->end, 0, -GT_NEVER, GT_NEVER};
+    gt_tangle_reset(tangle);
     if (peek(receives, channel))
-        receives->doubtful_since_ns = first_open_wildcard(job, receives->end);
-    for (bool is_shifted = false;;) {
+        receives->doubtful_since_ns = first_open_wildcard(matcher->job, receives->end);
+    for (bool is_in_step = true;;) {
         const gt_end *send = peek(sends, channel), *receive = peek(receives, channel);
+        bool are_level = send && receive && sends->position == receives->position;
+        bool is_pair = are_level && is_in_step && is_placed(sends) && is_placed(receives);
+        bool goes_on = is_pair && gt_tangle_reaches(tangle, send, receive);
+        if (tangle->count && (!goes_on || tangle->count == GT_TANGLE_LIMIT) &&
+            !gt_tangle_settle(tangle, matcher, send, receive, goes_on))
+            is_pair = is_in_step = false;
         if (!send && !receive)
             return;
-        bool are_level = send && receive && sends->position == receives->position;
-        bool is_pair = are_level && !is_shifted && is_placed(sends) && is_placed(receives);
-        if (is_pair && !is_possible(job, send, receive)) {
-            is_shifted = true;
-            is_pair = false;
-        }
-        if (is_pair) {
-            visit(job, traffic, send, receive);
-            if (receive->type == GT_END_MESSAGE)
-                advance(sends);
+        if (is_pair && receive->type == GT_END_PROBE) {
+            is_in_step = match_probe(matcher, tangle, send, receive);
+            advance(receives);
+        } else if (is_pair) {
+            gt_tangle_add(tangle, send, receive);
+            advance(sends);
             advance(receives);
         } else if (receive && (!send || receives->position <= sends->position)) {
             gt_end alone = *receive;
             alone.is_counted = are_level;
-            visit(job, traffic, NULL, &alone);
+            visit(matcher, (gt_pair){.receive = &alone});
             advance(receives);
         } else {
-            visit(job, traffic, send, NULL);
+            visit(matcher, (gt_pair){.send = send});
             advance(sends);
         }
     }
 }
 
-void gt_match(gt_job *job, gt_traffic *traffic, gt_pair_visitor *visit)
+void gt_match(const gt_matcher *matcher)
 {
+    const gt_traffic *traffic = matcher->traffic;
     side sends = {.sorter = traffic->sends, .end = gt_sorter_first(traffic->sends)};
     side receives = {.sorter = traffic->receives, .end = gt_sorter_first(traffic->receives)};
+    gt_tangle *tangle = gt_alloc(1, sizeof *tangle);
     while (sends.end || receives.end) {
         bool send_is_first =
             sends.end && (!receives.end || compare_channels(sends.end, receives.end) <= 0);
         gt_end channel = send_is_first ? *sends.end : *receives.end;
-        match_channel(job, traffic, &sends, &receives, &channel, visit);
+        match_channel(matcher, &sends, &receives, &channel, tangle);
     }
+    free(tangle);
 }

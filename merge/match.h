@@ -4,11 +4,26 @@
 
 #include "merge/traffic.h"
 
-/* One of the two is NULL for an end that cannot be paired for certain. `receive` may be a probe,
- * whose send then comes again with the receive that takes it. */
-typedef void gt_pair_visitor(gt_job *job, gt_traffic *traffic, const gt_end *send,
-                             const gt_end *receive);
+/* When an end's true partner was posted, on that partner's clock. -GT_NEVER and GT_NEVER stand for
+ * no bound. */
+typedef struct {
+    int64_t earliest_ns, latest_ns;
+} gt_doubt;
 
-void gt_match(gt_job *job, gt_traffic *traffic, gt_pair_visitor *visit);
+/* One of the two is NULL for an end that cannot be paired for certain. `receive` may be a probe,
+ * whose send then comes again with the receive that takes it. Where threads leave the order open,
+ * this is the likeliest pair. */
+typedef struct {
+    const gt_end *send, *receive;
+    gt_doubt sent, awaited; /* the receive's true send, and the send's true receive */
+} gt_pair;
+
+typedef struct {
+    gt_job *job;
+    gt_traffic *traffic;
+    void (*visit)(gt_job *job, gt_traffic *traffic, const gt_pair *pair);
+} gt_matcher;
+
+void gt_match(const gt_matcher *matcher);
 
 #endif

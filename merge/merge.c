@@ -49,9 +49,9 @@ static void solve_clocks(gt_job *job, gt_traffic *traffic)
 
 static void find_waits(gt_job *job, gt_traffic *traffic, gt_sink *sink)
 {
+    traffic->queries = sorter_of(sizeof(gt_progress_query), GT_QUERY_KEY);
     gt_collectives_find_waits(job, traffic);
     gt_sorter_free(traffic->entries);
-    traffic->queries = sorter_of(sizeof(gt_progress_query), GT_QUERY_KEY);
     traffic->messages = sorter_of(sizeof(gt_message_row), 1);
     gt_messages_find_waits(job, traffic);
     gt_sorter_free(traffic->sends);

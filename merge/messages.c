@@ -1,50 +1,77 @@
 /* What point-to-point messages say about the clocks, and about who waited for whom. */
 #include "merge/match.h"
 
-static void bound_clocks(gt_job *job, gt_traffic *traffic, const gt_end *send,
-                         const gt_end *receive)
+static void bound_clocks(gt_job *job, gt_traffic *traffic, const gt_pair *pair)
 {
-    if (!send || !receive || receive->call == GT_NO_CALL)
+    const gt_end *send = pair->send, *receive = pair->receive;
+    if (!send || !receive || receive->is_signal)
         return;
-    gt_precedence precedence = {send->posted_ns, receive->done_end_ns,
+    gt_precedence precedence = {pair->sent.earliest_ns, gt_end_seen_ns(receive),
                                 (uint32_t)job->inputs.items[send->input].clock,
                                 (uint32_t)job->inputs.items[receive->input].clock};
-    if (precedence.before != precedence.after)
+    if (precedence.before != precedence.after && pair->sent.earliest_ns != -GT_NEVER &&
+        gt_end_seen_ns(receive) != GT_NEVER)
         gt_sorter_add(traffic->precedences, &precedence);
 }
 
 void gt_messages_bound_clocks(gt_job *job, gt_traffic *traffic)
 {
-    gt_match(job, traffic, bound_clocks);
+    gt_match(&(gt_matcher){job, traffic, bound_clocks});
 }
 
-/* A send need not wait for its receive at all, so it counts only if it was still going on. */
+static int64_t bound_in_job_time(const gt_job *job, size_t input, int64_t local_ns)
+{
+    return local_ns == GT_NEVER || local_ns == -GT_NEVER ? local_ns
+                                                         : gt_job_time(job, input, local_ns);
+}
+
 static void add_wait(const gt_job *job, gt_traffic *traffic, const gt_end *own,
-                     const gt_end *partner, gt_pattern pattern)
+                     const gt_end *partner, gt_doubt doubt, gt_pattern pattern)
 {
     if (own->call == GT_NO_CALL)
         return;
     int64_t start_ns = gt_job_time(job, own->input, own->done_start_ns);
     int64_t end_ns = gt_job_time(job, own->input, own->done_end_ns);
-    int64_t posted_ns = gt_job_time(job, partner->input, partner->posted_ns);
-    int64_t error_ns = gt_job_error(job, own->input, partner->input);
-    if (pattern == GT_PATTERN_LATE_RECEIVER && error_ns >= 0 && posted_ns >= end_ns + error_ns)
-        return;
-    bool came_after = pattern == GT_PATTERN_LATE_RECEIVER && error_ns < 0 && posted_ns >= end_ns;
-    if (posted_ns + error_ns > start_ns || error_ns < 0 || own->was_polled)
-        gt_sorter_add(traffic->arrivals,
-                      &(gt_arrival){own->input, own->call, came_after ? -GT_NEVER : posted_ns,
-                                    error_ns, job->inputs.items[partner->input].rank, pattern});
+    int64_t error_ns = gt_job_error(job, own->input, partner->input),
+            slack_ns = gt_max(error_ns, 0);
+    gt_arrival arrival =
+        gt_arrival_of(job, own->input, own->call, partner->input,
+                      gt_job_time(job, partner->input, partner->posted_ns), error_ns, pattern);
+    if (doubt.earliest_ns != doubt.latest_ns) {
+        arrival.earliest_ns = bound_in_job_time(job, partner->input, doubt.earliest_ns) - slack_ns;
+        arrival.latest_ns = bound_in_job_time(job, partner->input, doubt.latest_ns) + slack_ns;
+    }
+    /* A send need not wait for its receive at all, so it counts only if it was still going on. */
+    if (pattern == GT_PATTERN_LATE_RECEIVER || own->is_signal) {
+        if (arrival.earliest_ns >= end_ns && error_ns >= 0)
+            return;
+        if (arrival.until_ns >= end_ns + slack_ns)
+            arrival.until_ns = -GT_NEVER;
+        if (arrival.latest_ns >= end_ns + 2 * slack_ns)
+            arrival.earliest_ns = -GT_NEVER;
+    }
+    gt_traffic_arrived(traffic, &arrival, start_ns, own->was_polled);
 
-    if (!partner->is_request || partner->input == own->input || own->type == GT_END_PROBE)
-        return;
-    int64_t from_ns = gt_max(start_ns, gt_job_time(job, partner->input, partner->post_end_ns));
-    bool is_completing = partner->call != GT_NO_CALL &&
-                         gt_job_time(job, partner->input, partner->done_start_ns) <= from_ns;
-    if (from_ns < end_ns && !is_completing)
-        gt_sorter_add(traffic->queries,
-                      &(gt_progress_query){partner->input, from_ns, end_ns, own->input, own->call,
-                                           start_ns, pattern});
+    if (partner->is_request && own->type != GT_END_PROBE)
+        gt_progress_ask(traffic,
+                        (gt_progress_query){partner->input,
+                                            gt_job_time(job, partner->input, partner->post_end_ns),
+                                            end_ns, own->input, own->call, start_ns, pattern},
+                        partner->call == GT_NO_CALL
+                            ? GT_NEVER
+                            : gt_job_time(job, partner->input, partner->done_start_ns));
+}
+
+/* The part of a receive that its matched probe played. */
+static gt_end as_probe(const gt_end *receive)
+{
+    gt_end probe = *receive;
+    probe.type = GT_END_PROBE;
+    probe.call = receive->probe;
+    probe.done_start_ns = receive->posted_ns;
+    probe.done_end_ns = receive->post_end_ns;
+    probe.was_polled = true;
+    return probe;
 }
 
 static void add_message(const gt_job *job, gt_traffic *traffic, const gt_end *send,
@@ -71,28 +98,33 @@ static void add_message(const gt_job *job, gt_traffic *traffic, const gt_end *se
     gt_sorter_add(traffic->messages, &row);
 }
 
-static void find_waits(gt_job *job, gt_traffic *traffic, const gt_end *send, const gt_end *receive)
+static void find_waits(gt_job *job, gt_traffic *traffic, const gt_pair *pair)
 {
-    const gt_end *known = send ? send : receive;
+    const gt_end *send = pair->send, *receive = pair->receive, *known = send ? send : receive;
     if (!known)
         return;
     bool is_probe = receive && receive->type == GT_END_PROBE;
-    if (!is_probe && !known->is_counted)
+    if (!is_probe && !known->is_counted && !known->is_signal)
         add_message(job, traffic, send, receive);
     if (!send || !receive) {
         job->inputs.items[known->input].missed_partner = true;
         gt_traffic_unmatched(traffic, known->input, known->call);
+        gt_traffic_unmatched(traffic, known->input, known->probe);
         return;
     }
     if (send->input != receive->input)
         job->inputs.items[send->input].met_partner = job->inputs.items[receive->input].met_partner =
             true;
-    add_wait(job, traffic, receive, send, GT_PATTERN_LATE_SENDER);
+    add_wait(job, traffic, receive, send, pair->sent, GT_PATTERN_LATE_SENDER);
+    if (receive->probe != GT_NO_CALL) {
+        gt_end probe = as_probe(receive);
+        add_wait(job, traffic, &probe, send, pair->sent, GT_PATTERN_LATE_SENDER);
+    }
     if (!is_probe)
-        add_wait(job, traffic, send, receive, GT_PATTERN_LATE_RECEIVER);
+        add_wait(job, traffic, send, receive, pair->awaited, GT_PATTERN_LATE_RECEIVER);
 }
 
 void gt_messages_find_waits(gt_job *job, gt_traffic *traffic)
 {
-    gt_match(job, traffic, find_waits);
+    gt_match(&(gt_matcher){job, traffic, find_waits});
 }

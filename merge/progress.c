@@ -1,10 +1,15 @@
 /* Finds waits for a partner that had posted its side but was outside MPI: a large message moves
  * only while both ranks are in the library. */
 #include "merge/traffic.h"
+#include "merge/walk.h"
+
+/* The polls of a fold that is mostly pauses are placed no closer than this. */
+#define POLL_SPACING (50 * GT_US)
 
 typedef struct {
     int64_t start_ns, end_ns;
-    int64_t only_posts;
+    bool only_posts;
+    bool is_guess; /* a poll within a fold */
 } visit;
 
 /* A rank's MPI calls in order of start. Those that have been looked at but are not yet past lie in
@@ -16,18 +21,42 @@ typedef struct {
     int64_t inside_until_ns;
 } visits;
 
+typedef struct {
+    const gt_job *job;
+    size_t input;
+    gt_sorter *sorter;
+} visit_reader;
+
+/* A rank that works between its polls is mostly outside MPI, and a transfer may need many of them.
+ * So they count like postings, spread evenly between the first and the last. */
+static void add_visits(void *context, uint64_t row, const gt_mpi_call_row *call,
+                       const gt_mpi_polls_row *fold)
+{
+    (void)row;
+    const visit_reader *reader = context;
+    int64_t start_ns = gt_job_time(reader->job, reader->input, call->start_ns);
+    int64_t end_ns = gt_job_time(reader->job, reader->input, call->start_ns + call->duration_ns);
+    if (!fold || fold->count < 2 || fold->pause_ns <= call->duration_ns / 2) {
+        gt_sorter_add(reader->sorter, &(visit){start_ns, end_ns, call->kind == GT_MPI_POST, false});
+        return;
+    }
+    int64_t polls = (int64_t)(fold->count < INT32_MAX ? fold->count : INT32_MAX);
+    int64_t steps = gt_min(polls - 1, gt_min(call->duration_ns / POLL_SPACING + 1, 1 << 20));
+    int64_t last_ns = end_ns - gt_max(call->duration_ns - fold->pause_ns, 0) / polls;
+    for (int64_t i = 0; i <= steps; i++) {
+        int64_t at_ns = start_ns + gt_scale(last_ns - start_ns, i, steps);
+        gt_sorter_add(reader->sorter, &(visit){at_ns, at_ns, true, i > 0 && i < steps});
+    }
+}
+
 static gt_sorter *read_visits(const gt_job *job, size_t input)
 {
-    gt_sorter *sorter = gt_sorter_create(sizeof(visit), 1, GT_SORTER_MEMORY);
+    visit_reader reader = {job, input, gt_sorter_create(sizeof(visit), 1, GT_SORTER_MEMORY)};
     gt_source *source = gt_input_open(&job->inputs.items[input]);
-    gt_cursor calls = gt_cursor_all(source, GT_TRACE_MPI_CALLS);
-    for (const gt_mpi_call_row *call; (call = gt_cursor_next(&calls));)
-        gt_sorter_add(sorter, &(visit){gt_job_time(job, input, call->start_ns),
-                                       gt_job_time(job, input, call->start_ns + call->duration_ns),
-                                       call->kind == GT_MPI_POST});
+    gt_walk_mpi(source, (gt_mpi_visitor){&reader, add_visits, NULL});
     gt_source_close(source);
-    gt_sorter_rewind(sorter);
-    return sorter;
+    gt_sorter_rewind(reader.sorter);
+    return reader.sorter;
 }
 
 static bool read_ahead(visits *calls)
@@ -53,12 +82,12 @@ static void pass_until(visits *calls, int64_t time_ns)
     }
 }
 
-/* When the rank next entered MPI, or GT_NEVER if it came too late. Each of n requests asks about
- * the same n postings, so these are searched and not walked. */
-static int64_t next_entry(visits *calls, const gt_progress_query *query)
+/* The call by which the rank next entered MPI, or NULL if it came too late. Each of n requests asks
+ * about the same n postings, so these are searched and not walked. */
+static const visit *next_entry(visits *calls, const gt_progress_query *query)
 {
     if (calls->first == calls->ahead.count)
-        return GT_NEVER;
+        return NULL;
     for (;;) {
         const visit *last = &calls->ahead.items[calls->ahead.count - 1];
         if (!last->only_posts || last->start_ns >= query->to_ns || !read_ahead(calls))
@@ -72,16 +101,40 @@ static int64_t next_entry(visits *calls, const gt_progress_query *query)
         else
             high = middle;
     }
-    return low > calls->first ? calls->ahead.items[low - 1].start_ns : GT_NEVER;
+    return low > calls->first ? &calls->ahead.items[low - 1] : NULL;
 }
 
 /* A rank that is just leaving another call, such as a barrier, is as good as outside. */
-static int64_t answer(visits *calls, const gt_progress_query *query)
+static const visit *answer(visits *calls, const gt_progress_query *query)
 {
     pass_until(calls, query->from_ns);
     int64_t left_ns = gt_max(calls->inside_until_ns, query->from_ns);
-    int64_t entered_ns = next_entry(calls, query);
-    return entered_ns - left_ns > left_ns - query->from_ns ? entered_ns : GT_NEVER;
+    const visit *entry = next_entry(calls, query);
+    return entry && entry->start_ns - left_ns > left_ns - query->from_ns ? entry : NULL;
+}
+
+static void add_arrival(const gt_job *job, gt_traffic *traffic, const gt_progress_query *query,
+                        const visit *entry)
+{
+    /* A partner that posts late and waits a microsecond later is still just late. */
+    bool was_mostly_late = query->from_ns - query->start_ns > entry->start_ns - query->from_ns;
+    size_t partner = (size_t)query->partner;
+    gt_arrival arrival = gt_arrival_of(job, query->input, query->call, partner, entry->start_ns,
+                                       gt_job_error(job, (size_t)query->input, partner),
+                                       was_mostly_late ? query->pattern : GT_PATTERN_LATE_PROGRESS);
+    if (entry->is_guess) {
+        arrival.earliest_ns = gt_min(arrival.earliest_ns, query->from_ns);
+        arrival.latest_ns = gt_max(arrival.latest_ns, query->to_ns);
+    }
+    gt_sorter_add(traffic->arrivals, &arrival);
+}
+
+void gt_progress_ask(gt_traffic *traffic, gt_progress_query query, int64_t completing_ns)
+{
+    query.from_ns = gt_max(query.from_ns, query.start_ns);
+    if (query.partner != query.input && query.from_ns < query.to_ns &&
+        completing_ns > query.from_ns)
+        gt_sorter_add(traffic->queries, &query);
 }
 
 void gt_progress_find_waits(const gt_job *job, gt_traffic *traffic)
@@ -91,16 +144,9 @@ void gt_progress_find_waits(const gt_job *job, gt_traffic *traffic)
         visits calls = {.sorter = read_visits(job, partner), .inside_until_ns = -GT_NEVER};
         for (; query && (size_t)query->partner == partner;
              query = gt_sorter_next(traffic->queries)) {
-            int64_t entered_ns = answer(&calls, query);
-            /* A partner that posts late and waits a microsecond later is still just late. */
-            bool was_mostly_late = query->from_ns - query->start_ns > entered_ns - query->from_ns;
-            if (entered_ns != GT_NEVER)
-                gt_sorter_add(
-                    traffic->arrivals,
-                    &(gt_arrival){query->input, query->call, entered_ns,
-                                  gt_job_error(job, (size_t)query->input, partner),
-                                  job->inputs.items[partner].rank,
-                                  was_mostly_late ? query->pattern : GT_PATTERN_LATE_PROGRESS});
+            const visit *entry = answer(&calls, query);
+            if (entry)
+                add_arrival(job, traffic, query, entry);
         }
         gt_sorter_free(calls.sorter);
         free(calls.ahead.items);

@@ -113,8 +113,8 @@ static void describe_absences(gt_rank_writer *writer)
         row->gpu_note = explain(writer, "cuda", "CUDA", "the program did not start CUDA",
                                 "no GPU operation was recorded");
     if (row->mpi_state == GT_MPI_NOT_RECORDED)
-        row->mpi_note = explain(writer, "mpi", "MPI", "no call to MPI's C interface was seen",
-                                "no MPI call was recorded");
+        row->mpi_note =
+            explain(writer, "mpi", "MPI", "no MPI call was seen", "no MPI call was recorded");
     else if (input->missed_partner && !input->met_partner)
         row->mpi_state = GT_MPI_NO_PARTNERS;
 }

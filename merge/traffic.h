@@ -20,19 +20,30 @@ typedef enum {
 typedef struct {
     int64_t comm, ranks, tag; /* the channel; `ranks` is the sender above the receiver */
     int64_t posted_ns;
+    int64_t order; /* among those that one call posted */
     int64_t post_end_ns;
     int64_t call;                       /* the row of the call that completed it, or GT_NO_CALL */
     int64_t done_start_ns, done_end_ns; /* of that call, with the spin of polls that led to it */
+    int64_t probe;                      /* the matched probe that posted it, or GT_NO_CALL */
     int64_t bytes;
-    uint32_t input;
+    uint32_t input, thread; /* that posted it */
     uint8_t type;
     bool is_certain; /* of its place in the channel */
     bool is_request; /* it was in flight after its posting returned */
     bool was_polled; /* polls before `done_start_ns` also wait for it */
     bool is_counted; /* an unpaired receive whose message an unpaired send stands for */
+    bool is_signal;  /* of a window: no message of the program's, and it need not be waited for */
 } gt_end;
 
-enum { GT_END_KEY = 4 };
+enum { GT_END_KEY = 5 };
+
+/* By when a receive had certainly found its message; GT_NEVER if that is not known. */
+static inline int64_t gt_end_seen_ns(const gt_end *receive)
+{
+    return receive->probe != GT_NO_CALL  ? receive->post_end_ns
+           : receive->call != GT_NO_CALL ? receive->done_end_ns
+                                         : GT_NEVER;
+}
 
 static inline int32_t gt_end_sender(const gt_end *end)
 {
@@ -44,14 +55,16 @@ static inline int32_t gt_end_receiver(const gt_end *end)
     return (int32_t)end->ranks;
 }
 
-/* One member's part in a collective. */
+/* One member's part in a collective. A blocking one is posted and completed by one call. */
 typedef struct {
     int64_t comm, serial;
-    int64_t start_ns, end_ns, call;
+    int64_t posted_ns, post_end_ns;
+    int64_t call, done_start_ns, done_end_ns; /* as in gt_end */
     uint32_t input;
-    int32_t size, rank; /* on the communicator */
+    int32_t size, rank;                  /* on the communicator */
+    int32_t first_neighbour, neighbours; /* in its input's list; -1 of them if that lacks some */
     uint8_t op;
-    bool is_root, has_bytes;
+    bool is_root, has_bytes, is_request, was_polled;
 } gt_entry;
 
 enum { GT_ENTRY_KEY = 2 };
@@ -62,12 +75,29 @@ enum { GT_FINALIZE_COMM = 0 };
 /* A call's partner arrived at `until_ns`, in job time; or, with no pattern, was not recorded. */
 typedef struct {
     int64_t input, call;
-    int64_t until_ns, error_ns;
+    int64_t until_ns;
+    int64_t earliest_ns, latest_ns; /* where `until_ns` could really be */
     int32_t late_rank;
     uint8_t pattern;
+    bool error_is_unknown;
 } gt_arrival;
 
 enum { GT_ARRIVAL_KEY = 2 };
+
+/* An arrival that only the clocks put in doubt, by `error_ns`, which may be GT_UNKNOWN. */
+static inline gt_arrival gt_arrival_of(const gt_job *job, int64_t input, int64_t call,
+                                       size_t partner, int64_t until_ns, int64_t error_ns,
+                                       gt_pattern pattern)
+{
+    return (gt_arrival){input,
+                        call,
+                        until_ns,
+                        until_ns - gt_max(error_ns, 0),
+                        until_ns + gt_max(error_ns, 0),
+                        job->inputs.items[partner].rank,
+                        pattern,
+                        error_ns < 0};
+}
 
 /* Asks whether `partner` was outside MPI at `from_ns`, and if so, when it entered before `to_ns`.
  * In job time. */
@@ -91,6 +121,14 @@ static inline void gt_traffic_unmatched(gt_traffic *traffic, size_t input, int64
         gt_sorter_add(traffic->arrivals, &(gt_arrival){.input = (int64_t)input, .call = call});
 }
 
+/* Leaves out an arrival that certainly came before the call and any polls that led to it. */
+static inline void gt_traffic_arrived(gt_traffic *traffic, const gt_arrival *arrival,
+                                      int64_t start_ns, bool was_polled)
+{
+    if (arrival->latest_ns > start_ns || arrival->error_is_unknown || was_polled)
+        gt_sorter_add(traffic->arrivals, arrival);
+}
+
 /* Reads one trace's sends, receives and entries. */
 void gt_extract(gt_job *job, size_t input, gt_source *source, gt_traffic *traffic);
 
@@ -98,9 +136,13 @@ void gt_extract(gt_job *job, size_t input, gt_source *source, gt_traffic *traffi
 void gt_messages_bound_clocks(gt_job *job, gt_traffic *traffic);
 void gt_collectives_bound_clocks(gt_job *job, gt_traffic *traffic);
 
-/* After: add arrivals, and for messages also queries and gt_message_rows. */
+/* After: add arrivals and queries, and for messages also gt_message_rows. */
 void gt_messages_find_waits(gt_job *job, gt_traffic *traffic);
 void gt_collectives_find_waits(gt_job *job, gt_traffic *traffic);
+
+/* Adds a query, whose `from_ns` is when the partner's posting returned, unless the partner was
+ * completing its side, which it began to at `completing_ns`, by the time that it matters. */
+void gt_progress_ask(gt_traffic *traffic, gt_progress_query query, int64_t completing_ns);
 
 /* Turns the queries into arrivals. */
 void gt_progress_find_waits(const gt_job *job, gt_traffic *traffic);

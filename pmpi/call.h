@@ -6,114 +6,100 @@
 #ifndef GT_PMPI_CALL_H
 #define GT_PMPI_CALL_H
 
-#include "pmpi/backend.h"
+#include "pmpi/abi.h"
 #include "pmpi/skips.h"
 #include "wrap/collect/collect.h"
 
-#include <mpi.h>
+/* Where the call that has just reached its wrapper goes on to. Read it before any other MPI call.
+ */
+#define GT_NEXT(name)                                                                              \
+    ((__typeof__(GT_WRAPPER(name)) *)gt_mpi.library->next[gt_self.door][GT_ID(name)])
 
-extern gt_function gt_next[GT_ID_COUNT];
-#define GT_NEXT(name) ((__typeof__(PMPI_##name) *)gt_next[GT_ID_##name])
+/* Whether MPI has been initialised, and whether several threads may be in it at once. */
+extern atomic_bool gt_mpi_started, gt_mpi_threaded;
 
-/* Declared by MPI's own prototypes, so that the compiler checks each wrapper against them. */
-#define GT_CALL(name, ...) __typeof__(PMPI_##name) gt_wrap_##name;
-#define GT_COLLECTIVE GT_CALL
-#define GT_BY_HAND GT_CALL
-#include "pmpi/calls.def"
-
-/* True between the return of MPI_Init and that of MPI_Finalize. */
-extern bool gt_mpi_active;
-
-/* Guard the tables of communicators, requests and skips, and cost nothing unless the program has
- * MPI_THREAD_MULTIPLE. Not recursive. */
-extern bool gt_mpi_threaded;
-void gt_mpi_lock_slowly(bool lock);
-
-static inline void gt_mpi_lock(void)
-{
-    if (gt_mpi_threaded)
-        gt_mpi_lock_slowly(true);
-}
-
-static inline void gt_mpi_unlock(void)
-{
-    if (gt_mpi_threaded)
-        gt_mpi_lock_slowly(false);
-}
+typedef struct gt_comm gt_comm;
 
 typedef struct {
     uint32_t name;
     bool is_open, dropped;
+    bool receives, is_collective; /* it takes a place among messages, among collectives */
+    bool is_on_comm, holds;
+    gt_comm *on; /* see gt_on */
+    MPI_Comm handle;
     int64_t start, end;
 } gt_call;
 
-/* Goes on every gt_call, or struct that begins with one: an MPI error handler may throw. */
+/* Goes on every gt_call, or struct that begins with one. It also runs when an MPI error handler
+ * throws. */
 #define GT_UNWOUND __attribute__((cleanup(gt_call_unwind)))
+#define GT_INLINE static inline __attribute__((always_inline))
 
-static inline void gt_call_enter(gt_call *call, gt_call_id id)
+void gt_call_unwind_slowly(gt_call *call);
+
+static inline void gt_call_unwind(void *state)
 {
-    if (GT_UNLIKELY(!gt_self.ring))
-        gt_thread_attach();
-    gt_self.in_mpi = true;
-    *call = (gt_call){.name = GT_NAMES_MPI + id, .is_open = true, .start = gt_clock()};
-    atomic_store_explicit(&gt_self.ring->open_name, call->name, memory_order_relaxed);
-    atomic_store_explicit(&gt_self.ring->open_start, call->start, memory_order_release);
+    gt_call *call = state;
+    if (GT_UNLIKELY(call->is_open || call->holds))
+        gt_call_unwind_slowly(call);
 }
 
-/* False for a call that MPI makes within another: pass that on unrecorded. */
-static inline bool gt_call_begin(gt_call *call, gt_call_id id)
+/* Whether the call in progress is still above `frame`, and was not left by longjmp. */
+bool gt_call_is_nested(uintptr_t frame);
+
+/* False for a call that is made within another: pass that on unrecorded. */
+GT_INLINE bool gt_call_enter(gt_call *call, gt_call_id id)
 {
-    call->is_open = false;
-    if (GT_UNLIKELY(gt_self.in_mpi || !gt_mpi_active))
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    *call = (gt_call){.name = GT_NAMES_MPI + id};
+    if (GT_UNLIKELY(gt_self.mpi_frame) && gt_call_is_nested(frame))
         return false;
-    gt_call_enter(call, id);
+    if (GT_UNLIKELY(!gt_self.ring))
+        gt_thread_attach();
+    gt_self.mpi_frame = frame;
+    call->is_open = true;
+    call->start = gt_clock();
+    atomic_store_explicit(&gt_self.ring->open_name, call->name, memory_order_relaxed);
+    atomic_store_explicit(&gt_self.ring->open_start, call->start, memory_order_release);
     return true;
+}
+
+/* The same, and false before MPI has been initialised. */
+GT_INLINE bool gt_call_begin(gt_call *call, gt_call_id id)
+{
+    call->is_open = call->holds = false;
+    return gt_mpi_started && gt_call_enter(call, id);
 }
 
 static inline void gt_call_leave(gt_call *call)
 {
     call->end = gt_clock();
-    call->is_open = gt_self.in_mpi = false;
+    call->is_open = false;
+    gt_self.mpi_frame = 0;
     atomic_store_explicit(&gt_self.ring->open_start, 0, memory_order_relaxed);
 }
 
-/* Ends a poll that found nothing. */
-static inline void gt_call_fold(gt_call *call)
-{
-    gt_call_leave(call);
-    gt_fold_add(call->name, call->start, call->end);
-}
+/* False if `kind` says that it was a poll which found nothing. Room is made for the ops too, so
+ * that a full ring does not part them from their call. */
+bool gt_call_end(gt_call *call, gt_mpi_kind kind, size_t ops);
 
-/* Room is made for the ops too, so that a full ring does not part them from their call. */
-static inline void gt_call_end(gt_call *call, gt_mpi_kind kind, size_t ops)
-{
-    enum { MOST_OPS = GT_RECORD_LIMIT / sizeof(gt_op_record) - 1 };
-    gt_call_leave(call);
-    if (GT_UNLIKELY(gt_self.folding))
-        gt_fold_close();
-    size_t room = sizeof(gt_span_record) + (ops < MOST_OPS ? ops : MOST_OPS) * sizeof(gt_op_record);
-    gt_span_record *record = gt_skips_flush() ? gt_ring_reserve(room) : NULL;
-    if (GT_UNLIKELY(!record)) {
-        call->dropped = true;
-        gt_lose(call->start, call->end);
-        return;
-    }
-    *record = (gt_span_record){
-        {sizeof *record, GT_RECORD_MPI_CALL, kind, call->name}, call->start, call->end};
-    gt_ring_publish(sizeof *record);
-}
+/* A buffer, as far as it takes part. */
+typedef struct {
+    int64_t bytes; /* -1 if unknown */
+    uint8_t memory;
+} gt_data;
 
-void gt_call_thrown(gt_call *call);
-
-static inline void gt_call_unwind(void *call)
-{
-    if (GT_UNLIKELY(((gt_call *)call)->is_open))
-        gt_call_thrown(call);
-}
+/* A row of mpi_ops, less its call. */
+typedef struct {
+    uint64_t serial;
+    int64_t bytes;
+    uint32_t comm;
+    int32_t peer, tag;
+    uint8_t op, memory;
+} gt_action;
 
 /* False if it was dropped. */
-static inline bool gt_call_add(gt_call *call, gt_op op, uint32_t comm, uint64_t serial,
-                               int32_t peer, int32_t tag, int64_t bytes)
+static inline bool gt_call_add(gt_call *call, const gt_action *action)
 {
     if (GT_UNLIKELY(call->dropped))
         return false;
@@ -123,19 +109,20 @@ static inline bool gt_call_add(gt_call *call, gt_op op, uint32_t comm, uint64_t 
         gt_lose(call->start, call->end);
         return false;
     }
-    *record =
-        (gt_op_record){{sizeof *record, GT_RECORD_MPI_OP, op, comm}, serial, bytes, peer, tag};
+    uint8_t kind = (uint8_t)(action->memory << GT_OP_BITS | action->op);
+    *record = (gt_op_record){{sizeof *record, GT_RECORD_MPI_OP, kind, action->comm},
+                             action->serial,
+                             action->bytes,
+                             action->peer,
+                             action->tag};
     gt_ring_publish(sizeof *record);
     return true;
 }
 
-/* With a count of 0 the type may be MPI_DATATYPE_NULL. */
-static inline int64_t gt_bytes(int64_t count, MPI_Datatype type)
-{
-    MPI_Count size = 0;
-    if (count > 0 && type != MPI_DATATYPE_NULL)
-        PMPI_Type_size_x(type, &size);
-    return count * size;
-}
+/* The call may have waited for someone that we cannot name. */
+void gt_call_add_unknown(gt_call *call);
+
+/* The class of an MPI error code. */
+int gt_error_class(int code);
 
 #endif

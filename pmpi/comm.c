@@ -1,25 +1,37 @@
 #include "pmpi/comm.h"
 
+#include "pmpi/collective.h"
+#include "pmpi/handles.h"
 #include "util/map.h"
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { WORLD_ID = 1, SELF_SEED = 2 };
+enum { WORLD_ID = 1, SELF_SEED, TEXT_SEED };
 
 gt_comm gt_world;
 
-/* Stands in when memory runs out: its messages have no peers and stay unmatched. */
-static gt_comm nameless = {.holders = 1};
-static gt_map by_handle = GT_MAP_OF(gt_comm *);
-static gt_map gatherings = GT_MAP_OF(uint64_t); /* how often each was made before */
+/* Stands in for an unknown window or file, and when memory runs out. */
+static gt_comm nameless = {.is_blind = true, .holders = 1};
 
-static void define(gt_comm *comm, int size)
+typedef struct {
+    gt_handle handle;
+    gt_comm *_Atomic comm;
+} entry;
+
+static gt_handles by_key;
+
+/* Guards the order of definitions, and `repeats`. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static gt_map repeats = GT_MAP_OF(uint64_t);
+
+static void define(gt_comm *comm, gt_comm_kind kind)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static uint32_t defined;
+    int size = comm->local_count + (comm->is_inter ? comm->peer_count : 0);
     pthread_mutex_lock(&lock);
-    if (gt_define(GT_RECORD_COMM, 0, (int64_t[3]){(int64_t)comm->id, size, comm->rank}, NULL))
+    if (gt_define(GT_RECORD_COMM, kind, (int64_t[3]){(int64_t)comm->id, size, comm->rank}, NULL))
         comm->number = ++defined;
     for (int at = 0, count = 0; comm->number && at < comm->peer_count; at += count) {
         int first = gt_world_rank(comm, at);
@@ -32,194 +44,288 @@ static void define(gt_comm *comm, int size)
     pthread_mutex_unlock(&lock);
 }
 
-/* The group's members as world ranks, or NULL; frees the group. */
-static int *take_members(MPI_Group group, int *count)
+uint32_t gt_comm_define_pair(uint64_t id)
 {
-    PMPI_Group_size(group, count);
-    int *ranks = calloc((size_t)*count, sizeof *ranks),
-        *members = calloc((size_t)*count, sizeof *members);
-    if (ranks && members) {
-        MPI_Group world;
-        PMPI_Comm_group(MPI_COMM_WORLD, &world);
-        for (int i = 0; i < *count; i++)
-            ranks[i] = i;
-        PMPI_Group_translate_ranks(group, *count, ranks, world, members);
-        PMPI_Group_free(&world);
-        for (int i = 0; i < *count; i++)
-            members[i] = members[i] == MPI_UNDEFINED ? GT_NOBODY : members[i];
-    } else {
-        free(members);
-        members = NULL;
-    }
-    free(ranks);
-    PMPI_Group_free(&group);
-    return members;
+    gt_comm pair = {.id = id, .local_count = 2, .rank = -1};
+    define(&pair, GT_COMM_PARTITIONED);
+    return pair.number;
+}
+
+void gt_comm_name(const gt_comm *comm, const char *name)
+{
+    if (comm && comm->number)
+        gt_define(GT_RECORD_COMM_NAME, comm->number, (int64_t[3]){0}, name);
+}
+
+uint64_t gt_comm_origin(const gt_comm *parent, uint64_t detail)
+{
+    return parent->id ? gt_mix(parent->id, detail) : 0;
+}
+
+uint64_t gt_text_origin(const char *text)
+{
+    uint64_t hash = TEXT_SEED;
+    for (; *text; text++)
+        hash = gt_mix(hash, (unsigned char)*text);
+    return hash;
+}
+
+uint64_t gt_next_id(uint64_t origin, uint64_t counter)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t *count = origin ? gt_map_try_put(&repeats, gt_mix(origin, counter)) : NULL;
+    uint64_t id = count ? gt_mix(origin, ++*count) : 0;
+    pthread_mutex_unlock(&lock);
+    return id;
 }
 
 /* 0 if a member is unknown or from another job, whose ranks would not agree with ours. */
-static uint64_t hash_members(const int *members, int count)
+static uint64_t hash_members(gt_ranks members)
 {
     uint64_t hash = 0;
-    for (int i = 0; i < count; i++) {
-        if (!members || members[i] < 0)
+    for (int i = 0; i < members.count; i++) {
+        if (!members.ranks || members.ranks[i] < 0)
             return 0;
-        hash = gt_mix(hash, (uint64_t)members[i]);
+        hash = gt_mix(hash, (uint64_t)members.ranks[i]);
     }
     return hash;
 }
 
-static bool is_identity(const int *members, int count)
+static bool is_identity(gt_ranks members)
 {
-    for (int i = 0; i < count; i++)
-        if (members[i] != i)
+    for (int i = 0; i < members.count; i++)
+        if (members.ranks[i] != i)
             return false;
     return true;
 }
 
-/* Fills in the peers. Returns a hash of all members, the same from both sides of an
- * intercommunicator, and their number. */
-static uint64_t describe(gt_comm *comm, MPI_Comm handle, int *size)
+static gt_ranks members_of(MPI_Comm handle, __typeof__(PMPI_Comm_group) *get_group)
+{
+    MPI_Group group;
+    get_group(handle, &group);
+    gt_ranks members = gt_world_ranks(group);
+    gt_mpi.Group_free(&group);
+    return members;
+}
+
+/* Returns a hash of all members, the same from both sides of an intercommunicator. */
+static uint64_t describe(gt_comm *comm, MPI_Comm handle)
 {
     int is_inter = 0;
-    MPI_Group group;
-    PMPI_Comm_test_inter(handle, &is_inter);
-    PMPI_Comm_rank(handle, &comm->rank);
-    PMPI_Comm_group(handle, &group);
+    gt_mpi.Comm_test_inter(handle, &is_inter);
+    gt_mpi.Comm_rank(handle, &comm->rank);
     comm->is_inter = is_inter;
-    comm->peers = take_members(group, &comm->peer_count);
-    uint64_t hash = hash_members(comm->peers, comm->peer_count);
-    *size = comm->peer_count;
+    gt_ranks peers = members_of(handle, gt_mpi.Comm_group);
+    uint64_t hash = hash_members(peers);
+    comm->local_count = peers.count;
     if (is_inter) {
-        free(comm->peers);
-        PMPI_Comm_remote_group(handle, &group);
-        comm->peers = take_members(group, &comm->peer_count);
-        uint64_t remote = hash_members(comm->peers, comm->peer_count);
+        free(peers.ranks);
+        peers = members_of(handle, gt_mpi.Comm_remote_group);
+        uint64_t remote = hash_members(peers);
         hash = hash && remote ? hash + remote : 0;
-        *size += comm->peer_count;
     }
-    if (!comm->peers) {
-        comm->peer_count = 0;
-    } else if (is_identity(comm->peers, comm->peer_count)) {
-        free(comm->peers);
-        comm->peers = NULL;
-    }
+    comm->peer_count = peers.count;
+    comm->is_blind = !peers.ranks;
+    if (peers.ranks && is_identity(peers))
+        free(peers.ranks);
+    else
+        comm->peers = peers.ranks;
     return hash;
 }
 
 void gt_comm_release(gt_comm *comm)
 {
-    if (--comm->holders == 0) {
-        free(comm->peers);
-        free(comm);
-    }
+    if (--comm->holders > 0)
+        return;
+    free(comm->peers);
+    free(comm->outward.ranks);
+    free(comm->origins.ranks);
+    free(comm->targets.ranks);
+    free(comm);
 }
 
-/* `origin` is what all members know of the communicator's making, or 0. If it is not unique,
- * repeats are told apart by counting. */
+/* What the key stood for before was freed where we did not see it. */
+static gt_comm *enter(gt_comm *comm, uint64_t key, gt_comm_kind kind)
+{
+    entry *place = gt_handles_add(&by_key, key, sizeof *place);
+    if (comm) {
+        comm->holders = 1;
+        define(comm, kind);
+    }
+    if (place)
+        place->comm = comm;
+    else if (comm)
+        gt_comm_release(comm);
+    return place && comm ? comm : &nameless;
+}
+
+/* If `origin` is not unique, repeats are told apart by counting. */
 static gt_comm *adopt(MPI_Comm handle, uint64_t origin, bool is_unique)
 {
     gt_comm *comm = calloc(1, sizeof *comm);
-    if (!comm)
-        return &nameless;
-    int size = 0;
-    uint64_t members = describe(comm, handle, &size);
-    comm->id = origin && members ? gt_mix(origin, members) : 0;
-    comm->holders = 1;
-
-    gt_mpi_lock();
-    if (comm->id && !is_unique) {
-        uint64_t *repeats = gt_map_try_put(&gatherings, comm->id);
-        comm->id = repeats ? gt_mix(comm->id, ++*repeats) : 0;
-    }
-    gt_mpi_unlock();
-    define(comm, size);
-
-    gt_mpi_lock();
-    gt_comm **slot = gt_map_try_put(&by_handle, (uintptr_t)handle);
-    if (slot)
-        *slot = comm;
-    else
-        gt_comm_release(comm);
-    gt_mpi_unlock();
-    return slot ? comm : &nameless;
+    uint64_t members = comm ? describe(comm, handle) : 0;
+    if (origin && members)
+        comm->id = is_unique ? gt_mix(origin, members) : gt_next_id(gt_mix(origin, members), 0);
+    return enter(comm, gt_comm_key(handle), GT_COMM_PLAIN);
 }
 
-void gt_comms_start(void)
+bool gt_comms_start(void)
 {
     gt_world = (gt_comm){.id = WORLD_ID, .holders = 1};
-    PMPI_Comm_rank(MPI_COMM_WORLD, &gt_world.rank);
-    PMPI_Comm_size(MPI_COMM_WORLD, &gt_world.peer_count);
+    if (!gt_world_place(&gt_world.rank, &gt_world.peer_count))
+        return false;
+    gt_world.local_count = gt_world.peer_count;
     gt_define(GT_RECORD_RANK, 0, (int64_t[3]){gt_world.rank, gt_world.peer_count}, NULL);
-    define(&gt_world, gt_world.peer_count);
-    adopt(MPI_COMM_SELF, SELF_SEED, true);
+    define(&gt_world, GT_COMM_PLAIN);
+    gt_comm_name(&gt_world, "MPI_COMM_WORLD");
+    return true;
 }
 
-gt_comm *gt_comm_find_slowly(MPI_Comm handle)
+void gt_comms_add_self(void)
 {
-    gt_mpi_lock();
-    gt_comm **slot = gt_map_get(&by_handle, (uintptr_t)handle);
-    gt_comm *comm = slot ? *slot : NULL;
-    gt_mpi_unlock();
-    return comm ? comm : adopt(handle, 0, true);
+    gt_comm_name(adopt(MPI_COMM_SELF, SELF_SEED, true), "MPI_COMM_SELF");
 }
 
-/* Between the two groups of an intercommunicator, roots and sizes mean something else. */
-void gt_comm_collective(gt_call *call, gt_comm *comm, gt_op op, int root, int64_t bytes)
+static gt_comm *find(uint64_t key)
 {
-    bool has_root = root != GT_NOBODY && !comm->is_inter;
-    gt_call_add(call, comm->is_inter ? GT_OP_COLLECTIVE : op, comm->number, comm->collectives++,
-                has_root ? gt_world_rank(comm, root) : GT_NOBODY, GT_NOBODY, bytes);
+    entry *place = gt_handles_find(&by_key, key);
+    return place ? place->comm : NULL;
 }
 
-void gt_comm_derived(gt_call *call, MPI_Comm parent, MPI_Comm made)
+static void work_on(gt_call *call, gt_comm *comm)
 {
-    gt_comm *from = gt_comm_find(parent);
-    gt_comm_collective(call, from, GT_OP_COLLECTIVE, GT_NOBODY, 0);
+    if (call->holds)
+        gt_comm_release(call->on);
+    call->on = comm;
+    call->holds = comm && gt_mpi_threaded;
+    if (call->holds)
+        comm->holders++;
+}
+
+void gt_on_key(gt_call *call, uint64_t key)
+{
+    work_on(call, find(key));
+}
+
+gt_comm *gt_on_slowly(gt_call *call)
+{
+    work_on(call, call->is_on_comm ? adopt(call->handle, 0, true) : &nameless);
+    return call->on;
+}
+
+void gt_comm_derived(const gt_comm *parent, MPI_Comm made)
+{
     if (made != MPI_COMM_NULL)
-        adopt(made, from->id ? gt_mix(from->id, from->collectives) : 0, true);
+        adopt(made, gt_collective_origin(parent), true);
 }
 
-void gt_comm_gathered(gt_call *call, MPI_Comm parent, int tag, MPI_Comm made)
+gt_comm *gt_comm_copied(const gt_comm *parent, uint64_t key, gt_comm_kind kind)
 {
-    if (made == MPI_COMM_NULL)
-        return;
-    uint64_t from = gt_comm_find(parent)->id;
-    uint64_t origin = from ? gt_mix(gt_mix(from, call->name), (uint64_t)tag) : 0;
-    gt_comm_collective(call, adopt(made, origin, false), GT_OP_COLLECTIVE, GT_NOBODY, 0);
+    size_t size = parent->peers ? (size_t)parent->peer_count * sizeof *parent->peers : 0;
+    gt_comm *comm = malloc(sizeof *comm);
+    if (comm) {
+        int *peers = size ? malloc(size) : NULL;
+        *comm = (gt_comm){.id = gt_collective_origin(parent),
+                          .rank = parent->rank,
+                          .local_count = parent->local_count,
+                          .is_inter = parent->is_inter,
+                          .peer_count = parent->peer_count,
+                          .peers = peers ? memcpy(peers, parent->peers, size) : NULL,
+                          .is_blind = parent->is_blind || (size && !peers)};
+    }
+    return enter(comm, key, kind);
 }
 
-/* The handle is forgotten afterwards, because the callbacks that delete attributes may still use
- * it; and only if another thread has not been given it anew by then. */
-static int free_comm(gt_call_id id, __typeof__(PMPI_Comm_free) *next, MPI_Comm *handle)
+bool gt_comm_gathered(gt_call *call, uint64_t origin, MPI_Comm made)
 {
-    uintptr_t key = handle ? (uintptr_t)*handle : 0;
-    gt_mpi_lock();
-    gt_comm **slot = gt_map_get(&by_handle, key);
-    gt_comm *comm = slot ? *slot : NULL;
-    gt_mpi_unlock();
+    if (made != MPI_COMM_NULL)
+        work_on(call, adopt(made, origin ? gt_mix(origin, call->name) : 0, false));
+    return made != MPI_COMM_NULL;
+}
 
+/* The two sides share nothing but their members, and so go by the order of such calls. Where two
+ * threads are in one at once, the ranks may not agree on it. */
+int gt_wrap_MPI_Intercomm_create(MPI_Comm comm, int leader, MPI_Comm bridge, int far_leader,
+                                 int tag, MPI_Comm *made)
+{
+    static _Atomic uint64_t begun, ended;
+    __auto_type next = GT_NEXT(MPI_Intercomm_create);
     GT_UNWOUND gt_call call;
-    bool is_recorded = gt_call_begin(&call, id);
-    int result = next(handle);
-    if (is_recorded)
-        gt_call_end(&call, GT_MPI_OTHER, 0);
-    if (comm && result == MPI_SUCCESS) {
-        gt_mpi_lock();
-        slot = gt_map_get(&by_handle, key);
-        if (slot && *slot == comm)
-            gt_map_remove(&by_handle, key);
-        gt_comm_release(comm);
-        gt_mpi_unlock();
+    if (!gt_call_begin(&call, GT_ID_MPI_Intercomm_create))
+        return next(comm, leader, bridge, far_leader, tag, made);
+    uint64_t place = begun++;
+    bool is_alone = place == ended;
+    int result = next(comm, leader, bridge, far_leader, tag, made);
+    gt_call_end(&call, GT_MPI_OTHER, 1);
+    is_alone = !gt_mpi_threaded || (is_alone && begun == place + 1);
+    if (result == MPI_SUCCESS && gt_comm_gathered(&call, WORLD_ID, *made)) {
+        if (!is_alone)
+            work_on(&call, adopt(*made, 0, true));
+        gt_meet(&call);
+    }
+    ended++;
+    return result;
+}
+
+/* One call that frees a communicator, window or file. */
+typedef struct {
+    gt_call call;
+    bool is_recorded;
+    entry *place;
+    gt_comm *comm;
+} freeing;
+
+/* Also within another call, such as a callback that deletes an attribute. */
+GT_INLINE void begin_free(freeing *state, gt_call_id id, uint64_t key)
+{
+    state->is_recorded = gt_call_begin(&state->call, id);
+    state->place = gt_handles_find(&by_key, key);
+    state->comm = state->place ? state->place->comm : NULL;
+}
+
+/* The handle is forgotten afterwards, because those callbacks may still use it; and only if
+ * another thread has not been given it anew by then. */
+static int end_free(freeing *state, gt_mpi_kind kind, bool members_meet, int result)
+{
+    if (state->is_recorded)
+        gt_call_end(&state->call, kind, 1);
+    if (result != MPI_SUCCESS)
+        return result;
+    state->call.on = state->comm;
+    if (state->is_recorded && members_meet)
+        gt_meet(&state->call);
+    if (state->comm) {
+        atomic_compare_exchange_strong(&state->place->comm, &(gt_comm *){state->comm}, NULL);
+        gt_comm_release(state->comm);
     }
     return result;
 }
 
-int gt_wrap_Comm_free(MPI_Comm *comm)
+#define FREE(name, type, key_of, kind, members_meet)                                               \
+    int gt_wrap_##name(type *handle) /* NOLINT(bugprone-macro-parentheses): it is a type */        \
+    {                                                                                              \
+        __auto_type next = GT_NEXT(name);                                                          \
+        GT_UNWOUND freeing state;                                                                  \
+        begin_free(&state, GT_ID(name), handle ? key_of(*handle) : 0);                             \
+        return end_free(&state, kind, members_meet, next(handle));                                 \
+    }
+FREE(MPI_Comm_free, MPI_Comm, gt_comm_key, GT_MPI_OTHER, false)
+FREE(MPI_Comm_disconnect, MPI_Comm, gt_comm_key, GT_MPI_OTHER, true)
+FREE(MPI_Win_free, MPI_Win, gt_window_key, GT_MPI_OTHER, true)
+FREE(MPI_File_close, MPI_File, gt_file_key, GT_MPI_IO, true)
+
+int gt_wrap_MPI_Comm_set_name(MPI_Comm comm, const char *name)
 {
-    return free_comm(GT_ID_Comm_free, GT_NEXT(Comm_free), comm);
+    int result = GT_NEXT(MPI_Comm_set_name)(comm, name);
+    if (result == MPI_SUCCESS)
+        gt_comm_name(comm == MPI_COMM_WORLD ? &gt_world : find(gt_comm_key(comm)), name);
+    return result;
 }
 
-int gt_wrap_Comm_disconnect(MPI_Comm *comm)
+int gt_wrap_MPI_Win_set_name(MPI_Win window, const char *name)
 {
-    return free_comm(GT_ID_Comm_disconnect, GT_NEXT(Comm_disconnect), comm);
+    int result = GT_NEXT(MPI_Win_set_name)(window, name);
+    if (result == MPI_SUCCESS)
+        gt_comm_name(find(gt_window_key(window)), name);
+    return result;
 }

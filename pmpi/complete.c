@@ -5,15 +5,16 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { FEW = 32 };
+enum { FEW = 16 };
 
 /* One call's requests, and statuses for when the program wants none. */
 typedef struct {
     gt_call call;
     int count;
-    gt_request **requests;
+    bool keeps; /* it only looks, and leaves the requests to the program */
+    gt_claim *claims;
     MPI_Status *statuses;
-    gt_request *few_requests[FEW];
+    gt_claim few_claims[FEW];
     MPI_Status few_statuses[FEW];
 } batch;
 
@@ -39,7 +40,7 @@ static void create_scratch_key(void)
 static bool grow_scratch(int count)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    void *larger = realloc(scratch, (size_t)count * (sizeof(void *) + sizeof(MPI_Status)));
+    void *larger = realloc(scratch, (size_t)count * (sizeof(gt_claim) + sizeof(MPI_Status)));
     if (!larger)
         return false;
     scratch = larger;
@@ -51,70 +52,56 @@ static bool grow_scratch(int count)
 }
 
 /* False if the call is to be passed on unrecorded. `statuses` is NULL if the program has none. */
-static bool begin(batch *wait, gt_call_id id, int count, const MPI_Request *handles,
-                  MPI_Status *statuses)
+static bool claim(batch *wait, int count, const MPI_Request *handles, MPI_Status *statuses)
 {
-    if (!gt_call_begin(&wait->call, id))
-        return false;
     if (count > FEW && count > scratch_count && !grow_scratch(count)) {
         gt_call_leave(&wait->call);
         gt_lose(wait->call.start, wait->call.end);
         gt_skip_give_up(wait->call.start);
         return false;
     }
+    wait->call.receives = true;
     wait->count = count;
-    wait->requests = count > FEW ? scratch : wait->few_requests;
+    wait->claims = count > FEW ? scratch : wait->few_claims;
     wait->statuses = statuses      ? statuses
-                     : count > FEW ? (MPI_Status *)(wait->requests + count)
+                     : count > FEW ? (MPI_Status *)(wait->claims + count)
                                    : wait->few_statuses;
-    gt_requests_find(count, handles, wait->requests);
+    gt_requests_claim(count, handles, wait->claims);
     return true;
 }
 
-static MPI_Status *one(MPI_Status *status)
-{
-    return status == MPI_STATUS_IGNORE ? NULL : status;
-}
-
-static MPI_Status *many(MPI_Status *statuses)
-{
-    return statuses == MPI_STATUSES_IGNORE ? NULL : statuses;
-}
-
 /* A loop that polls several requests goes on testing those that have finished. MPI calls that a
- * success, but recording it would break the fold on every round. */
-static bool has_failed(const batch *wait, int result, const int *found)
+ * success, but recording it would break the fold on every round. `found` is NULL for a Wait. */
+static gt_mpi_kind kind_of(const batch *wait, int result, const int *found)
 {
-    return result == MPI_SUCCESS &&
-           (!*found || (gt_self.folding && gt_requests_are_idle(wait->count, wait->requests)));
-}
-
-static int end_failed_poll(batch *wait)
-{
-    gt_call_fold(&wait->call);
-    return MPI_SUCCESS;
+    bool has_failed =
+        found && result == MPI_SUCCESS &&
+        (!*found || (gt_self.folding && gt_claims_are_idle(wait->count, wait->claims)));
+    return has_failed ? GT_MPI_POLLS : GT_MPI_COMPLETE;
 }
 
 /* At most the request at `*index` completed. */
-static int end_one(batch *wait, const int *index, int result)
+static int end_one(batch *wait, const int *found, const int *index, int result)
 {
-    gt_call_end(&wait->call, GT_MPI_COMPLETE, 1);
-    if (gt_took_message(result) && *index >= 0 && *index < wait->count)
-        gt_request_complete(&wait->call, wait->requests[*index], wait->statuses, result);
+    if (gt_call_end(&wait->call, kind_of(wait, result, found), 2) && gt_took_message(result) &&
+        *index >= 0 && *index < wait->count)
+        gt_request_complete(&wait->call, &wait->claims[*index], wait->statuses, result,
+                            wait->keeps);
     return result;
 }
 
 /* `*done` requests completed: those at `indices`, or without them, all. */
-static int end_some(batch *wait, const int *done, const int *indices, int result)
+static int end_some(batch *wait, const int *found, const int *done, const int *indices, int result)
 {
-    bool has_outcomes = result == MPI_SUCCESS || result == MPI_ERR_IN_STATUS;
+    bool has_outcomes = result == MPI_SUCCESS || gt_error_class(result) == MPI_ERR_IN_STATUS;
     int count = has_outcomes && *done != MPI_UNDEFINED ? *done : 0;
-    gt_call_end(&wait->call, GT_MPI_COMPLETE, (size_t)count);
+    if (!gt_call_end(&wait->call, kind_of(wait, result, found), (size_t)count))
+        return result;
     for (int i = 0; i < count; i++) {
         int code = result == MPI_SUCCESS ? MPI_SUCCESS : wait->statuses[i].MPI_ERROR;
-        if (code != MPI_ERR_PENDING)
-            gt_request_complete(&wait->call, wait->requests[indices ? indices[i] : i],
-                                &wait->statuses[i], code);
+        if (gt_error_class(code) != MPI_ERR_PENDING)
+            gt_request_complete(&wait->call, &wait->claims[indices ? indices[i] : i],
+                                &wait->statuses[i], code, wait->keeps);
     }
     return result;
 }
@@ -124,98 +111,70 @@ static int end_start(batch *start, const MPI_Request *handles, int result)
     int count = result == MPI_SUCCESS ? start->count : 0;
     gt_call_end(&start->call, GT_MPI_POST, (size_t)count);
     for (int i = 0; i < count; i++)
-        gt_request_start(&start->call, start->requests[i], handles[i]);
+        gt_request_start(&start->call, &start->claims[i], handles[i]);
     return result;
-}
-
-int gt_wrap_Start(MPI_Request *request)
-{
-    GT_UNWOUND batch start;
-    if (!begin(&start, GT_ID_Start, 1, request, NULL))
-        return GT_NEXT(Start)(request);
-    return end_start(&start, request, GT_NEXT(Start)(request));
-}
-
-int gt_wrap_Startall(int count, MPI_Request *requests)
-{
-    GT_UNWOUND batch start;
-    if (!begin(&start, GT_ID_Startall, count, requests, NULL))
-        return GT_NEXT(Startall)(count, requests);
-    return end_start(&start, requests, GT_NEXT(Startall)(count, requests));
 }
 
 static const int first = 0;
 
-int gt_wrap_Wait(MPI_Request *request, MPI_Status *status)
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are lists, and the name of a parameter */
+
+/* `status` names the parameter for statuses, which gets the wrapper's own if it is `ignore`. */
+#define BATCH(name, parameters, count, handles, status, ignore, only_looks, ending)                \
+    int gt_wrap_##name(GT_PARAMETERS parameters)                                                   \
+    {                                                                                              \
+        __auto_type next = GT_NEXT(name);                                                          \
+        GT_UNWOUND batch wait;                                                                     \
+        if (!gt_call_begin(&wait.call, GT_ID(name)) ||                                             \
+            !claim(&wait, count, handles, status == (ignore) ? NULL : status))                     \
+            return next(GT_ARGUMENTS parameters);                                                  \
+        wait.keeps = only_looks;                                                                   \
+        status = wait.statuses;                                                                    \
+        int result = next(GT_ARGUMENTS parameters);                                                \
+        return ending;                                                                             \
+    }
+#define ONE(name, parameters, count, handles, only_looks, found, index)                            \
+    BATCH(name, parameters, count, handles, status, MPI_STATUS_IGNORE, only_looks,                 \
+          end_one(&wait, found, index, result))
+#define MANY(name, parameters, only_looks, found, done, indices)                                   \
+    BATCH(name, parameters, count, requests, statuses, MPI_STATUSES_IGNORE, only_looks,            \
+          end_some(&wait, found, done, indices, result))
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* clang-format off */
+#define INDEX (int *, index)
+ONE(MPI_Wait, (REQUEST, STATUS), 1, request, false, NULL, &first)
+ONE(MPI_Test, (REQUEST, FLAG, STATUS), 1, request, false, flag, &first)
+ONE(MPI_Request_get_status, ((MPI_Request, request), FLAG, STATUS), 1, &request, true, flag, &first)
+
+ONE(MPI_Waitany, (REQUESTS, INDEX, STATUS), count, requests, false, NULL, index)
+ONE(MPI_Testany, (REQUESTS, INDEX, FLAG, STATUS), count, requests, false, flag, index)
+ONE(MPI_Request_get_status_any, (KEPT_REQUESTS, INDEX, FLAG, STATUS), count, requests, true, flag, index)
+
+MANY(MPI_Waitall, (REQUESTS, STATUSES), false, NULL, &count, NULL)
+MANY(MPI_Testall, (REQUESTS, FLAG, STATUSES), false, flag, &count, NULL)
+MANY(MPI_Request_get_status_all, (KEPT_REQUESTS, FLAG, STATUSES), true, flag, &count, NULL)
+
+MANY(MPI_Waitsome, (REQUESTS, SOME), false, NULL, done, indices)
+MANY(MPI_Testsome, (REQUESTS, SOME), false, done, done, indices)
+MANY(MPI_Request_get_status_some, (KEPT_REQUESTS, SOME), true, done, done, indices)
+/* clang-format on */
+
+int gt_wrap_MPI_Start(MPI_Request *request)
 {
-    GT_UNWOUND batch wait;
-    if (!begin(&wait, GT_ID_Wait, 1, request, one(status)))
-        return GT_NEXT(Wait)(request, status);
-    return end_one(&wait, &first, GT_NEXT(Wait)(request, wait.statuses));
+    __auto_type next = GT_NEXT(MPI_Start);
+    GT_UNWOUND batch start;
+    if (!gt_call_begin(&start.call, GT_ID_MPI_Start) || !claim(&start, 1, request, NULL))
+        return next(request);
+    return end_start(&start, request, next(request));
 }
 
-int gt_wrap_Test(MPI_Request *request, int *flag, MPI_Status *status)
+int gt_wrap_MPI_Startall(int count, MPI_Request *requests)
 {
-    GT_UNWOUND batch wait;
-    if (!begin(&wait, GT_ID_Test, 1, request, one(status)))
-        return GT_NEXT(Test)(request, flag, status);
-    int result = GT_NEXT(Test)(request, flag, wait.statuses);
-    return has_failed(&wait, result, flag) ? end_failed_poll(&wait)
-                                           : end_one(&wait, &first, result);
-}
-
-int gt_wrap_Waitany(int count, MPI_Request *requests, int *index, MPI_Status *status)
-{
-    GT_UNWOUND batch wait;
-    if (!begin(&wait, GT_ID_Waitany, count, requests, one(status)))
-        return GT_NEXT(Waitany)(count, requests, index, status);
-    return end_one(&wait, index, GT_NEXT(Waitany)(count, requests, index, wait.statuses));
-}
-
-int gt_wrap_Testany(int count, MPI_Request *requests, int *index, int *flag, MPI_Status *status)
-{
-    GT_UNWOUND batch wait;
-    if (!begin(&wait, GT_ID_Testany, count, requests, one(status)))
-        return GT_NEXT(Testany)(count, requests, index, flag, status);
-    int result = GT_NEXT(Testany)(count, requests, index, flag, wait.statuses);
-    return has_failed(&wait, result, flag) ? end_failed_poll(&wait) : end_one(&wait, index, result);
-}
-
-int gt_wrap_Waitall(int count, MPI_Request *requests, MPI_Status *statuses)
-{
-    GT_UNWOUND batch wait;
-    if (!begin(&wait, GT_ID_Waitall, count, requests, many(statuses)))
-        return GT_NEXT(Waitall)(count, requests, statuses);
-    return end_some(&wait, &count, NULL, GT_NEXT(Waitall)(count, requests, wait.statuses));
-}
-
-int gt_wrap_Testall(int count, MPI_Request *requests, int *flag, MPI_Status *statuses)
-{
-    GT_UNWOUND batch wait;
-    if (!begin(&wait, GT_ID_Testall, count, requests, many(statuses)))
-        return GT_NEXT(Testall)(count, requests, flag, statuses);
-    int result = GT_NEXT(Testall)(count, requests, flag, wait.statuses);
-    return has_failed(&wait, result, flag) ? end_failed_poll(&wait)
-                                           : end_some(&wait, &count, NULL, result);
-}
-
-int gt_wrap_Waitsome(int count, MPI_Request *requests, int *done, int *indices,
-                     MPI_Status *statuses)
-{
-    GT_UNWOUND batch wait;
-    if (!begin(&wait, GT_ID_Waitsome, count, requests, many(statuses)))
-        return GT_NEXT(Waitsome)(count, requests, done, indices, statuses);
-    int result = GT_NEXT(Waitsome)(count, requests, done, indices, wait.statuses);
-    return end_some(&wait, done, indices, result);
-}
-
-int gt_wrap_Testsome(int count, MPI_Request *requests, int *done, int *indices,
-                     MPI_Status *statuses)
-{
-    GT_UNWOUND batch wait;
-    if (!begin(&wait, GT_ID_Testsome, count, requests, many(statuses)))
-        return GT_NEXT(Testsome)(count, requests, done, indices, statuses);
-    int result = GT_NEXT(Testsome)(count, requests, done, indices, wait.statuses);
-    return has_failed(&wait, result, done) ? end_failed_poll(&wait)
-                                           : end_some(&wait, done, indices, result);
+    __auto_type next = GT_NEXT(MPI_Startall);
+    GT_UNWOUND batch start;
+    if (!gt_call_begin(&start.call, GT_ID_MPI_Startall) || !claim(&start, count, requests, NULL))
+        return next(count, requests);
+    return end_start(&start, requests, next(count, requests));
 }

@@ -1,90 +1,78 @@
-/* A back end's beginning and end: installing the wrappers, MPI_Init and MPI_Finalize. */
-#include "pmpi/comm.h"
+/* The calls that start MPI: MPI_Init and sessions, in any order. */
 #include "pmpi/request.h"
 
 #include <pthread.h>
 
-_Static_assert(GT_NAMES_MPI + GT_ID_COUNT <= GT_NAMES_CUDA, "every call needs a number");
-
-gt_function gt_next[GT_ID_COUNT];
-bool gt_mpi_active, gt_mpi_threaded;
-
-void gt_mpi_lock_slowly(bool lock)
-{
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    if (lock)
-        pthread_mutex_lock(&mutex);
-    else
-        pthread_mutex_unlock(&mutex);
-}
-
-GT_EXPORT gt_backend_install gtwrap_backend_install;
-
-void gtwrap_backend_install(gt_function functions[GT_ID_COUNT])
-{
-    static const gt_function wrappers[GT_ID_COUNT] = {
-#define GT_CALL(name, ...) (gt_function) gt_wrap_##name,
-#define GT_COLLECTIVE GT_CALL
-#define GT_BY_HAND GT_CALL
-#include "pmpi/calls.def"
-    };
-    for (size_t id = 0; id < GT_ID_COUNT; id++) {
-        gt_next[id] = functions[id];
-        functions[id] = functions[id] ? wrappers[id] : NULL;
-    }
-}
-
 /* The rank is defined before the call is recorded, so that the call goes to the right trace. */
+static int end_start(gt_call *call, int result)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    bool is_first = result == MPI_SUCCESS && !gt_mpi_started && gt_comms_start();
+    if (is_first)
+        gt_mpi_started = true;
+    pthread_mutex_unlock(&lock);
+    if (result == MPI_SUCCESS && call->name != GT_NAMES_MPI + GT_ID_MPI_Session_init) {
+        gt_comms_add_self();
+        gt_requests_start_up();
+    }
+    gt_call_end(call, is_first ? GT_MPI_INIT : GT_MPI_OTHER, 0);
+    return result;
+}
+
 static int end_init(gt_call *call, int result)
 {
+    int level = MPI_THREAD_SINGLE;
     if (result == MPI_SUCCESS) {
-        int level = MPI_THREAD_SINGLE;
-        PMPI_Query_thread(&level);
-        gt_mpi_threaded = level == MPI_THREAD_MULTIPLE;
-        gt_comms_start();
-        gt_requests_start_up();
-        gt_mpi_active = true;
+        gt_mpi.Query_thread(&level);
+        gt_world_began();
     }
-    gt_call_end(call, GT_MPI_INIT, 0);
-    return result;
+    if (level == MPI_THREAD_MULTIPLE)
+        gt_mpi_threaded = true;
+    return end_start(call, result);
 }
 
-int gt_wrap_Init(int *argc, char ***argv)
+int gt_wrap_MPI_Init(int *argc, char ***argv)
 {
-    if (gt_self.in_mpi)
-        return GT_NEXT(Init)(argc, argv);
+    __auto_type next = GT_NEXT(MPI_Init);
     GT_UNWOUND gt_call call;
-    gt_call_enter(&call, GT_ID_Init);
-    return end_init(&call, GT_NEXT(Init)(argc, argv));
+    if (!gt_call_enter(&call, GT_ID_MPI_Init))
+        return next(argc, argv);
+    return end_init(&call, next(argc, argv));
 }
 
-int gt_wrap_Init_thread(int *argc, char ***argv, int required, int *provided)
+int gt_wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    if (gt_self.in_mpi)
-        return GT_NEXT(Init_thread)(argc, argv, required, provided);
+    __auto_type next = GT_NEXT(MPI_Init_thread);
     GT_UNWOUND gt_call call;
-    gt_call_enter(&call, GT_ID_Init_thread);
-    return end_init(&call, GT_NEXT(Init_thread)(argc, argv, required, provided));
+    if (!gt_call_enter(&call, GT_ID_MPI_Init_thread))
+        return next(argc, argv, required, provided);
+    return end_init(&call, next(argc, argv, required, provided));
 }
 
-int gt_wrap_Finalize(void)
+/* Each session has a thread level of its own, and threads may each have a session. */
+int gt_wrap_MPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session *session)
 {
+    __auto_type next = GT_NEXT(MPI_Session_init);
     GT_UNWOUND gt_call call;
-    bool is_recorded = gt_call_begin(&call, GT_ID_Finalize);
-    int result = GT_NEXT(Finalize)();
-    if (is_recorded) {
-        gt_mpi_active = false;
-        gt_call_end(&call, GT_MPI_FINALIZE, 0);
+    if (!gt_call_enter(&call, GT_ID_MPI_Session_init))
+        return next(info, handler, session);
+    int result = next(info, handler, session);
+    if (result == MPI_SUCCESS) {
+        gt_mpi_threaded = true;
+        gt_session_began(*session);
     }
-    return result;
+    return end_start(&call, result);
 }
 
-/* It does not return, and so shows as the rank's open call. */
-int gt_wrap_Abort(MPI_Comm comm, int code)
+int gt_wrap_MPI_Session_finalize(MPI_Session *session)
 {
+    __auto_type next = GT_NEXT(MPI_Session_finalize);
     GT_UNWOUND gt_call call;
-    bool is_recorded = gt_call_begin(&call, GT_ID_Abort);
-    int result = GT_NEXT(Abort)(comm, code);
+    bool is_recorded = gt_call_begin(&call, GT_ID_MPI_Session_finalize);
+    if (session)
+        gt_session_ending(*session);
+    int result = next(session);
     if (is_recorded)
         gt_call_end(&call, GT_MPI_OTHER, 0);
     return result;

@@ -1,15 +1,40 @@
-/* Blocking sends, receives and probes. */
+/* Sends, receives and probes. All of this follows a call that MPI has accepted. */
 #ifndef GT_PMPI_MESSAGE_H
 #define GT_PMPI_MESSAGE_H
 
-#include "pmpi/call.h"
+#include "pmpi/data.h"
+#include "pmpi/posting.h"
 
-void gt_sent(gt_call *call, MPI_Comm handle, int dest, int tag, int64_t bytes);
+static inline gt_posting gt_outgoing(gt_call *call, int dest, int tag, gt_data data)
+{
+    const gt_comm *comm = gt_on(call);
+    return (gt_posting){.action = {0, data.bytes, comm->number, gt_world_rank(comm, dest), tag,
+                                   GT_OP_SEND_POST, data.memory},
+                        .has_action = dest != MPI_PROC_NULL};
+}
+
+static inline gt_posting gt_incoming(gt_call *call, int source, int tag, const void *buffer)
+{
+    gt_comm *comm = gt_on(call);
+    return (gt_posting){.action = {0, 0, comm->number, gt_world_rank(comm, source),
+                                   tag == MPI_ANY_TAG ? GT_ANY : tag, GT_OP_RECV_POST,
+                                   gt_locate(buffer, call->end)},
+                        .comm = source == MPI_ANY_SOURCE && comm != &gt_world ? comm : NULL,
+                        .has_action = source != MPI_PROC_NULL};
+}
+
+/* Records a send, or a blocking receive; or else counts it, and returns false. */
+bool gt_message_add(gt_call *call, const gt_action *action);
+
+/* Blocking calls. The status has the true source and tag. */
+void gt_sent(gt_call *call, gt_posting send);
+void gt_received(gt_call *call, const void *buffer, const MPI_Status *status, int code);
+void gt_probed(gt_call *call, const MPI_Status *status);
 
 /* Whether a receive that ended with this code took a message: a truncated one did. */
-bool gt_took_message(int code);
-
-/* What arrived, or -1 if `code` says that it was cut off. */
-int64_t gt_received_bytes(const MPI_Status *status, int code);
+static inline bool gt_took_message(int code)
+{
+    return code == MPI_SUCCESS || gt_error_class(code) == MPI_ERR_TRUNCATE;
+}
 
 #endif

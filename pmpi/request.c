@@ -1,242 +1,268 @@
 #include "pmpi/request.h"
 
-#include "pmpi/comm.h"
 #include "pmpi/message.h"
-#include "util/map.h"
 
-#include <stdlib.h>
+enum { FREE, WRITING, POSTED, CLAIMED, PHASES };
 
-struct gt_request {
-    MPI_Request handle;
-    gt_comm *comm;
-    uint64_t serial; /* 0 if the posting was dropped */
-    int64_t posted, bytes;
-    int32_t peer, tag;
-    gt_direction direction;
-    bool is_persistent, is_active, has_peer;
-    atomic_bool is_cancelling;
-    gt_request *next_spare;
-};
+/* Libraries give one shared handle to much that is complete at once, such as short sends. One is
+ * found at the start. Others, as with UCX, show by coming again before they were waited for. */
+enum { UNSHARED, SEEN_SHARED, SHARED };
 
-static gt_map by_handle = GT_MAP_OF(gt_request *);
-static gt_request *spares;
+static gt_handles requests, messages;
 
-/* Stands for a request that came from a call which we do not record. */
-static gt_request foreign;
+static gt_request *add(gt_handles *table, uint64_t key)
+{
+    gt_request *request = gt_handles_find(table, key);
+    return request ? request : gt_handles_add(table, key, sizeof *request);
+}
 
-/* Open MPI gives one shared handle to all that is complete at once, such as a short send. */
-static MPI_Request complete_at_once;
+gt_request *gt_request_find(MPI_Request handle)
+{
+    return gt_handles_find(&requests, GT_KEY(handle));
+}
 
 void gt_requests_start_up(void)
 {
     MPI_Request handles[2];
     for (int i = 0; i < 2; i++)
-        PMPI_Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_SELF, &handles[i]);
-    complete_at_once = handles[0] == handles[1] ? handles[0] : MPI_REQUEST_NULL;
+        gt_mpi.Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_SELF, &handles[i]);
+    gt_request *shared = handles[0] == handles[1] ? add(&requests, GT_KEY(handles[0])) : NULL;
+    if (shared)
+        shared->sharing = SHARED;
     for (int i = 0; i < 2; i++)
-        PMPI_Wait(&handles[i], MPI_STATUS_IGNORE);
+        gt_mpi.Wait(&handles[i], MPI_STATUS_IGNORE);
 }
 
-/* NULL when out of memory; its completion will then read as unmatched. */
-static gt_request *remember(const gt_request *model)
+static uint64_t with_phase(uint64_t state, unsigned phase)
 {
-    gt_mpi_lock();
-    gt_request *request = spares ? spares : calloc(1, sizeof *request);
-    gt_request **slot = request ? gt_map_try_put(&by_handle, (uintptr_t)model->handle) : NULL;
-    if (slot) {
-        spares = request->next_spare;
-        *request = *model;
-        request->comm->holders++;
-        *slot = request;
-    } else {
-        spares = request;
+    return state / PHASES * PHASES + phase;
+}
+
+/* False if another thread changed it first. */
+static bool change(gt_request *request, uint64_t from, uint64_t to)
+{
+    if (gt_mpi_threaded)
+        return atomic_compare_exchange_strong(&request->state, &from, to);
+    if (atomic_load_explicit(&request->state, memory_order_relaxed) != from)
+        return false;
+    atomic_store_explicit(&request->state, to, memory_order_relaxed);
+    return true;
+}
+
+/* Takes the handle for a new posting, unless an earlier one has it still. */
+static bool reserve(gt_request *request)
+{
+    for (;;) {
+        uint64_t state = request->state;
+        if (state % PHASES == WRITING || state % PHASES == POSTED)
+            return false;
+        if (change(request, state, with_phase(state + PHASES, WRITING)))
+            return true;
     }
-    gt_mpi_unlock();
-    return slot ? request : NULL;
 }
 
-static void forget(gt_request *request)
+/* Without memory the request stays unknown, and so does what a receive will take. */
+static void store(gt_request *request, const gt_posting *posting)
 {
-    gt_mpi_lock();
-    gt_request **slot = gt_map_get(&by_handle, (uintptr_t)request->handle);
-    if (slot && *slot == request)
-        gt_map_remove(&by_handle, (uintptr_t)request->handle);
-    gt_comm_release(request->comm);
-    request->next_spare = spares;
-    spares = request;
-    gt_mpi_unlock();
-}
-
-static gt_request describe(MPI_Request handle, gt_direction direction, MPI_Comm comm, int peer,
-                           int tag, int64_t bytes)
-{
-    gt_comm *found = gt_comm_find(comm);
-    return (gt_request){.handle = handle,
-                        .comm = found,
-                        .bytes = bytes,
-                        .peer = gt_world_rank(found, peer),
-                        .tag = tag == MPI_ANY_TAG ? GT_ANY : tag,
-                        .direction = direction,
-                        .has_peer = peer != MPI_PROC_NULL};
-}
-
-/* A dropped receive is counted only when it completes, as a wildcard has no channel before. */
-static void activate(gt_call *call, gt_request *request, uint64_t serial)
-{
-    request->is_active = request->has_peer;
-    if (!request->is_active)
+    if (!request) {
+        if (posting->is_persistent || (posting->has_action && !posting->is_recorded))
+            gt_skip_give_up(gt_clock());
         return;
-    bool sends = request->direction == GT_SENDS;
-    uint32_t comm = request->comm->number;
-    bool recorded = gt_call_add(call, sends ? GT_OP_SEND_POST : GT_OP_RECV_POST, comm, serial,
-                                request->peer, request->tag, request->bytes);
-    request->serial = recorded ? serial : 0;
-    request->posted = call->start;
-    if (!recorded && sends)
-        gt_skip_message(GT_OP_SEND, comm, request->peer, request->tag, call->start);
+    }
+    uint64_t state = request->state;
+    request->posting = *posting;
+    atomic_store_explicit(&request->sharing, UNSHARED, memory_order_relaxed);
+    atomic_store_explicit(&request->is_cancelling, false, memory_order_relaxed);
+    atomic_store_explicit(&request->state, with_phase(state + PHASES, POSTED),
+                          memory_order_release);
 }
 
-void gt_request_post(gt_call *call, MPI_Request handle, gt_direction direction, MPI_Comm comm,
-                     int peer, int tag, int64_t bytes)
+/* A handle that only seems shared, because its end escaped us, is told by not being complete. */
+static bool is_complete_at_once(gt_request *request, const gt_posting *posting, MPI_Request handle)
 {
-    gt_request request = describe(handle, direction, comm, peer, tag, bytes);
-    bool is_complete = handle == complete_at_once;
-    activate(call, &request, is_complete ? 0 : gt_next_serial());
-    if (!is_complete)
-        remember(&request);
+    uint8_t sharing = atomic_load_explicit(&request->sharing, memory_order_relaxed);
+    if (sharing == UNSHARED && reserve(request))
+        return false;
+    if (gt_posting_needs_status(posting))
+        return false;
+    int is_complete = sharing == SHARED;
+    if (!is_complete) {
+        gt_mpi.Request_get_status(handle, &is_complete, MPI_STATUS_IGNORE);
+        request->sharing = is_complete ? SEEN_SHARED : UNSHARED;
+    }
+    return is_complete;
 }
 
-void gt_request_prepare(gt_call *call, MPI_Request handle, gt_direction direction, MPI_Comm comm,
-                        int peer, int tag, int64_t bytes)
+void gt_request_post(gt_call *call, gt_posting posting, MPI_Request handle)
 {
-    gt_request request = describe(handle, direction, comm, peer, tag, bytes);
-    request.is_persistent = true;
-    if (!remember(&request))
-        gt_skip_give_up(call->start);
+    gt_request *request = add(&requests, GT_KEY(handle));
+    if (request && is_complete_at_once(request, &posting, handle)) {
+        gt_posting_pass(call, &posting);
+        return;
+    }
+    gt_posting_hold(&posting);
+    gt_posting_begin(call, &posting);
+    store(request, &posting);
 }
 
-void gt_requests_find(int count, const MPI_Request *handles, gt_request **found)
+void gt_request_continue(gt_posting posting, MPI_Request handle)
 {
-    gt_mpi_lock();
+    gt_request *request = add(&requests, GT_KEY(handle));
+    if (!request || !is_complete_at_once(request, &posting, handle))
+        store(request, &posting);
+}
+
+void gt_request_prepare(gt_posting posting, MPI_Request handle)
+{
+    posting.is_persistent = true;
+    gt_posting_hold(&posting);
+    store(add(&requests, GT_KEY(handle)), &posting);
+}
+
+void gt_request_exchange(gt_call *call, gt_posting send, gt_posting receive, MPI_Request handle)
+{
+    if (!receive.has_action) {
+        gt_request_post(call, send, handle);
+        return;
+    }
+    gt_posting_begin(call, &send);
+    receive.send_serial = send.is_recorded ? send.action.serial : 0;
+    receive.is_exchange = true;
+    gt_request_post(call, receive, handle);
+}
+
+static void claim_one(gt_request *request, gt_claim *claim)
+{
+    claim->state = request ? atomic_load_explicit(&request->state, memory_order_acquire) : FREE;
+    bool is_shared = request && (atomic_load_explicit(&request->sharing, memory_order_relaxed) ||
+                                 claim->state % PHASES == WRITING);
+    claim->is_foreign = !is_shared && claim->state % PHASES == FREE;
+    claim->request = is_shared || claim->is_foreign ? NULL : request;
+    if (!claim->request)
+        return;
+    claim->posting = request->posting;
+    claim->state = with_phase(claim->state, CLAIMED);
+    atomic_store_explicit(&request->state, claim->state, memory_order_release);
+}
+
+void gt_requests_claim(int count, const MPI_Request *handles, gt_claim *claims)
+{
     for (int i = 0; i < count; i++) {
-        if (!handles || handles[i] == MPI_REQUEST_NULL || handles[i] == complete_at_once) {
-            found[i] = NULL;
+        if (handles && handles[i] != MPI_REQUEST_NULL) {
+            claim_one(gt_request_find(handles[i]), &claims[i]);
         } else {
-            gt_request **slot = gt_map_get(&by_handle, (uintptr_t)handles[i]);
-            found[i] = slot ? *slot : &foreign;
+            claims[i].request = NULL;
+            claims[i].is_foreign = false;
         }
     }
-    gt_mpi_unlock();
 }
 
-static gt_request *find_own(MPI_Request handle)
-{
-    gt_request *request = NULL;
-    gt_requests_find(1, &handle, &request);
-    return request == &foreign ? NULL : request;
-}
-
-/* Open MPI replaces a request whose last message is still under way, as a buffered one can be. */
-void gt_request_start(gt_call *call, gt_request *request, MPI_Request handle)
-{
-    if (!request || request == &foreign)
-        return;
-    if (handle != request->handle) {
-        gt_request renamed = *request;
-        renamed.handle = handle;
-        gt_request *successor = remember(&renamed);
-        forget(request);
-        request = successor;
-    }
-    if (request)
-        activate(call, request, gt_next_serial());
-    else
-        gt_skip_give_up(call->start);
-}
-
-bool gt_requests_are_idle(int count, gt_request *const *requests)
+bool gt_claims_are_idle(int count, const gt_claim *claims)
 {
     for (int i = 0; i < count; i++)
-        if (requests[i] && (!requests[i]->is_persistent || requests[i]->is_active))
+        if (claims[i].is_foreign || (claims[i].request && (claims[i].posting.is_active ||
+                                                           (!claims[i].posting.is_persistent &&
+                                                            !claims[i].posting.has_ended))))
             return false;
     return true;
 }
 
-void gt_request_cancelling(MPI_Request handle)
+static void give_back(const gt_claim *claim)
 {
-    gt_request *request = find_own(handle);
+    change(claim->request, claim->state, with_phase(claim->state, FREE));
+}
+
+void gt_message_matched(gt_call *call, const MPI_Status *status, MPI_Message handle)
+{
+    gt_posting posting = gt_incoming(call, status->MPI_SOURCE, status->MPI_TAG, NULL);
+    gt_posting_begin(call, &posting);
+    if (posting.has_action)
+        store(add(&messages, GT_KEY(handle)), &posting);
+}
+
+/* The entry is left as it is, for the program to try again if MPI refuses its arguments. */
+gt_posting gt_message_take(const MPI_Message *handle, const void *buffer, const gt_call *call)
+{
+    gt_claim claim;
+    claim_one(handle ? gt_handles_find(&messages, GT_KEY(*handle)) : NULL, &claim);
+    if (!claim.request)
+        return GT_NO_POSTING;
+    claim.posting.action.memory = gt_locate(buffer, call->start);
+    return claim.posting;
+}
+
+/* Open MPI replaces a request whose last message is still under way, as a buffered one can be. */
+void gt_request_start(gt_call *call, gt_claim *claim, MPI_Request handle)
+{
+    gt_request *request = claim->request;
+    if (!request) {
+        if (claim->is_foreign)
+            gt_skip_give_up(call->start);
+        return;
+    }
+    gt_posting_begin(call, &claim->posting);
+    if (GT_KEY(handle) != request->handle.key) {
+        give_back(claim);
+        request = add(&requests, GT_KEY(handle));
+    }
+    store(request, &claim->posting);
+    if (request && claim->posting.partitions)
+        request->unready = claim->posting.partitions;
+}
+
+void gt_request_cancelling(const MPI_Request *handle)
+{
+    gt_request *request = handle ? gt_request_find(*handle) : NULL;
+    gt_postings_may_be_cancelled = true;
     if (request)
         request->is_cancelling = true;
 }
 
-static void add_unknown(gt_call *call)
+void gt_request_complete(gt_call *call, gt_claim *claim, const MPI_Status *status, int code,
+                         bool is_kept)
 {
-    gt_call_add(call, GT_OP_UNKNOWN, 0, 0, GT_NOBODY, GT_NOBODY, -1);
-}
-
-static void record_outcome(gt_call *call, const gt_request *request, const MPI_Status *status,
-                           int code)
-{
-    int cancelled = 0;
-    if (request->is_cancelling)
-        PMPI_Test_cancelled(status, &cancelled);
-    bool sends = request->direction == GT_SENDS, arrived = !sends && !cancelled;
-    gt_op op = cancelled ? GT_OP_CANCELLED : sends ? GT_OP_SEND_DONE : GT_OP_RECV_DONE;
-    uint32_t comm = request->comm->number;
-    int32_t peer = arrived ? gt_world_rank(request->comm, status->MPI_SOURCE) : request->peer;
-    int32_t tag = arrived ? status->MPI_TAG : request->tag;
-    if (request->serial) {
-        int64_t bytes = arrived ? gt_received_bytes(status, code) : request->bytes;
-        if (!gt_call_add(call, op, comm, request->serial, peer, tag, bytes) &&
-            op != GT_OP_SEND_DONE)
-            gt_skip_outcome(op, request->serial, peer, tag);
+    if (claim->is_foreign)
+        gt_call_add_unknown(call);
+    if (!claim->request)
         return;
+    gt_posting *posting = &claim->posting;
+    gt_posting_end(call, posting, status, code);
+    if (!is_kept && !posting->is_persistent) {
+        gt_posting_release(posting);
+        give_back(claim);
+    } else if (!posting->partitions || claim->request->unready >= 0) {
+        /* Reading `unready` puts this after the threads that made the partitions ready. */
+        store(claim->request, posting);
     }
-    add_unknown(call);
-    if (arrived)
-        gt_skip_message(GT_OP_RECV, comm, peer, tag, request->posted);
-    else if (sends && cancelled)
-        gt_skip_give_up(request->posted);
-}
-
-void gt_request_complete(gt_call *call, gt_request *request, const MPI_Status *status, int code)
-{
-    if (!request)
-        return;
-    if (request == &foreign) {
-        add_unknown(call);
-        return;
-    }
-    if (request->is_active && gt_took_message(code))
-        record_outcome(call, request, status, code);
-    request->is_active = false;
-    atomic_store_explicit(&request->is_cancelling, false, memory_order_relaxed);
-    if (!request->is_persistent)
-        forget(request);
 }
 
 /* A receive that is freed in flight never tells what it took. If it was being cancelled, not even
  * whether it took anything, so its channel can no longer be counted on. */
-int gt_wrap_Request_free(MPI_Request *handle)
+int gt_wrap_MPI_Request_free(MPI_Request *handle)
 {
+    __auto_type next = GT_NEXT(MPI_Request_free);
     GT_UNWOUND gt_call call;
-    gt_request *request = handle ? find_own(*handle) : NULL;
-    bool is_recorded = gt_call_begin(&call, GT_ID_Request_free);
-    bool is_in_doubt =
-        is_recorded && request && request->is_active &&
-        (request->is_cancelling || (!request->serial && request->direction == GT_RECEIVES));
+    if (!gt_call_begin(&call, GT_ID_MPI_Request_free))
+        return next(handle);
+    gt_claim claim;
+    gt_requests_claim(1, handle, &claim);
+    gt_posting *posting = &claim.posting;
+    bool is_in_doubt = claim.request && posting->is_active &&
+                       (claim.request->is_cancelling ||
+                        (!posting->is_recorded && posting->action.op == GT_OP_RECV_POST));
     int is_done = 0;
     MPI_Status status;
     if (is_in_doubt)
-        PMPI_Request_get_status(*handle, &is_done, &status);
-    int result = GT_NEXT(Request_free)(handle);
-    if (is_recorded)
-        gt_call_end(&call, GT_MPI_POST, 1);
+        gt_mpi.Request_get_status(*handle, &is_done, &status);
+    int result = next(handle);
+    gt_call_end(&call, GT_MPI_POST, 1);
+    if (!claim.request || result != MPI_SUCCESS)
+        return result;
     if (is_done)
-        record_outcome(&call, request, &status, MPI_SUCCESS);
+        gt_posting_end(&call, posting, &status, MPI_SUCCESS);
     else if (is_in_doubt)
-        gt_skip_give_up(request->posted);
-    if (request && result == MPI_SUCCESS)
-        forget(request);
+        gt_skip_give_up(posting->began);
+    gt_posting_release(posting);
+    give_back(&claim);
     return result;
 }

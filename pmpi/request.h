@@ -1,34 +1,65 @@
-/* The sends and receives that are in flight, by request handle. Any thread may call. */
+/* What is in flight, by request handle, with no lock. Any thread may call.
+ *
+ * Once MPI has completed a request, it may give the handle to another thread before we have looked
+ * at it. So a call that may complete requests claims them first, which copies what they stand for.
+ */
 #ifndef GT_PMPI_REQUEST_H
 #define GT_PMPI_REQUEST_H
 
-#include "pmpi/call.h"
+#include "pmpi/handles.h"
+#include "pmpi/posting.h"
 
-typedef enum { GT_SENDS, GT_RECEIVES } gt_direction;
-
-typedef struct gt_request gt_request;
+typedef struct {
+    gt_handle handle;
+    _Atomic uint64_t state; /* a phase, and above it the number of postings with this handle */
+    _Atomic uint8_t sharing;
+    atomic_bool is_cancelling;
+    _Atomic int64_t unready; /* partitions */
+    gt_posting posting;
+} gt_request;
 
 /* After MPI_Init. */
 void gt_requests_start_up(void);
 
 /* A request that is now active, and a persistent one that is not yet. */
-void gt_request_post(gt_call *call, MPI_Request handle, gt_direction direction, MPI_Comm comm,
-                     int peer, int tag, int64_t bytes);
-void gt_request_prepare(gt_call *call, MPI_Request handle, gt_direction direction, MPI_Comm comm,
-                        int peer, int tag, int64_t bytes);
+void gt_request_post(gt_call *call, gt_posting posting, MPI_Request handle);
+void gt_request_prepare(gt_posting posting, MPI_Request handle);
 
-/* `request` was looked up before it was started, and `handle` is what it is called now. */
-void gt_request_start(gt_call *call, gt_request *request, MPI_Request handle);
-void gt_request_cancelling(MPI_Request handle);
+/* One request for both. */
+void gt_request_exchange(gt_call *call, gt_posting send, gt_posting receive, MPI_Request handle);
 
-/* Look requests up before the call that may complete them: after it, another thread may already
- * have been given the same handle. NULL stands for one with nothing to record. */
-void gt_requests_find(int count, const MPI_Request *handles, gt_request **found);
+/* A request for something whose posting is recorded already. */
+void gt_request_continue(gt_posting posting, MPI_Request handle);
+
+/* A matched probe takes its message out of MPI's order, and so counts as posting the receive. */
+void gt_message_matched(gt_call *call, const MPI_Status *status, MPI_Message handle);
+
+/* Before the call that receives such a message into `buffer`. */
+gt_posting gt_message_take(const MPI_Message *handle, const void *buffer, const gt_call *call);
+
+/* NULL if we never saw that handle. */
+gt_request *gt_request_find(MPI_Request handle);
+
+/* Before the real MPI_Cancel. */
+void gt_request_cancelling(const MPI_Request *handle);
+
+typedef struct {
+    gt_request *request; /* NULL if there is nothing of ours to end */
+    bool is_foreign;     /* it came from a call that we do not record */
+    uint64_t state;
+    gt_posting posting;
+} gt_claim;
+
+void gt_requests_claim(int count, const MPI_Request *handles, gt_claim *claims);
 
 /* Whether all of these are null or inactive, so that there is nothing to complete. */
-bool gt_requests_are_idle(int count, gt_request *const *requests);
+bool gt_claims_are_idle(int count, const gt_claim *claims);
 
-/* `code` is the request's own error code. */
-void gt_request_complete(gt_call *call, gt_request *request, const MPI_Status *status, int code);
+/* `handle` is what the request is called now that it has been started. */
+void gt_request_start(gt_call *call, gt_claim *claim, MPI_Request handle);
+
+/* `code` is the request's own error code. With `is_kept`, the handle is still the program's. */
+void gt_request_complete(gt_call *call, gt_claim *claim, const MPI_Status *status, int code,
+                         bool is_kept);
 
 #endif

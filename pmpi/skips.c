@@ -1,11 +1,15 @@
 #include "pmpi/skips.h"
 
-#include "pmpi/call.h"
 #include "util/map.h"
+#include "wrap/collect/collect.h"
+
+#include <pthread.h>
 
 enum { MOST_SKIPS = 1 << 15 };
 
 atomic_bool gt_skips_pending;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* A row whose count is 0 has been recorded. */
 static gt_map skips = GT_MAP_OF(gt_mpi_skip_row);
@@ -27,7 +31,7 @@ static void add(gt_mpi_skip_row skip)
 {
     uint64_t key = gt_mix(gt_mix(gt_mix(skip.serial, skip.op), skip.comm), (uint32_t)skip.peer);
     key = gt_mix(key, (uint32_t)skip.tag);
-    gt_mpi_lock();
+    pthread_mutex_lock(&lock);
     gt_mpi_skip_row *row = NULL;
     while ((row = gt_map_get(&skips, key)) && !is_same(row, &skip))
         key++;
@@ -43,7 +47,7 @@ static void add(gt_mpi_skip_row skip)
         row->count++;
     }
     gt_skips_pending = true;
-    gt_mpi_unlock();
+    pthread_mutex_unlock(&lock);
 }
 
 void gt_skip_message(gt_op op, uint32_t comm, int32_t peer, int32_t tag, int64_t time)
@@ -59,10 +63,10 @@ void gt_skip_outcome(gt_op op, uint64_t serial, int32_t peer, int32_t tag)
 
 void gt_skip_give_up(int64_t time)
 {
-    gt_mpi_lock();
+    pthread_mutex_lock(&lock);
     give_up(time);
     gt_skips_pending = true;
-    gt_mpi_unlock();
+    pthread_mutex_unlock(&lock);
 }
 
 static bool record(gt_mpi_skip_row *row)
@@ -82,7 +86,7 @@ bool gt_skips_flush_slowly(void)
 {
     if (!gt_ring_reserve(sizeof(gt_skip_record)))
         return false;
-    gt_mpi_lock();
+    pthread_mutex_lock(&lock);
     bool flushed = record(&given_up);
     size_t position = 0;
     for (gt_mpi_skip_row *row; flushed && (row = gt_map_next(&skips, &position));)
@@ -91,6 +95,6 @@ bool gt_skips_flush_slowly(void)
         gt_map_clear(&skips);
         gt_skips_pending = false;
     }
-    gt_mpi_unlock();
+    pthread_mutex_unlock(&lock);
     return flushed;
 }

@@ -135,6 +135,8 @@ static void set_program_variables(const gt_launch *launch)
 {
     set_shared_variables(launch);
     setenv(GT_ENV_SOCKET, launch->socket_name, 1);
+    if (launch->mpi_impl)
+        setenv(GT_ENV_MPI_IMPL, launch->mpi_impl, 1);
     if (launch->collectors & GT_COLLECT_NVTX)
         setenv("NVTX_INJECTION64_PATH", path_of(launch, CORE_LIBRARY).text, 1);
     if (launch->collectors & GT_COLLECT_CUDA && !launch->cuda_note)
@@ -231,6 +233,7 @@ static _Noreturn void become_writer(const gt_launch *launch, pid_t program, int 
     set_shared_variables(launch);
     setenv(GT_ENV_OUTPUT, launch->pattern, 1);
     setenv(GT_ENV_CUDA_NOTE, launch->cuda_note ? launch->cuda_note : "", 1);
+    setenv(GT_ENV_MPI_NOTE, launch->mpi_note ? launch->mpi_note : "", 1);
 
     const int64_t numbers[] = {program, launch->started.ticks, launch->started.ns, launch->force};
     enum { NUMBERS = sizeof numbers / sizeof *numbers };

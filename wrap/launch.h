@@ -14,6 +14,8 @@ typedef struct {
     unsigned collectors;
     bool force;
     const char *cuda_note;      /* NULL if CUDA can be recorded */
+    const char *mpi_note;       /* NULL unless it is known that MPI cannot */
+    const char *mpi_impl;       /* NULL if it is to be recognised */
     char folder[PATH_MAX - 64]; /* of our libraries and the writer */
     char socket_name[GT_SOCKET_NAME_SIZE];
     int listener;

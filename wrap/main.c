@@ -1,4 +1,5 @@
 /* gtwrap: runs a program and records it. */
+#include "util/binary.h"
 #include "util/file.h"
 #include "util/message.h"
 #include "util/options.h"
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *output = "gtwrap-%h-%p", *force, *trace;
+static const char *output = "gtwrap-%h-%p", *force, *trace, *mpi_impl;
 
 static const gt_option options[] = {
     {"output", 'o', "PATTERN",
@@ -23,6 +24,10 @@ static const gt_option options[] = {
      false},
     {"trace", 't', "LIST", "what to record: any of cuda,nvtx,mpi (the default is all), or none",
      &trace, true},
+    {"mpi-impl", 0, "NAME",
+     "openmpi or mpich: the ABI of an MPI library whose name gtwrap\n"
+     "does not know",
+     &mpi_impl, true},
     {0}};
 
 static const gt_command command = {
@@ -58,22 +63,23 @@ static bool is_executable(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & 0111;
 }
 
-/* So that a mistyped program leaves no folders behind. Anything subtler is left to exec. */
-static bool surely_cannot_run(const char *program)
+/* False if the program surely cannot run: a mistyped one must leave no folders behind. Anything
+ * subtler is left to exec. */
+static bool find_program(const char *program, char path[PATH_MAX])
 {
+    snprintf(path, PATH_MAX, "%s", program);
     if (strchr(program, '/'))
-        return !is_executable(program);
+        return is_executable(program);
     for (const char *folder = getenv("PATH"); folder; folder++) {
-        char path[PATH_MAX];
         int length = (int)strcspn(folder, ":");
-        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", program);
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", program);
         if (is_executable(path))
-            return false;
+            return true;
         folder += length;
         if (!*folder)
-            return true;
+            return false;
     }
-    return false;
+    return true;
 }
 
 /* Alone, we refuse to start. In a parallel job that would abort the other ranks, or leave them
@@ -102,13 +108,20 @@ int main(int argc, char **argv)
     launch.pattern = output;
     launch.collectors = parse_collectors(trace ? trace : "cuda,nvtx,mpi");
     launch.force = gt_option_is_on(force);
+    static const char *const abis[] = {"openmpi", "mpich", NULL};
+    launch.mpi_impl = mpi_impl ? abis[gt_option_choice("--mpi-impl", mpi_impl, abis)] : NULL;
 
     gt_identity who = gt_guess_identity(getpid());
     gt_expansion name;
     if (!gt_pattern_expand(output, who, &name))
         gt_usage_error("bad pattern in -o '%s': %s", output, name.error);
-    if (surely_cannot_run(argv[0]))
+    char program[PATH_MAX];
+    if (!find_program(argv[0], program))
         gt_launch_directly(argv);
+    /* In any other program, the preloaded library looks for itself. */
+    if (launch.collectors & GT_COLLECT_MPI && gt_binary_is_static(program) &&
+        gt_binary_has_mpi(program))
+        launch.mpi_note = GT_STATIC_MPI;
     /* A folder that is named after the program's pid has to wait for the program. */
     gt_expansion other;
     gt_pattern_expand(output, (gt_identity){0, who.rank, who.size}, &other);
@@ -125,5 +138,7 @@ int main(int argc, char **argv)
         give_up(argv, who, NULL, 0);
     if (launch.cuda_note && who.rank <= 0 && (trace || access("/dev/nvidiactl", F_OK) == 0))
         gt_say("CUDA is not recorded: %s", launch.cuda_note);
+    if (launch.mpi_note && who.rank <= 0)
+        gt_say("MPI is not recorded: %s", launch.mpi_note);
     gt_supervise(&launch);
 }

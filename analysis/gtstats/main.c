@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define REPORTS(X) X(capture_sum) X(clock_sync) X(mpi_wait_sum) X(mpi_msg_matrix)
+#define REPORTS(X) X(capture_sum) X(clock_sync) X(mpi_wait_sum) X(mpi_msg_matrix) X(mpi_call_sum)
 
 #define NAME(report) #report,
 #define FUNCTION(report) gt_##report,
@@ -18,6 +18,7 @@ static const gt_option options[] = {{"report", 'r', "LIST",
                                      "clock_sync      each rank's clock offset, drift and error\n"
                                      "mpi_wait_sum    MPI time and wait by call and pattern\n"
                                      "mpi_msg_matrix  point-to-point messages between ranks\n"
+                                     "mpi_call_sum    MPI bytes and time by call and communicator\n"
                                      "The default is all of them, one after the other.",
                                      &wanted, true},
                                     {0}};

@@ -8,6 +8,7 @@
 
 void gt_capture_sum(const gt_query *query);
 void gt_clock_sync(const gt_query *query);
+void gt_mpi_call_sum(const gt_query *query);
 void gt_mpi_msg_matrix(const gt_query *query);
 void gt_mpi_wait_sum(const gt_query *query);
 

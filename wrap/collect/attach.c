@@ -36,6 +36,7 @@ static void forget_parent(void)
     segment = NULL;
     attach_tried = false;
     running &= GT_COLLECT_NVTX;
+    gt_config.locate = NULL;
     pthread_mutex_init(&lock, NULL);
     gt_rings_forget();
 }
@@ -48,6 +49,8 @@ static void read_settings(void)
     snprintf(socket_name, sizeof socket_name, "%s", name);
     gt_config.collectors = (unsigned)strtoul(collectors, NULL, 10);
     gt_config.cycles = getenv(GT_ENV_CYCLES) != NULL;
+    const char *mpi_impl = getenv(GT_ENV_MPI_IMPL);
+    snprintf(gt_config.mpi_impl, sizeof gt_config.mpi_impl, "%s", mpi_impl ? mpi_impl : "");
     loaded_ns = gt_now(CLOCK_MONOTONIC_RAW);
     loaded_ticks = gt_clock();
     pthread_atfork(NULL, NULL, forget_parent);
@@ -167,7 +170,8 @@ void gt_collector_failed(unsigned collector, const char *format, ...)
     va_start(args, format);
     vsnprintf(reason, sizeof reason, format, args);
     va_end(args);
-    dprintf(STDERR_FILENO, "gtwrap: %s is not recorded: %s\n",
-            collector == GT_COLLECT_MPI ? "MPI" : "CUDA", reason);
+    if (collector != GT_COLLECT_MPI || gt_launcher_rank() <= 0)
+        dprintf(STDERR_FILENO, "gtwrap: %s is not recorded: %s\n",
+                collector == GT_COLLECT_MPI ? "MPI" : "CUDA", reason);
     gt_define(GT_RECORD_NOTE, 0, (int64_t[3]){collector}, reason);
 }

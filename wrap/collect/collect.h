@@ -21,7 +21,9 @@ typedef struct {
     uint64_t mask;
     gt_ring *ring;
     uint64_t serial;
-    bool dropping, folding, in_mpi;
+    uintptr_t mpi_frame; /* the stack frame of the MPI call in progress, or 0 */
+    uint8_t door;        /* by which the latest MPI call came in */
+    bool dropping, folding;
 } gt_thread;
 
 extern GT_THREAD_LOCAL gt_thread gt_self GT_SHARED(self);
@@ -30,6 +32,9 @@ typedef struct {
     unsigned collectors; /* those asked for */
     bool cycles;
     int64_t ticks_per_us; /* set by gt_collector_start(GT_COLLECT_MPI) */
+    char mpi_impl[16];    /* from --mpi-impl, or empty */
+    /* Asks CUDA where an address lies; NULL until the process has started CUDA. */
+    gt_memory (*_Atomic locate)(const void *address);
 } gt_settings;
 
 extern gt_settings gt_config GT_SHARED(config);
@@ -38,7 +43,8 @@ extern gt_settings gt_config GT_SHARED(config);
  * collector calls it before anything else. */
 bool gt_collector_start(unsigned collector) GT_SHARED(collector_start);
 
-/* The collector is recording; or cannot, which is said on stderr and noted in the trace. */
+/* The collector is recording; or cannot, which is noted in the trace and said on stderr: for MPI,
+ * which all ranks share, by the first alone. */
 void gt_collector_running(unsigned collector) GT_SHARED(collector_running);
 void gt_collector_failed(unsigned collector, const char *format, ...) GT_SHARED(collector_failed)
     __attribute__((format(printf, 2, 3)));
@@ -64,6 +70,14 @@ void gt_thread_attach(void) GT_SHARED(thread_attach);
 /* Adds a failed poll to the thread's fold. Close the fold before recording anything else. */
 void gt_fold_add(uint32_t name, int64_t start, int64_t end) GT_SHARED(fold_add);
 void gt_fold_close(void) GT_SHARED(fold_close);
+
+/* gt_config.locate behind a cache; `now` is in ticks. */
+gt_memory gt_locate_slowly(const void *buffer, int64_t now) GT_SHARED(locate_slowly);
+
+static inline gt_memory gt_locate(const void *buffer, int64_t now)
+{
+    return gt_config.locate && buffer ? gt_locate_slowly(buffer, now) : GT_MEMORY_UNKNOWN;
+}
 
 static inline int64_t gt_clock(void)
 {

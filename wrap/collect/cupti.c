@@ -172,15 +172,35 @@ static void *flush_periodically(void *unused)
     return unused;
 }
 
+static void *driver_function(const char *name)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    return driver ? dlsym(driver, name) : NULL;
+}
+
+static __typeof__(cuPointerGetAttributes) *get_pointer_attributes;
+
+/* This form needs no context, and takes an address that CUDA does not know for no error. */
+static gt_memory locate(const void *address)
+{
+    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                    CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    unsigned type = 0, is_managed = 0;
+    if (get_pointer_attributes(2, wanted, (void *[]){&type, &is_managed}, (CUdeviceptr)address))
+        return GT_MEMORY_UNKNOWN;
+    return is_managed                     ? GT_MEMORY_MANAGED
+           : type == CU_MEMORYTYPE_DEVICE ? GT_MEMORY_DEVICE
+                                          : GT_MEMORY_HOST;
+}
+
 /* CUPTI serves one client, and does not tell us when the program's own has taken our place. So we
  * make one harmless call and see whether its record comes to us. None would if CUDA failed to
  * start, or has shut down. */
 static bool make_probe_call(void)
 {
     typedef CUresult getter(int *value);
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    getter *get_count = driver ? (getter *)dlsym(driver, "cuDeviceGetCount") : NULL;
-    getter *get_version = driver ? (getter *)dlsym(driver, "cuDriverGetVersion") : NULL;
+    getter *get_count = (getter *)driver_function("cuDeviceGetCount");
+    getter *get_version = (getter *)driver_function("cuDriverGetVersion");
     int value = 0;
     CUresult state = get_count && get_version ? get_count(&value) : CUDA_ERROR_NOT_INITIALIZED;
     if (state == CUDA_ERROR_NOT_INITIALIZED || state == CUDA_ERROR_DEINITIALIZED)
@@ -196,6 +216,7 @@ static void flush_at_exit(void)
         return;
     pthread_mutex_lock(&flush_lock);
     stopped = true;
+    gt_config.locate = NULL;
     bool probed = make_probe_call();
     if (cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS) {
         count_dropped();
@@ -214,6 +235,8 @@ static void start(void)
     if (!gt_collector_start(GT_COLLECT_CUDA) || !load_cupti() || !enable_activities())
         return;
     gt_collector_running(GT_COLLECT_CUDA);
+    get_pointer_attributes = driver_function("cuPointerGetAttributes");
+    gt_config.locate = get_pointer_attributes ? locate : NULL;
     atexit(flush_at_exit);
     pthread_t flusher;
     if (pthread_create(&flusher, NULL, flush_periodically, NULL) == 0)

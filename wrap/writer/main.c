@@ -245,9 +245,10 @@ int main(int argc, char **argv)
     gt_reading started;
     run.pattern = getenv(GT_ENV_OUTPUT);
     run.cuda_note = getenv(GT_ENV_CUDA_NOTE);
+    run.mpi_note = getenv(GT_ENV_MPI_NOTE);
     if (argc < 6 || !gt_parse_count(argv[1], &pid) || !gt_parse_count(argv[2], &started.ticks) ||
         !gt_parse_count(argv[3], &started.ns) || !gt_parse_count(argv[4], &force) || !run.pattern ||
-        !run.cuda_note || !gt_parse_count(getenv(GT_ENV_COLLECTORS), &collectors))
+        !run.cuda_note || !run.mpi_note || !gt_parse_count(getenv(GT_ENV_COLLECTORS), &collectors))
         gt_die("gtwriter is started by gtwrap, not by hand");
     pthread_t witness;
     if (pthread_create(&witness, NULL, bear_witness, NULL) != 0)

@@ -44,6 +44,8 @@ static void describe(const gt_recording *recording)
     set_collectors(sink, "collectors", 0);
     if (*run->cuda_note)
         gt_sink_set_text(sink, "cuda_note", run->cuda_note);
+    if (*run->mpi_note)
+        gt_sink_set_text(sink, "mpi_note", run->mpi_note);
 }
 
 static bool commit(const gt_recording *recording, int64_t now_ns)

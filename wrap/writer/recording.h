@@ -8,7 +8,7 @@
 
 /* What all the recordings of one gtwrap have in common. */
 typedef struct {
-    const char *pattern, *command, *cuda_note;
+    const char *pattern, *command, *cuda_note, *mpi_note;
     bool force, cycles;
     unsigned collectors;
     int64_t start_ns;

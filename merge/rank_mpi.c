@@ -1,0 +1,199 @@
+/* A rank's MPI calls for the timeline: how long each waited, and what it moved. */
+#include "merge/rank.h"
+#include "merge/walk.h"
+
+/* A thread that polls for ever between other events must not fill the memory. */
+enum { MOST_PENDING_FOLDS = 1 << 16 };
+
+/* All of one call's arrivals. */
+typedef struct {
+    int64_t until_ns;
+    int64_t earliest_ns, latest_ns; /* where `until_ns` could really be */
+    int32_t late_rank;
+    uint8_t pattern;
+    bool is_unmatched, error_is_unknown, is_io;
+} verdict;
+
+#define NO_WAIT -GT_NEVER, -GT_NEVER, -GT_NEVER, -1, .pattern = GT_PATTERN_NONE
+static const verdict no_wait = {NO_WAIT}, unmatched = {NO_WAIT, .is_unmatched = true};
+
+/* Folds of polls that wait for the call which shows what they were polling for. */
+typedef GT_VECTOR(gt_call_row) fold_list;
+
+static verdict take_arrivals(gt_sorter *arrivals, size_t input, uint64_t call)
+{
+    verdict all = no_wait;
+    for (const gt_arrival *arrival = gt_sorter_peek(arrivals);
+         arrival && arrival->input == (int64_t)input && arrival->call == (int64_t)call;
+         arrival = gt_sorter_next(arrivals)) {
+        if (arrival->pattern == GT_PATTERN_NONE) {
+            all.is_unmatched = true;
+            continue;
+        }
+        all.error_is_unknown = all.error_is_unknown || arrival->error_is_unknown;
+        all.earliest_ns = gt_max(all.earliest_ns, arrival->earliest_ns);
+        all.latest_ns = gt_max(all.latest_ns, arrival->latest_ns);
+        if (arrival->until_ns > all.until_ns ||
+            (arrival->until_ns == all.until_ns && arrival->pattern < all.pattern)) {
+            all.until_ns = arrival->until_ns;
+            all.late_rank = arrival->late_rank;
+            all.pattern = arrival->pattern;
+        }
+    }
+    return all;
+}
+
+static void add_judged(gt_sorter *sorted, gt_call_row row, const verdict *found)
+{
+    row.wait_ns = gt_clamp(found->until_ns - row.start_ns, 0, row.duration_ns);
+    int64_t least_ns = gt_clamp(found->earliest_ns - row.start_ns, 0, row.duration_ns);
+    int64_t most_ns = gt_clamp(found->latest_ns - row.start_ns, 0, row.duration_ns);
+    row.wait_error_ns = found->error_is_unknown
+                            ? GT_UNKNOWN
+                            : gt_max(most_ns - row.wait_ns, row.wait_ns - least_ns);
+    row.late_rank = row.wait_ns ? found->late_rank : -1;
+    row.pattern = row.wait_ns ? found->pattern : GT_PATTERN_NONE;
+    row.cause = found->is_unmatched ? GT_CAUSE_MPI_UNMATCHED
+                : found->is_io      ? GT_CAUSE_MPI_IO
+                                    : GT_CAUSE_MPI_TRANSFER;
+    gt_sorter_add(sorted, &row);
+}
+
+static void judge_folds(gt_sorter *sorted, fold_list *folds, const verdict *found)
+{
+    for (size_t i = 0; i < folds->count; i++)
+        add_judged(sorted, folds->items[i], found);
+    folds->count = 0;
+}
+
+/* A thread's last call stays here until its ops have all been read. */
+typedef struct {
+    gt_call_row row;
+    verdict found;
+    uint8_t kind;
+    bool is_held, has_ops, has_bytes;
+    fold_list folds;
+} thread_state;
+
+typedef struct {
+    gt_rank_writer *writer;
+    gt_sorter *arrivals, *sorted;
+    thread_state *threads;
+    gt_comm_row *comms;
+    uint32_t *labels; /* of the communicators, as the timeline's strings; 0 until first used */
+} mpi_writer;
+
+static void release(const mpi_writer *state, thread_state *thread)
+{
+    if (!thread->is_held)
+        return;
+    thread->is_held = false;
+    if (thread->kind == GT_MPI_COMPLETE)
+        judge_folds(state->sorted, &thread->folds, &thread->found);
+    add_judged(state->sorted, thread->row, &thread->found);
+}
+
+static void add_fold(const mpi_writer *state, thread_state *thread, gt_call_row row,
+                     const gt_mpi_call_row *call, const gt_mpi_polls_row *fold)
+{
+    row.is_fold = true;
+    row.count = fold->count;
+    if (call->duration_ns)
+        row.pause_ns = gt_scale(gt_clamp(fold->pause_ns, 0, call->duration_ns), row.duration_ns,
+                                call->duration_ns);
+    if (thread->folds.count == MOST_PENDING_FOLDS)
+        judge_folds(state->sorted, &thread->folds, &unmatched);
+    gt_push(&thread->folds, row);
+}
+
+static void add_call(void *context, uint64_t number, const gt_mpi_call_row *call,
+                     const gt_mpi_polls_row *fold)
+{
+    const mpi_writer *state = context;
+    gt_rank_writer *writer = state->writer;
+    thread_state *thread = &state->threads[call->thread];
+    release(state, thread);
+    gt_call_row row = gt_rank_call(writer, call->start_ns, call->duration_ns, call->thread,
+                                   call->name, GT_CAUSE_MPI_TRANSFER);
+    verdict found = take_arrivals(state->arrivals, writer->input, number);
+    found.is_io = call->kind == GT_MPI_IO;
+    writer->row.mpi_state = GT_MPI_RECORDED;
+    if (call->kind == GT_MPI_INIT)
+        writer->row.init_ns = row.start_ns + row.duration_ns;
+    if (call->kind == GT_MPI_FINALIZE)
+        writer->row.finalize_ns = row.start_ns;
+    if (fold)
+        add_fold(state, thread, row, call, fold);
+    else
+        *thread = (thread_state){row, found, call->kind, .is_held = true, .folds = thread->folds};
+}
+
+static uint32_t label_of(const mpi_writer *state, uint32_t comm)
+{
+    static const char *const nouns[GT_COMM_KINDS] = {"communicator", "window", "file",
+                                                     "partitioned"};
+    const gt_comm_row *row = &state->comms[comm];
+    if (comm && !state->labels[comm]) {
+        char *text = gt_format("(%s, %d rank%s)", nouns[row->kind < GT_COMM_KINDS ? row->kind : 0],
+                               row->size, row->size == 1 ? "" : "s");
+        state->labels[comm] = gt_sink_string(state->writer->sink, text);
+        free(text);
+    }
+    return state->labels[comm];
+}
+
+/* A request's bytes count once: where a send is posted, and where a receive completes. */
+static bool moves_bytes(const gt_mpi_op_row *op)
+{
+    return op->bytes && op->op != GT_OP_SEND_DONE && op->op != GT_OP_RECV_POST &&
+           op->op != GT_OP_CANCELLED && op->op != GT_OP_PROBE;
+}
+
+static void add_op(void *context, uint64_t number, const gt_mpi_op_row *op, uint32_t index)
+{
+    (void)number;
+    const mpi_writer *state = context;
+    thread_state *thread = &state->threads[index];
+    gt_call_row *row = &thread->row;
+    uint32_t label = label_of(state, op->comm);
+    row->comm = !thread->has_ops || row->comm == label ? label : 0;
+    thread->found.is_io =
+        thread->kind == GT_MPI_IO ||
+        (state->comms[op->comm].kind == GT_COMM_FILE && (!thread->has_ops || thread->found.is_io));
+    thread->has_ops = true;
+    if (!moves_bytes(op))
+        return;
+    if (op->bytes < 0 || row->bytes < 0 ||
+        __builtin_add_overflow(row->bytes, op->bytes, &row->bytes))
+        row->bytes = GT_UNKNOWN;
+    uint8_t memory = op->memory < GT_MEMORY_COUNT ? op->memory : GT_MEMORY_UNKNOWN;
+    row->memory = !thread->has_bytes || row->memory == memory ? memory
+                  : row->memory && memory                     ? GT_MEMORY_MIXED
+                                                              : GT_MEMORY_UNKNOWN;
+    thread->has_bytes = true;
+}
+
+void gt_rank_add_mpi_calls(gt_rank_writer *writer, gt_sorter *arrivals, gt_sorter *sorted)
+{
+    size_t comm_count = 0;
+    mpi_writer state = {writer,
+                        arrivals,
+                        sorted,
+                        gt_alloc(writer->thread_count, sizeof(thread_state)),
+                        gt_source_load(writer->source, GT_TRACE_COMMS, &comm_count),
+                        NULL};
+    state.labels = gt_alloc(comm_count, sizeof *state.labels);
+    gt_cursor names = gt_cursor_all(writer->source, GT_TRACE_COMM_NAMES);
+    for (const gt_comm_name_row *name; (name = gt_cursor_next(&names));)
+        state.labels[gt_checked_comm(writer->source, name->comm)] =
+            gt_rank_string(writer, name->name);
+    gt_walk_mpi(writer->source, (gt_mpi_visitor){&state, add_call, add_op});
+    for (size_t i = 0; i < writer->thread_count; i++) {
+        release(&state, &state.threads[i]);
+        judge_folds(sorted, &state.threads[i].folds, &unmatched);
+        free(state.threads[i].folds.items);
+    }
+    free(state.labels);
+    free(state.comms);
+    free(state.threads);
+}

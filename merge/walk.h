@@ -1,0 +1,22 @@
+/* Reads a trace's MPI calls in order, each followed sooner or later by its ops. */
+#ifndef GT_MERGE_WALK_H
+#define GT_MERGE_WALK_H
+
+#include "trace/source.h"
+
+/* Rows last until the function returns. Their `thread` and `comm` have been checked. */
+typedef struct {
+    void *context;
+    /* `fold` is NULL unless the call is one. */
+    void (*call)(void *context, uint64_t row, const gt_mpi_call_row *call,
+                 const gt_mpi_polls_row *fold);
+    /* The op belongs to the last call of that thread. */
+    void (*op)(void *context, uint64_t row, const gt_mpi_op_row *op, uint32_t thread);
+} gt_mpi_visitor;
+
+void gt_walk_mpi(gt_source *source, gt_mpi_visitor visitor);
+
+/* Returns `comm`, if the trace has that many. */
+uint32_t gt_checked_comm(gt_source *source, uint32_t comm);
+
+#endif

@@ -1,0 +1,69 @@
+#include "pmpi/call.h"
+
+#include "pmpi/collective.h"
+
+atomic_bool gt_mpi_started, gt_mpi_threaded;
+
+bool gt_call_end(gt_call *call, gt_mpi_kind kind, size_t ops)
+{
+    enum { MOST_OPS = GT_RECORD_LIMIT / sizeof(gt_op_record) - 1 };
+    gt_call_leave(call);
+    if (kind == GT_MPI_POLLS) {
+        gt_fold_add(call->name, call->start, call->end);
+        return false;
+    }
+    if (GT_UNLIKELY(gt_self.folding))
+        gt_fold_close();
+    size_t room = sizeof(gt_span_record) + (ops < MOST_OPS ? ops : MOST_OPS) * sizeof(gt_op_record);
+    gt_span_record *record = gt_skips_flush() ? gt_ring_reserve(room) : NULL;
+    if (GT_UNLIKELY(!record)) {
+        call->dropped = true;
+        gt_lose(call->start, call->end);
+        return true;
+    }
+    *record = (gt_span_record){
+        {sizeof *record, GT_RECORD_MPI_CALL, kind, call->name}, call->start, call->end};
+    gt_ring_publish(sizeof *record);
+    return true;
+}
+
+/* When an error handler throws, we never learn the error. Yet a receive that was too small has
+ * taken its message, and such a collective its place. */
+void gt_call_unwind_slowly(gt_call *call)
+{
+    if (call->is_open) {
+        gt_call_end(call, GT_MPI_OTHER, 0);
+        if (call->receives)
+            gt_skip_give_up(call->start);
+        if (call->is_collective)
+            gt_collectives_give_up();
+    }
+    if (call->holds)
+        gt_comm_release(call->on);
+}
+
+/* Stacks grow downwards. Of a call that was left by longjmp, nothing is known but its start. */
+bool gt_call_is_nested(uintptr_t frame)
+{
+    if (frame < gt_self.mpi_frame)
+        return true;
+    int64_t start = gt_self.ring->open_start;
+    gt_lose(start, gt_clock());
+    gt_skip_give_up(start);
+    gt_collectives_give_up();
+    return false;
+}
+
+void gt_call_add_unknown(gt_call *call)
+{
+    gt_call_add(
+        call, &(gt_action){.bytes = -1, .peer = GT_NOBODY, .tag = GT_NOBODY, .op = GT_OP_UNKNOWN});
+}
+
+int gt_error_class(int code)
+{
+    int class = code;
+    if (code != MPI_SUCCESS)
+        gt_mpi.Error_class(code, &class);
+    return class;
+}

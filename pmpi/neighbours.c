@@ -1,0 +1,69 @@
+#include "pmpi/neighbours.h"
+
+#include <stdlib.h>
+
+/* Returns the ranks sent to, then those received from, if these are others; NULL without memory. */
+static int *read_topology(MPI_Comm handle, int rank, int *out, int *in)
+{
+    int topology = MPI_UNDEFINED, is_weighted = 0;
+    gt_mpi.Topo_test(handle, &topology);
+    if (topology == MPI_CART) {
+        gt_mpi.Cartdim_get(handle, out);
+        *out *= 2;
+    } else if (topology == MPI_GRAPH) {
+        gt_mpi.Graph_neighbors_count(handle, rank, out);
+    } else if (topology == MPI_DIST_GRAPH) {
+        gt_mpi.Dist_graph_neighbors_count(handle, in, out, &is_weighted);
+    }
+    int count = *out + *in;
+    int *ranks = calloc(2 * (size_t)count + 1, sizeof *ranks); /* with room for weights */
+    for (int i = 0; ranks && topology == MPI_CART && i < count; i += 2)
+        gt_mpi.Cart_shift(handle, i / 2, 1, &ranks[i], &ranks[i + 1]);
+    if (ranks && topology == MPI_GRAPH)
+        gt_mpi.Graph_neighbors(handle, rank, count, ranks);
+    if (ranks && topology == MPI_DIST_GRAPH)
+        gt_mpi.Dist_graph_neighbors(handle, *in, ranks + *out, ranks + count + *out, *out, ranks,
+                                    ranks + count);
+    return ranks;
+}
+
+static gt_comm *with_neighbours(gt_call *call)
+{
+    gt_comm *comm = gt_on(call);
+    if (comm->outward.ranks)
+        return comm;
+    int out = 0, in = 0, *ranks = read_topology(call->handle, comm->rank, &out, &in);
+    for (int i = 0; ranks && i < out + in; i++) {
+        if (ranks[i] == MPI_PROC_NULL)
+            continue;
+        gt_define(GT_RECORD_NEIGHBOUR, comm->number, (int64_t[3]){gt_world_rank(comm, ranks[i])},
+                  NULL);
+        comm->neighbour_count++;
+    }
+    comm->outward = (gt_ranks){ranks, ranks ? out : 0};
+    return comm;
+}
+
+/* A block for MPI_PROC_NULL goes nowhere. With `is_shared`, one block goes to all. */
+static gt_part part_of(gt_call *call, const gt_blocks *sent, bool is_shared)
+{
+    const gt_comm *comm = with_neighbours(call);
+    int64_t bytes = comm->outward.ranks ? 0 : -1;
+    for (int i = 0; i < comm->outward.count && bytes >= 0 && !(is_shared && bytes); i++) {
+        int64_t block = comm->outward.ranks[i] == MPI_PROC_NULL ? 0 : gt_block_bytes(call, sent, i);
+        bytes = block < 0 ? -1 : bytes + block;
+    }
+    return (gt_part){GT_OP_NEIGHBOURS, GT_NOBODY,
+                     comm->outward.ranks ? comm->neighbour_count : GT_ANY,
+                     gt_data_at(call, sent->buffer, bytes)};
+}
+
+gt_part gt_neighbour_allgather(gt_call *call, const gt_blocks *sent)
+{
+    return part_of(call, sent, true);
+}
+
+gt_part gt_neighbour_alltoall(gt_call *call, const gt_blocks *sent)
+{
+    return part_of(call, sent, false);
+}

@@ -1,0 +1,11 @@
+/* Neighbourhood collectives. At the first of them, a communicator's topology is read and defined,
+ * and its `outward` gets the ranks that it sends to, in the order of the blocks. */
+#ifndef GT_PMPI_NEIGHBOURS_H
+#define GT_PMPI_NEIGHBOURS_H
+
+#include "pmpi/collective.h"
+
+gt_part gt_neighbour_allgather(gt_call *call, const gt_blocks *sent);
+gt_part gt_neighbour_alltoall(gt_call *call, const gt_blocks *sent);
+
+#endif

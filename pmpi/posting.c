@@ -1,0 +1,124 @@
+#include "pmpi/posting.h"
+
+#include "pmpi/data.h"
+#include "pmpi/message.h"
+
+atomic_bool gt_postings_may_be_cancelled;
+
+static bool is_message(const gt_posting *posting)
+{
+    return posting->action.op == GT_OP_SEND_POST || posting->action.op == GT_OP_RECV_POST;
+}
+
+/* A dropped receive is counted only when it completes, as a wildcard has no channel before. A
+ * read, like a receive, has its bytes where it ends. */
+void gt_posting_begin(gt_call *call, gt_posting *posting)
+{
+    posting->is_active = posting->has_action;
+    if (!posting->is_active)
+        return;
+    posting->began = call->start;
+    if (is_message(posting))
+        posting->action.serial = gt_next_serial();
+    else if (posting->is_persistent)
+        posting->action.serial++;
+    gt_action action = posting->action;
+    if (gt_posting_needs_status(posting))
+        action.bytes = 0;
+    if (posting->is_among_collectives)
+        action.serial = 0;
+    if (posting->partitions)
+        posting->is_recorded = true;
+    else if (action.op == GT_OP_SEND_POST)
+        posting->is_recorded = gt_message_add(call, &action);
+    else
+        posting->is_recorded = gt_call_add(call, &action);
+}
+
+static void end_collective(gt_call *call, const gt_action *action)
+{
+    gt_call_add(call, &(gt_action){.serial = action->serial,
+                                   .comm = action->comm,
+                                   .peer = GT_NOBODY,
+                                   .tag = GT_NOBODY,
+                                   .op = GT_OP_COLLECTIVE_DONE});
+}
+
+static void end_file_access(gt_call *call, const gt_posting *posting, const MPI_Status *status,
+                            int code)
+{
+    gt_action action = posting->action;
+    if (posting->is_among_collectives)
+        end_collective(call, &action);
+    action.serial = 0;
+    action.bytes = action.op == GT_OP_READ ? gt_bytes_read(action.bytes, status, code) : 0;
+    gt_call_add(call, &action);
+}
+
+/* What a receive took. MPICH before 4.1 leaves the status of an exchange empty. */
+static void read_status(const gt_posting *posting, const MPI_Status *status, int code,
+                        gt_action *done)
+{
+    if (done->peer == GT_ANY)
+        done->peer =
+            posting->comm ? gt_world_rank(posting->comm, status->MPI_SOURCE) : status->MPI_SOURCE;
+    if (done->tag == GT_ANY)
+        done->tag = status->MPI_TAG;
+    if (!posting->is_sized)
+        done->bytes = gt_received_bytes(status, code);
+}
+
+static void end_message(gt_call *call, const gt_posting *posting, const MPI_Status *status,
+                        int code)
+{
+    int is_cancelled = 0;
+    if (gt_postings_may_be_cancelled && !posting->is_exchange && !posting->is_sized &&
+        !posting->partitions)
+        gt_mpi.Test_cancelled(status, &is_cancelled);
+    gt_action done = posting->action;
+    bool sends = done.op == GT_OP_SEND_POST, has_arrived = !sends && !is_cancelled;
+    done.op = is_cancelled ? GT_OP_CANCELLED : sends ? GT_OP_SEND_DONE : GT_OP_RECV_DONE;
+    if (has_arrived)
+        read_status(posting, status, code, &done);
+    if (posting->is_recorded) {
+        if (!gt_call_add(call, &done) && done.op != GT_OP_SEND_DONE)
+            gt_skip_outcome(done.op, done.serial, done.peer, done.tag);
+        return;
+    }
+    gt_call_add_unknown(call);
+    if (has_arrived && done.peer != GT_ANY && done.tag != GT_ANY)
+        gt_skip_message(GT_OP_RECV, done.comm, done.peer, done.tag, posting->began);
+    else if (has_arrived || (sends && is_cancelled))
+        gt_skip_give_up(posting->began);
+}
+
+void gt_posting_end(gt_call *call, gt_posting *posting, const MPI_Status *status, int code)
+{
+    bool was_active = posting->is_active;
+    posting->is_active = false;
+    posting->has_ended = true;
+    if (!was_active)
+        return;
+    if (gt_op_is_collective(posting->action.op))
+        end_collective(call, &posting->action);
+    else if (!is_message(posting))
+        end_file_access(call, posting, status, code);
+    else if (gt_took_message(code))
+        end_message(call, posting, status, code);
+    if (posting->send_serial)
+        gt_call_add(call, &(gt_action){.serial = posting->send_serial,
+                                       .comm = posting->action.comm,
+                                       .peer = GT_NOBODY,
+                                       .tag = GT_NOBODY,
+                                       .op = GT_OP_SEND_DONE});
+}
+
+void gt_posting_pass(gt_call *call, gt_posting *posting)
+{
+    if (posting->has_action && posting->action.op == GT_OP_SEND_POST) {
+        gt_message_add(call, &posting->action); /* with serial 0 */
+    } else {
+        gt_posting_begin(call, posting);
+        gt_posting_end(call, posting, NULL, MPI_SUCCESS);
+    }
+}

@@ -1,0 +1,97 @@
+#include "util/binary.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool read_at(int fd, void *into, size_t size, uint64_t offset)
+{
+    return pread(fd, into, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool inspect(const char *path, bool (*test)(int fd, const Elf64_Ehdr *header))
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    Elf64_Ehdr header;
+    bool holds = read_at(fd, &header, sizeof header, 0) &&
+                 memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                 header.e_ident[EI_CLASS] == ELFCLASS64 && test(fd, &header);
+    close(fd);
+    return holds;
+}
+
+static bool lacks_interpreter(int fd, const Elf64_Ehdr *header)
+{
+    Elf64_Phdr part;
+    for (size_t i = 0; i < header->e_phnum; i++)
+        if (!read_at(fd, &part, sizeof part, header->e_phoff + i * sizeof part) ||
+            part.p_type == PT_INTERP)
+            return false;
+    return true;
+}
+
+bool gt_binary_is_static(const char *path)
+{
+    return inspect(path, lacks_interpreter);
+}
+
+static bool read_section(int fd, const Elf64_Ehdr *header, size_t index, Elf64_Shdr *section)
+{
+    return index < header->e_shnum &&
+           read_at(fd, section, sizeof *section, header->e_shoff + index * sizeof *section);
+}
+
+static bool find_constants(int fd, const Elf64_Ehdr *header, Elf64_Shdr *section)
+{
+    Elf64_Shdr names;
+    char name[sizeof ".rodata"];
+    if (!read_section(fd, header, header->e_shstrndx, &names))
+        return false;
+    for (size_t i = 0; read_section(fd, header, i, section); i++)
+        if (read_at(fd, name, sizeof name, names.sh_offset + section->sh_name) &&
+            memcmp(name, ".rodata", sizeof name) == 0)
+            return true;
+    return false;
+}
+
+enum { MARGIN = 2 };
+
+/* Looks for a text from within MPI_Init: MPICH's key for its errors, which is the word after two
+ * stars, or the start of Open MPI's, with an `o` before it and a colon after. Spelt out whole they
+ * would be found in this very code. */
+static bool has_marker(const char *bytes, size_t size)
+{
+    static const char word[] = "mpi_init";
+    const size_t length = sizeof word - 1;
+    for (const char *at = bytes + MARGIN, *end = bytes + size - 1;
+         at < end && (at = memmem(at, (size_t)(end - at), word, length)); at++)
+        if ((at[-2] == '*' && at[-1] == '*' && !at[length]) || (at[-1] == 'o' && at[length] == ':'))
+            return true;
+    return false;
+}
+
+static bool holds_mpi(int fd, const Elf64_Ehdr *header)
+{
+    /* The limit keeps the start of a huge program quick. */
+    enum { PIECE = 32 << 10, OVERLAP = 16, MOST = 64 << 20 };
+    Elf64_Shdr constants;
+    if (!find_constants(fd, header, &constants))
+        return false;
+    char piece[PIECE];
+    for (uint64_t at = 0; at + OVERLAP < constants.sh_size && at < MOST; at += PIECE - OVERLAP) {
+        size_t size = constants.sh_size - at < PIECE ? constants.sh_size - at : PIECE;
+        if (!read_at(fd, piece, size, constants.sh_offset + at))
+            return false;
+        if (has_marker(piece, size))
+            return true;
+    }
+    return false;
+}
+
+bool gt_binary_has_mpi(const char *path)
+{
+    return inspect(path, holds_mpi);
+}
