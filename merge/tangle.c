@@ -82,40 +82,31 @@ static bool fits(const puzzle *of, int send, int receive)
            gt_could_pair(of->job, &of->sends[send], &of->receives[receive]);
 }
 
-static void join(puzzle *of, int send, int receive)
+/* Gives a receive the first free send that fits. If none does, it has overtaken others, and the
+ * fewest of those pass their sends on. */
+static void find_send(puzzle *of, int receive)
 {
-    of->send_of[receive] = send;
-    of->receive_of[send] = receive;
-}
-
-/* A receive that ended before its send began has overtaken another, whose send it then gets. */
-static void trade(puzzle *of, int send, int receive)
-{
-    for (int other = receive; other-- > 0;) {
-        int others = of->send_of[other];
-        if (others != UNPAIRED && fits(of, others, receive) && fits(of, send, other)) {
-            join(of, others, receive);
-            join(of, send, other);
+    int seekers[GT_TANGLE_LIMIT], wanted_by[GT_TANGLE_LIMIT], count = 0;
+    for (int send = 0; send < of->count; send++)
+        wanted_by[send] = UNPAIRED;
+    seekers[count++] = receive;
+    for (int turn = 0; turn < count; turn++)
+        for (int send = 0; send < of->count; send++) {
+            if (wanted_by[send] != UNPAIRED || !fits(of, send, seekers[turn]))
+                continue;
+            wanted_by[send] = seekers[turn];
+            if (of->receive_of[send] != UNPAIRED) {
+                seekers[count++] = of->receive_of[send];
+                continue;
+            }
+            while (send != UNPAIRED) {
+                int taker = wanted_by[send], given_up = of->send_of[taker];
+                of->send_of[taker] = send;
+                of->receive_of[send] = taker;
+                send = given_up;
+            }
             return;
         }
-    }
-}
-
-/* Among messages of one size, the nth send goes with the nth receive. */
-static void pair_up(puzzle *of)
-{
-    for (int i = 0; i < of->count; i++)
-        of->send_of[i] = of->receive_of[i] = UNPAIRED;
-    for (int receive = 0; receive < of->count; receive++) {
-        int send = 0;
-        while (send < of->count && (of->receive_of[send] != UNPAIRED ||
-                                    !agree_in_size(&of->sends[send], &of->receives[receive])))
-            send++;
-        if (send < of->count && gt_could_pair(of->job, &of->sends[send], &of->receives[receive]))
-            join(of, send, receive);
-        else if (send < of->count)
-            trade(of, send, receive);
-    }
 }
 
 /* An end that reaches beyond the tangle may have changed places with one that we do not see. */
@@ -144,46 +135,65 @@ static gt_pair pair_of(const puzzle *of, int send, int receive)
     return pair;
 }
 
-/* Keeps the ends that have no partner, and returns their number. */
-static size_t keep_unpaired(gt_strand *strand, const int *partners, const places *found, int count)
+/* Keeps the ends whose partner is UNPAIRED, and returns their number. */
+static size_t keep_unpaired(gt_strand *strand, const int *partners, int count, bool goes_on)
 {
     size_t kept = 0;
     for (int i = 0; i < count; i++) {
-        if (found[i].last == count || partners[i] == UNPAIRED)
-            strand->open_until_ns = gt_max(strand->open_until_ns, strand->ends[i].post_end_ns);
         if (partners[i] == UNPAIRED)
             strand->ends[kept++] = strand->ends[i];
+        else if (goes_on)
+            strand->open_until_ns = gt_max(strand->open_until_ns, strand->ends[i].post_end_ns);
     }
     return kept;
+}
+
+/* What comes next may yet change the later pairs, so these are undone, if enough others remain. */
+static void hold_back_second_half(puzzle *of)
+{
+    int half = of->count / 2, early = 0;
+    for (int i = 0; i < half; i++)
+        early += of->send_of[i] != UNPAIRED && of->send_of[i] < half;
+    for (int i = 0; i < of->count && early > half / 2; i++)
+        if (of->send_of[i] != UNPAIRED && (i >= half || of->send_of[i] >= half)) {
+            of->receive_of[of->send_of[i]] = UNPAIRED;
+            of->send_of[i] = UNPAIRED;
+        }
 }
 
 bool gt_tangle_settle(gt_tangle *tangle, const gt_matcher *matcher, const gt_end *send,
                       const gt_end *receive, bool goes_on)
 {
-    puzzle all;
+    puzzle all; /* too large to clear for every message */
     all.job = matcher->job;
     all.sends = tangle->sends.ends;
     all.receives = tangle->receives.ends;
     all.count = (int)tangle->count;
     find_places(&tangle->sends, all.count, send, all.send_places);
     find_places(&tangle->receives, all.count, receive, all.receive_places);
-    pair_up(&all);
+    for (int i = 0; i < all.count; i++)
+        all.send_of[i] = all.receive_of[i] = UNPAIRED;
+    for (int i = 0; i < all.count; i++)
+        find_send(&all, i);
+    if (goes_on)
+        hold_back_second_half(&all);
     for (int i = 0; i < all.count; i++)
         if (all.send_of[i] != UNPAIRED) {
             gt_pair pair = pair_of(&all, all.send_of[i], i);
             matcher->visit(matcher->job, matcher->traffic, &pair);
         }
 
-    keep_unpaired(&tangle->sends, all.receive_of, all.send_places, all.count);
-    tangle->count = keep_unpaired(&tangle->receives, all.send_of, all.receive_places, all.count);
-    if (!tangle->count || (goes_on && tangle->count < GT_TANGLE_LIMIT / 2))
+    keep_unpaired(&tangle->sends, all.receive_of, all.count, goes_on);
+    size_t left = keep_unpaired(&tangle->receives, all.send_of, all.count, goes_on);
+    tangle->count = left;
+    if (goes_on && left < GT_TANGLE_LIMIT * 3 / 4)
         return true;
-    for (size_t i = 0; i < tangle->count; i++) {
-        tangle->receives.ends[i].is_counted = true;
-        matcher->visit(matcher->job, matcher->traffic,
-                       &(gt_pair){.receive = &tangle->receives.ends[i]});
+    for (size_t i = 0; i < left; i++) {
+        gt_end *alone = &tangle->receives.ends[i];
+        alone->is_counted = true;
+        matcher->visit(matcher->job, matcher->traffic, &(gt_pair){.receive = alone});
         matcher->visit(matcher->job, matcher->traffic, &(gt_pair){.send = &tangle->sends.ends[i]});
     }
-    tangle->count = 0;
-    return false;
+    gt_tangle_reset(tangle);
+    return left == 0;
 }

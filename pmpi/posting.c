@@ -55,10 +55,16 @@ static void end_file_access(gt_call *call, const gt_posting *posting, const MPI_
     gt_call_add(call, &action);
 }
 
-/* What a receive took. MPICH before 4.1 leaves the status of an exchange empty. */
+/* What a receive took. MPICH gives an exchange the status of some earlier request. */
 static void read_status(const gt_posting *posting, const MPI_Status *status, int code,
                         gt_action *done)
 {
+#ifndef OPEN_MPI
+    if (posting->is_exchange) {
+        done->bytes = -1;
+        return;
+    }
+#endif
     if (done->peer == GT_ANY)
         done->peer =
             posting->comm ? gt_world_rank(posting->comm, status->MPI_SOURCE) : status->MPI_SOURCE;

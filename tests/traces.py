@@ -4,8 +4,10 @@ from types import SimpleNamespace
 import h5py
 
 OPS = ("send recv send_post recv_post send_done recv_done cancelled probe unknown "
-       "barrier to_all from_root to_root scan collective").split()
-FOLD = 5  # as mpi_calls/kind
+       "barrier to_all from_root to_root scan collective neighbours collective_done "
+       "put get write read").split()
+POST, FOLD = 3, 5  # as mpi_calls/kind
+WINDOW = 1  # as comms/kind
 TEXT_COLUMNS = {"name", "symbol", "domain", "label", "uuid", "host", "ended", "open_call"}
 
 

@@ -14,9 +14,12 @@ ANY = -1
 WORLD = 1  # row 0 of `comms` is the unknown communicator
 EPOCH = 1_700_000_000 * 10**9
 
-Kind = IntEnum("Kind", "OTHER INIT FINALIZE POST WAIT FOLD", start=0)
+Kind = IntEnum("Kind", "OTHER INIT FINALIZE POST WAIT FOLD IO", start=0)
 Op = IntEnum("Op", "SEND RECV POST_SEND POST_RECV SENT RECEIVED CANCELLED PROBE FOREIGN "
-             "BARRIER TO_ALL FROM_ROOT TO_ROOT SCAN COLLECTIVE", start=0)
+             "BARRIER TO_ALL FROM_ROOT TO_ROOT SCAN COLLECTIVE NEIGHBOURS COLLECTIVE_DONE "
+             "PUT GET WRITE READ", start=0)
+Comm = IntEnum("Comm", "PLAIN WINDOW FILE PARTITIONED", start=0)
+Memory = IntEnum("Memory", "UNKNOWN HOST DEVICE MANAGED", start=0)
 Cuda = IntEnum("Cuda", "OTHER LAUNCH SYNC COPY ALLOC", start=0)
 
 COLUMNS = {
@@ -24,9 +27,11 @@ COLUMNS = {
     "clock": "time_ns realtime_ns",
     "mpi_calls": "start_ns duration_ns thread name kind",
     "mpi_polls": "call count pause_ns",
-    "mpi_ops": "call serial bytes comm peer tag op",
+    "mpi_ops": "call serial bytes comm peer tag op memory",
     "mpi_skips": "first_ns last_ns count serial comm peer tag op",
-    "comms": "id size rank",
+    "comms": "id size rank kind",
+    "comm_names": "comm name",
+    "comm_neighbours": "comm peer",
     "comm_members": "comm first stride count",
     "cuda_calls": "start_ns duration_ns correlation thread name kind submits",
     "gpu": "start_ns duration_ns correlation bytes device context stream name symbol kind",
@@ -56,9 +61,9 @@ class Event:
     start_end: bool = False
 
 
-def op(code, peer=-2, tag=0, size=8, serial=0, comm=WORLD):
+def op(code, peer=-2, tag=0, size=8, serial=0, comm=WORLD, memory=Memory.UNKNOWN):
     """A row of `mpi_ops`, less its call."""
-    return (serial, size, comm, peer, tag, code)
+    return (serial, size, comm, peer, tag, code, memory)
 
 
 class Rank:
@@ -70,6 +75,7 @@ class Rank:
         self.clock_period = 500_000_000
         self.attributes = dict(size=size, ended="exit 0", gpu_complete=1)
         self.comms = [(0, []), (0x5eed, list(range(size)))]
+        self.comm_kinds, self.comm_names, self.neighbours = {}, [], []
         self.uuids = {}
         self.calls, self.cuda_calls, self.work, self.ranges, self.stalls = [], [], [], [], []
         self.holes, self.skips, self.open_calls = [], [], []
@@ -106,6 +112,10 @@ class Rank:
 
     def collective(self, start, end, position, code=Op.TO_ALL, name="MPI_Allreduce", **more):
         return self.mpi(start, end, name, Kind.OTHER, op(code, serial=position, **more))
+
+    def icollective(self, start, end, position, code=Op.TO_ALL, **more):
+        self.mpi(start, end, "MPI_Iallreduce", Kind.POST, op(code, serial=position, **more))
+        return op(Op.COLLECTIVE_DONE, serial=position, size=0, comm=more.get("comm", WORLD))
 
     def fold(self, start, end, polls, pause=0, thread=0):
         return self.mpi(start, end, "MPI_Test", Kind.FOLD, polls=polls, pause=pause, thread=thread)
@@ -147,9 +157,12 @@ def mpi_tables(rank, strings, span):
         "mpi_polls": [(i, c.polls, c.pause) for i, c in enumerate(calls) if c.polls],
         "mpi_ops": [(i, *row) for i, c in enumerate(calls) for row in c.ops],
         "mpi_skips": [(rank.clock(first), rank.clock(last), count, serial, comm, peer, tag, code)
-                      for first, last, count, (serial, _, comm, peer, tag, code) in rank.skips],
-        "comms": [(identity, len(members), members.index(rank.rank) if members else -1)
-                  for identity, members in rank.comms],
+                      for first, last, count, (serial, _, comm, peer, tag, code, _) in rank.skips],
+        "comms": [(identity, len(members), members.index(rank.rank) if members else -1,
+                   rank.comm_kinds.get(i, Comm.PLAIN))
+                  for i, (identity, members) in enumerate(rank.comms)],
+        "comm_names": [(comm, strings[name]) for comm, name in rank.comm_names],
+        "comm_neighbours": rank.neighbours,
         "comm_members": [(i, member, 1, 1) for i, (_, members) in enumerate(rank.comms)
                          for member in members],
         "open_calls": [(rank.clock(rank.end), rank.clock(start), 0, strings[name])

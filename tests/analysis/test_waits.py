@@ -1,7 +1,7 @@
 """The wait table of docs/method.md, row by row."""
 import pytest
 
-from planted import Kind, Op, job, op, write
+from planted import WORLD, Comm, Kind, Op, job, op, write
 from tools import US, gaps, stats
 
 
@@ -152,3 +152,110 @@ def test_fold_that_never_finds_anything_is_unmatched():
     a.fold(100, 500, polls=70, pause=100)
     row = gaps(write(ranks))[0]
     assert (row["mpi_ns"], row["mpi_wait_ns"], row["mpi_unmatched_ns"]) == (310, 0, 300)
+
+
+def test_matched_probe_waits_and_its_sender_waits_for_the_receive():
+    a, b = ranks = job(2, 1000)
+    a.mpi(100, 310, "MPI_Mprobe", Kind.WAIT, op(Op.POST_RECV, 1, size=0, serial=1))
+    a.wait(700, 720, op(Op.RECEIVED, 1, serial=1), name="MPI_Mrecv")
+    b.send(300, 715, 0)
+    assert waits(ranks) == {(0, "MPI_Mprobe", "late_sender"): 200,
+                            (1, "MPI_Send", "late_progress"): 400}
+
+
+def test_requests_of_one_startall_keep_their_order():
+    a, b = ranks = job(2, 1000)
+    a.mpi(10, 20, "MPI_Startall", Kind.POST, *(op(Op.POST_RECV, 1, serial=n) for n in (1, 2)))
+    a.wait(100, 610, op(Op.RECEIVED, 1, serial=2))
+    a.wait(620, 630, op(Op.RECEIVED, 1, serial=1))
+    b.send(300, 305, 0)
+    b.send(600, 605, 0)
+    assert waits(ranks) == {(0, "MPI_Wait", "late_sender"): 500}
+
+
+def test_non_blocking_collectives_go_by_posting_and_may_end_in_any_order():
+    a, b = ranks = job(2, 1000)
+    first, second = a.icollective(10, 15, 0), a.icollective(20, 25, 1)
+    a.wait(100, 450, second)
+    a.wait(460, 470, first)
+    b.wait(202, 210, b.icollective(200, 202, 0))
+    b.wait(400, 440, b.icollective(400, 400, 1))
+    assert waits(ranks) == {(0, "MPI_Wait", "collective"): 300}
+
+
+@pytest.mark.parametrize("size", [3, 40])
+def test_non_blocking_collective_stalls_while_a_member_is_outside(size):
+    ranks = job(size, 1000)
+    for rank in ranks:
+        rank.wait(600 if rank.rank == 1 else 100, 650, rank.icollective(10, 15, 0))
+    assert waits(ranks) == {(rank, "MPI_Wait", "late_progress"): 500
+                            for rank in range(size) if rank != 1}
+
+
+def line_of_four():
+    ranks = job(4, 1000)
+    for rank, entry in zip(ranks, (100, 300, 200, 700)):
+        rank.neighbours = [(WORLD, peer) for peer in (rank.rank - 1, rank.rank + 1) if 0 <= peer < 4]
+        rank.collective(entry, 800, 0, Op.NEIGHBOURS, "MPI_X", tag=len(rank.neighbours))
+    return ranks
+
+
+def test_neighbourhood_collective_waits_for_neighbours_only():
+    assert waits(line_of_four()) == {(0, "MPI_X", "collective"): 200,
+                                     (2, "MPI_X", "collective"): 500}
+
+
+def test_only_the_neighbours_of_an_unrecorded_rank_are_unmatched():
+    assert [row["mpi_unmatched_ns"] for row in gaps(write(line_of_four()[:3]))] == [0, 0, 500]
+
+
+def test_neighbours_that_were_lost_leave_it_unmatched():
+    ranks = line_of_four()
+    del ranks[2].neighbours[1]
+    assert [row["mpi_unmatched_ns"] for row in gaps(write(ranks))] == [0, 0, 600, 0]
+
+
+@pytest.mark.parametrize("start_ends, wait", [(110, {}), (410, {(1, "MPI_Win_start"): 300})])
+def test_window_epoch(start_ends, wait):
+    """MPI_Win_start may wait for the post or not, and no message is counted."""
+    target, origin = ranks = job(2, 1000)
+    for rank in ranks:
+        rank.comms.append((77, [0, 1]))
+        rank.comm_kinds[2] = Comm.WINDOW
+    target.mpi(400, 405, "MPI_Win_post", Kind.POST, op(Op.POST_SEND, 1, 0, 0, comm=2))
+    target.mpi(500, 720, "MPI_Win_wait", Kind.WAIT, op(Op.RECV, 1, 1, 0, comm=2))
+    origin.mpi(100, start_ends, "MPI_Win_start", Kind.OTHER, op(Op.PROBE, 0, 0, 0, comm=2))
+    origin.mpi(700, 710, "MPI_Win_complete", Kind.OTHER, op(Op.RECV, 0, 0, 0, comm=2),
+               op(Op.POST_SEND, 0, 1, 0, comm=2))
+    assert {key[:2]: time for key, time in waits(ranks).items()} == {
+        (0, "MPI_Win_wait"): 200, **wait}
+    assert stats("run", "mpi_msg_matrix") == []
+
+
+def test_file_access_is_a_wait_and_then_os_time():
+    a, b = ranks = job(2, 1000)
+    for rank, entry in ((a, 100), (b, 300)):
+        rank.comms.append((77, [0, 1]))
+        rank.comm_kinds[2] = Comm.FILE
+        rank.kernel(0, entry)
+        rank.mpi(entry, 600, "MPI_File_write_all", Kind.IO, op(Op.COLLECTIVE, size=0, comm=2),
+                 op(Op.WRITE, comm=2))
+        rank.fold(600, 650, polls=5)
+        rank.wait(650, 700, op(Op.READ, comm=2), name="MPI_Test")
+        rank.kernel(700, 800)
+    assert {(row["rank"], row["cause"]): row["idle_ns"]
+            for row in gaps(write(ranks), "--by", "cause")} == {
+        (0, "mpi_wait"): 200, (0, "os"): 400, (1, "os"): 400}
+    assert [row["mpi_ns"] for row in gaps("run")] == [600, 400]
+
+
+@pytest.mark.parametrize("polls, send_ends, wait, error", [(2, 910, 800, 0), (5, 510, 400, 400)])
+def test_partner_that_works_between_its_polls_is_outside(polls, send_ends, wait, error):
+    """Of such polls only the first and the last have a known time."""
+    a, b = ranks = job(2, 1000 * US)
+    a.send(100 * US + 1, send_ends * US, 1)
+    request = b.irecv(10, 15, 0)
+    b.fold(100 * US, 900 * US, polls, pause=800 * US)
+    b.wait(950 * US, 951 * US, request, name="MPI_Test")
+    assert waits(ranks) == {(0, "MPI_Send", "late_progress"): wait * US - 1}
+    assert gaps("run")[0]["wait_error_ns"] == pytest.approx(error * US, abs=1)

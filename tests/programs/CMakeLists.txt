@@ -10,13 +10,14 @@ endfunction()
 
 gt_test_program(print_signals)
 gt_test_program(seek_mpi)
-foreach(name mpi_clocks mpi_collectives mpi_comms mpi_errors mpi_messages mpi_stream mpi_threads
-             mpi_waits)
+foreach(name mpi_clocks mpi_errors mpi_stream mpi_threads mpi_waits)
   gt_test_program(${name} MPI::MPI_C)
 endforeach()
 
 # The tests build these for each MPI, through tests/mpis.py. Here they get warnings and clang-tidy.
-add_library(built_by_tests OBJECT languages.c mpi_script.c pmpi_tool.c)
+add_library(built_by_tests OBJECT languages.c mpi_by_handle.c mpi_collectives.c mpi_comms.c
+            mpi_connect.c mpi_files.c mpi_four.c mpi_messages.c mpi_script.c mpi_sessions.c
+            mpi_windows.c pmpi_tool.c)
 target_compile_definitions(built_by_tests PRIVATE _GNU_SOURCE BOTH_NAMES)
 target_link_libraries(built_by_tests PRIVATE MPI::MPI_C)
 find_path(GT_PARALLEL_HDF5_DIR hdf5/openmpi/hdf5.h)

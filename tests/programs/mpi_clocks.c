@@ -37,6 +37,17 @@ static void answer(void)
     }
 }
 
+/* Rank 0 leaves it long before the others enter, which a clock must not be moved to prevent. */
+static void reduce_nothing(int rank)
+{
+    if (rank > 0) {
+        await_file("left.0");
+        usleep(PAUSE_US / 2);
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &trips, 0, MPI_INT, MPI_SUM, WORLD);
+    reach("left", rank);
+}
+
 int main(void)
 {
     int rank = 0, size = 0;
@@ -44,6 +55,7 @@ int main(void)
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
+    reduce_nothing(rank);
     /* Those who are not playing sleep, to leave the cores to those who are. */
     for (int turn = 0; turn < PASSES * (size - 1); turn++) {
         int peer = 1 + turn % (size - 1);

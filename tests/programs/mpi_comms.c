@@ -17,7 +17,7 @@ static void use(MPI_Comm comm)
     MPI_Comm_rank(comm, &me);
     (is_inter ? MPI_Comm_remote_size : MPI_Comm_size)(comm, &count);
     CALL(Allgather, &rank, 1, MPI_INT, peers, 1, MPI_INT, comm);
-    did(is_inter ? "collective" : "to_all", NOBODY, NOBODY, is_inter ? UNKNOWN : 4);
+    did(is_inter ? "collective" : "to_all", NOBODY, NOBODY, 4);
     fprintf(comms, "%d %d %d", tag, is_inter, me);
     for (int i = 0; i < count; i++)
         fprintf(comms, " %d", peers[i]);
@@ -64,9 +64,22 @@ static void subsets(void)
     use_up(&made);
     MAKE(Comm_split_type, WORLD, MPI_COMM_TYPE_SHARED, -rank, MPI_INFO_NULL, &made);
     use_up(&made);
-    MAKE(Comm_dup_with_info, WORLD, MPI_INFO_NULL, &made);
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MAKE(Comm_dup_with_info, WORLD, info, &made);
     use(made);
+    CALL(Comm_set_info, made, info);
+    met();
     CALL(Comm_disconnect, &made);
+    met();
+    MPI_Request request;
+    CALL(Comm_idup, WORLD, &made, &request);
+    met();
+    finish_collective(&request);
+    MPI_Comm_set_name(made, "first name");
+    MPI_Comm_set_name(made, "=late, \"dup\"");
+    use_up(&made);
+    MPI_Info_free(&info);
     MPI_Group_free(&three);
     MPI_Group_free(&world);
 }
@@ -96,7 +109,7 @@ static void between_groups(void)
         MAKE(Intercomm_create, half, 0, WORLD, 3 - rank % 2, 77, &inter);
         int root = rank % 2 ? 0 : rank == 2 ? MPI_ROOT : MPI_PROC_NULL, in[2];
         CALL(Gather, &rank, 1, rank % 2 ? MPI_INT : MPI_DATATYPE_NULL, in, 1, MPI_INT, root, inter);
-        did("collective", NOBODY, NOBODY, UNKNOWN);
+        did("collective", NOBODY, NOBODY, rank % 2 ? 4 : 0);
         MAKE(Comm_dup, inter, &made);
         use_up(&made);
         MAKE(Intercomm_merge, inter, rank % 2, &made);

@@ -67,8 +67,6 @@ static void truncations(void)
         post(1, 2, &requests[1]);
         send_eight();
         send_eight();
-        for (int done = 0; !done;)
-            MPI_Request_get_status(requests[1], &done, MPI_STATUS_IGNORE);
         FAIL(Waitall, 2, requests, wants_statuses ? statuses : MPI_STATUSES_IGNORE);
         did("recv_done", other, 1, 32);
         did("recv_done", other, 1, UNKNOWN);

@@ -142,12 +142,14 @@ static void probes(void)
     did("recv", other, 30, 120);
 
     CALL(Mprobe, other, MPI_ANY_TAG, WORLD, &message, &status);
-    did("recv", other, 31, 124);
+    did("recv_post", other, 31, 0);
     CALL(Mrecv, in[0], HUGE, MPI_INT, &message, &status);
+    did("recv_done", other, 31, 124);
     POLL(flag, Improbe, MPI_ANY_SOURCE, 32, WORLD, &flag, &message, MPI_STATUS_IGNORE);
-    did("recv", other, 32, 128);
+    did("recv_post", other, 32, 0);
     CALL(Imrecv, in[0], HUGE, MPI_INT, &message, &request);
     CALL(Wait, &request, &status);
+    did("recv_done", other, 32, 128);
     CHECK(status.MPI_TAG == 32);
 }
 
@@ -173,8 +175,9 @@ static void cancels(void)
     /* Too late: it has its message. */
     post_receive(0, 40, &request);
     send_tag(40);
-    for (int done = 0; !done;)
-        MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+    CALL(Sendrecv_replace, in[1], 0, MPI_INT, other, 40, other, 40, WORLD, &status);
+    did("recv", other, 40, 0);
+    did("send", other, 40, 0);
     CALL(Cancel, &request);
     finish(&request, "recv_done", 40);
 }

@@ -1,10 +1,17 @@
-/* mpi_throws send|receive: an error handler that throws, between two rounds of ten messages. */
+/* mpi_throws send|receive|jump: an error handler that throws or calls longjmp, between two rounds
+ * of ten messages. */
 #include "support.h"
 
+#include <csetjmp>
 #include <mpi.h>
+
+static std::jmp_buf landing;
+static bool jumps;
 
 static void throw_error(MPI_Comm * /*comm*/, int *code, ...)
 {
+    if (jumps)
+        std::longjmp(landing, 1);
     throw int(*code);
 }
 
@@ -27,8 +34,11 @@ int main(int argc, char **argv)
     MPI_Comm_create_errhandler(throw_error, &handler);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
     send_ten(rank);
+    jumps = is_word(argv[1], "jump");
     try {
-        if (is_word(argv[1], "send"))
+        if (setjmp(landing))
+            puts("caught");
+        else if (!is_word(argv[1], "receive"))
             MPI_Send(values, 1, MPI_INT, 99, 0, MPI_COMM_WORLD);
         else if (rank == 0)
             MPI_Send(values, 2, MPI_INT, 1, 0, MPI_COMM_WORLD);
@@ -37,6 +47,7 @@ int main(int argc, char **argv)
     } catch (int) {
         puts("caught");
     }
+    MPI_Barrier(MPI_COMM_WORLD);
     send_ten(rank);
     return MPI_Finalize();
 }

@@ -1,24 +1,32 @@
-/* Has no MPI, looks for one in the ways that libraries do, and says whether it could use it. */
+/* Looks for MPI calls in the ways that libraries do, and says which it finds. It is built without
+ * MPI, with one, and as a library that is loaded later. */
 #include "support.h"
 
 #include <dlfcn.h>
 
-extern int MPI_Initialized(int *flag) __attribute__((weak));
-extern int MPI_Init(int *argc, char ***argv) __attribute__((weak));
+#define CALLS(X) X(MPI_Initialized) X(MPI_Init) X(PMPI_Init) X(MPI_Send_c) X(MPI_Session_init)
 
-static void report(const char *way, bool works)
+#define DECLARE(name) extern int name(void) __attribute__((weak));
+CALLS(DECLARE)
+
+static void report(const char *name, bool is_bound)
 {
-    printf("%s: %s\n", way, works ? "parallel" : "serial");
+    bool is_found = dlsym(RTLD_DEFAULT, name) != NULL, has_error = dlerror() != NULL;
+    bool is_in_program = dlsym(dlopen(NULL, RTLD_LAZY), name) != NULL;
+    printf("%s: weak %d, dlsym %d %d, error %d\n", name, is_bound, is_found, is_in_program,
+           has_error);
+}
+
+void seek(void)
+{
+#define REPORT(name) report(#name, (name) != NULL);
+    CALLS(REPORT)
+    /* This goes by who asks: gtwrap's own next is never this library's. */
+    printf("next %d\n", dlsym(RTLD_NEXT, "seek") != NULL);
 }
 
 int main(void)
 {
-    int flag = 0;
-    __typeof__(MPI_Initialized) *initialized = dlsym(RTLD_DEFAULT, "MPI_Initialized");
-    __typeof__(MPI_Init) *init = dlsym(RTLD_DEFAULT, "MPI_Init");
-    report("dlsym MPI_Initialized", initialized && initialized(&flag) == 0);
-    report("weak MPI_Initialized", MPI_Initialized && MPI_Initialized(&flag) == 0);
-    report("dlsym MPI_Init", init && init(NULL, NULL) == 0);
-    report("weak MPI_Init", MPI_Init && MPI_Init(NULL, NULL) == 0);
+    seek();
     return 0;
 }

@@ -1,6 +1,7 @@
 """Steers jobs while they run, and reads what they recorded."""
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -146,3 +147,9 @@ class Stream:
     def allow(*stages):
         for stage in stages:
             Path(f"go{stage}").touch()
+
+
+def library_of(mpi):
+    """The path of an MPI's C library."""
+    listing = run("ldd", mpi.build("mpi_four.c")).stdout
+    return Path(re.search(r"=> (\S*/libmpi(?:ch)?\.so\S*)", listing)[1])

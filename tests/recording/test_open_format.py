@@ -6,6 +6,7 @@ from pathlib import Path
 import h5py
 import pytest
 
+import mpis
 from recorded import PYTHON, Job, Stream, captures, one_line, until
 from tools import EXAMPLES, PROGRAMS, ROOT, record, run
 from traces import FOLD, File
@@ -49,7 +50,9 @@ def real(tmp_path_factory):
     folder = tmp_path_factory.mktemp("real")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        record(2, PROGRAMS / "mpi_messages", folder="messages", env={"PASSWORD": SECRET})
+        mpi = mpis.find("openmpi")
+        mpi.record(2, mpi.build("mpi_messages.c"), folder="messages", env={"PASSWORD": SECRET})
+        record(3, PROGRAMS / "mpi_waits", "neighbours", folder="neighbours")
         record(2, PROGRAMS / "mpi_waits", "work_between_polls", folder="polls")
         record(2, EXAMPLES / "jacobi-host", "--size", 64, "--steps", 5, folder="jacobi")
         if (PROGRAMS / "nvtx_events").exists():

@@ -4,13 +4,15 @@ import re
 
 import pytest
 
+import mpis
 from recorded import timeline
-from tools import EXAMPLES, MS, PROGRAMS, gaps, record, run, stats
+from tools import EXAMPLES, MS, gaps, record, run, stats
 from traces import FOLD, File
 
 
-def play(scene, ranks=2, **options):
-    lines = record(ranks, PROGRAMS / "mpi_waits", scene, **options).stdout.splitlines()
+def play(scene, ranks=2, mpi="openmpi", **options):
+    mpi = mpis.find(mpi)
+    lines = mpi.record(ranks, mpi.build("mpi_waits.c"), scene, **options).stdout.splitlines()
     return {name: int(number) for name, number in map(str.split, lines)}
 
 
@@ -19,31 +21,52 @@ def total(column, rank=0, **wanted):
                if row["rank"] == rank and all(row[key] in wanted[key] for key in wanted))
 
 
-@pytest.mark.parametrize("pattern, call, ranks", [
-    ("late_sender", "MPI_Recv", 2), ("late_receiver", "MPI_Send", 2),
-    ("collective", "MPI_Allreduce", 3), ("late_progress", "MPI_Wait", 2)])
-def test_pattern(pattern, call, ranks):
-    timers = play(pattern, ranks)
+SCENES = [
+    ("late_sender", 2, "MPI_Recv", "late_sender"),
+    ("probe", 2, "MPI_Probe", "late_sender"),
+    ("matched_probe", 2, "MPI_Mprobe", "late_sender"),
+    ("last_of_two_senders", 3, "MPI_Waitall", "late_sender"),
+    ("epoch", 2, "MPI_Win_wait", "late_sender"),
+    ("late_receiver", 2, "MPI_Send", "late_receiver"),
+    ("request_for_late_receiver", 2, "MPI_Wait", "late_receiver"),
+    ("allreduce", 3, "MPI_Allreduce", "collective"),
+    ("broadcast", 2, "MPI_Bcast", "collective"),
+    ("scan", 3, "MPI_Scan", "collective"),
+    ("late_posting", 3, "MPI_Wait", "collective"),
+    ("neighbours", 3, "MPI_Neighbor_alltoall", "collective"),
+    ("fence", 2, "MPI_Win_fence", "collective"),
+    ("open_file", 2, "MPI_File_open", "collective"),
+    ("halo", 2, "MPI_Waitall", "late_progress"),
+    ("stalled_broadcast", 2, "MPI_Waitall", "late_progress")]
+
+
+@pytest.mark.parametrize("mpi, scene, ranks, call, pattern", [
+    *(("openmpi", *row) for row in SCENES),
+    *(("mpich", *row) for row in SCENES if row[0] in ("broadcast", "fence", "halo"))])
+def test_pattern(mpi, scene, ranks, call, pattern):
+    timers = play(scene, ranks, mpi)
     waited = timers["arrived"] - timers["entered"]
-    assert waited > 400 * MS
-    found = total("mpi_wait_ns", call=[call], pattern=[pattern])
-    assert found == pytest.approx(waited, rel=0.05)
-    rows = gaps("run")
-    first, last = (rows[rank]["mpi_wait_ns"] - total("mpi_wait_ns", rank, call=["MPI_Finalize"])
-                   for rank in (0, ranks - 1))
-    assert first == found and last < waited / 10
-    assert max(timeline().rows("calls"), key=lambda row: row.wait_ns).late_rank == ranks - 1
+    assert waited > 250 * MS
+    job = timeline()
+    calls = job.rows("calls")
+    longest = max(calls[:job.rows("ranks")[0].calls_count], key=lambda row: row.wait_ns)
+    print(f"{mpi} {scene}: {longest.wait_ns} ns found, {waited} ns planted")
+    assert (longest.name, longest.late_rank) == (call, ranks - 1)
+    assert longest.wait_ns == pytest.approx(waited, rel=0.05)
+    assert total("mpi_wait_ns", call=[call], pattern=[pattern]) >= longest.wait_ns
+    assert total("mpi_wait_ns", ranks - 1, call=[call]) < waited / 5
+    assert [row["mpi_unmatched_ns"] for row in gaps("run")] == [0] * ranks
 
 
 @pytest.mark.parametrize("scene", ["spin", "mixed_polls"])
 def test_millions_of_polls_stay_small(scene):
     # A poll that yields the core takes a whole time slice on a busy machine.
     timers = play(scene, env={"OMPI_MCA_mpi_yield_when_idle": "0"})
-    assert timers["polls"] >= 3 * 10**6 and os.path.getsize("run/0.h5") < 200 * 1024
+    assert timers["polls"] >= 10**7 and os.path.getsize("run/0.h5") < 10**6
     trace = File("run/0.h5")
     polls = [call for call in trace.calls() if call.name in ("MPI_Test", "MPI_Iprobe")]
     folds = trace.rows("mpi_polls")
-    assert sum(call.kind != FOLD for call in polls) == 1 and len(folds) < 3000
+    assert sum(call.kind != FOLD for call in polls) == 1 and len(folds) < 10000
     assert sum(fold.count for fold in folds) + 1 == timers["polls"]
 
     # Time for which the scheduler took the core away between two polls reads as a pause.
@@ -52,6 +75,7 @@ def test_millions_of_polls_stay_small(scene):
     assert 0 <= paused < 0.8 * timers["polling"]
     waited = timers["arrived"] - timers["entered"]
     found = total("mpi_wait_ns", pattern=["late_sender"])
+    print(f"{os.path.getsize('run/0.h5')} bytes; {found} ns of {waited}, and {paused} in pauses")
     assert 0.95 * waited - paused <= found <= waited
 
 

@@ -2,7 +2,7 @@
 import pytest
 
 from recorded import timeline, unshare
-from tools import MPIRUN, PROGRAMS, SECOND, US, run, stats
+from tools import MPIRUN, MS, PROGRAMS, SECOND, US, run, stats
 
 
 @pytest.mark.parametrize("shifts, hosts", [((0, 5), "aa"), ((7, 2, 3600), "abc")])
@@ -30,6 +30,8 @@ def test_offsets_are_found(shifts, hosts):
         ping_got, pong_sent = next(answers[peer])
         assert ping_sent <= ping_got <= pong_sent <= pong_got
     assert {message.state for message in job.rows("messages")} == {0}
+    first, *others = (call for call in calls if call.name == "MPI_Allreduce")
+    assert first.wait_ns == 0 and all(call.start_ns > first.start_ns + 99 * MS for call in others)
 
     rows = stats("job.h5", "clock_sync")
     print(*rows, sep="\n")

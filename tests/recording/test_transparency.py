@@ -116,7 +116,7 @@ def test_program_that_uses_hdf5():
 def test_program_that_looks_for_mpi_and_has_none():
     done = run(*GTWRAP, PROGRAMS / "seek_mpi")
     assert (done.stdout, done.stderr) == (run(PROGRAMS / "seek_mpi").stdout, "")
-    assert done.stdout.count("serial") == 4
+    assert done.stdout.count("weak 0, dlsym 0 0, error 1") == 5
     assert File("t.h5").attrs["collectors"] == ""
 
 

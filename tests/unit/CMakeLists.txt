@@ -20,6 +20,8 @@ endfunction()
 
 gt_unit_test(cuda_calls wrap/collect/cuda_calls.c)
 gt_unit_test(curve)
+gt_unit_test(handles pmpi/handles.c)
+target_link_libraries(test_handles PRIVATE Threads::Threads)
 gt_unit_test(map)
 gt_unit_test(pattern)
 gt_unit_test(rings wrap/collect/attach.c wrap/collect/fold.c wrap/collect/ring.c

@@ -1,6 +1,7 @@
 /* Writing and reading traces: as a journal, cut off at any byte, and sealed. */
 #include "tests/unit/unit.h"
 
+#include "trace/journal.h"
 #include "trace/sink.h"
 #include "trace/source.h"
 #include "util/file.h"
@@ -134,6 +135,32 @@ TEST(strings_keep_their_numbers)
     gt_source_close(source);
 }
 
+TEST(a_journal_from_before_a_column_reads_and_seals)
+{
+    static gt_comm_row rows[GT_BLOCK_ROWS];
+    for (size_t i = 0; i < GT_BLOCK_ROWS; i++)
+        rows[i] = (gt_comm_row){i, 2, 1, GT_COMM_FILE};
+    gt_block block = {0};
+    gt_block_pack(&block, GT_TRACE_COMMS, rows, GT_BLOCK_ROWS, GT_BLOCK_ROWS, GT_DEFLATE_FAST);
+    size_t position = 0, size = 0;
+    for (int column = 0; column < 3; column++)
+        gt_block_next_chunk(&block, &position, &size);
+    block.bytes.count = position;
+    gt_journal_writer writer;
+    assert_true(gt_journal_create(&writer, path) && gt_journal_put_block(&writer, &block) &&
+                gt_journal_commit(&writer) && close(writer.fd) == 0);
+    free(block.bytes.items);
+    for (int pass = 0; pass < 2; pass++) {
+        gt_source *source = gt_source_open(path);
+        gt_comm_row *read = gt_source_load(source, GT_TRACE_COMMS, &size);
+        assert_int_equal(size, GT_BLOCK_ROWS);
+        assert_true(read[77].id == 77 && read[77].rank == 1 && read[77].kind == GT_COMM_PLAIN);
+        free(read);
+        gt_source_close(source);
+        assert_true(gt_seal(path, NULL));
+    }
+}
+
 int main(void)
 {
     path = gt_draft_path("store");
@@ -142,6 +169,7 @@ int main(void)
         cmocka_unit_test(rows_read_back_before_and_after_sealing),
         cmocka_unit_test(a_journal_cut_anywhere_holds_its_last_whole_commit),
         cmocka_unit_test(a_time_window_passes_over_other_blocks),
+        cmocka_unit_test(a_journal_from_before_a_column_reads_and_seals),
         cmocka_unit_test(strings_keep_their_numbers)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
