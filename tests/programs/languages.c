@@ -180,9 +180,10 @@ static void collectives(void)
 
 static void one_sided(void)
 {
-    static _Alignas(64) int exposed[ROOM];
+    int *exposed;
     MPI_Win window;
-    MPI_Win_create(exposed, sizeof exposed, sizeof(int), MPI_INFO_NULL, WORLD, &window);
+    /* Not MPI_Win_create: with MPICH 4.0 over UCX, a Put can miss an unaligned window. */
+    MPI_Win_allocate(sizeof in, sizeof(int), MPI_INFO_NULL, WORLD, &exposed, &window);
     MPI_Win_fence(0, window);
     MPI_Put(out, 23 + me, INT, other, 0, 23 + me, INT, window);
     MPI_Win_fence(0, window);
