@@ -13,7 +13,7 @@ enum { WORLD_ID = 1, SELF_SEED, TEXT_SEED };
 gt_comm gt_world;
 
 /* Stands in for an unknown window or file, and when memory runs out. */
-static gt_comm nameless = {.is_blind = true, .holders = 1};
+static gt_comm nameless = {.is_blind = true};
 
 typedef struct {
     gt_handle handle;
@@ -135,7 +135,7 @@ static uint64_t describe(gt_comm *comm, MPI_Comm handle)
 
 void gt_comm_release(gt_comm *comm)
 {
-    if (--comm->holders > 0)
+    if (--comm->holders > 0 || comm == &nameless)
         return;
     free(comm->peers);
     free(comm->outward.ranks);

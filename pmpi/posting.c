@@ -125,6 +125,6 @@ void gt_posting_pass(gt_call *call, gt_posting *posting)
         gt_message_add(call, &posting->action); /* with serial 0 */
     } else {
         gt_posting_begin(call, posting);
-        gt_posting_end(call, posting, NULL, MPI_SUCCESS);
+        gt_posting_end(call, posting, &(MPI_Status){0}, MPI_SUCCESS);
     }
 }

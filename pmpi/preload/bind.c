@@ -147,8 +147,11 @@ static int fail_without_mpi(void)
 static gt_function target_of(const caller *from, gt_door door, gt_call_id id)
 {
     gt_function next = is_bound && !from->has_own_mpi ? library.next[door][id] : NULL;
-    if (door == GT_BY_HANDLE && next != looked_up[id])
-        return gt_bound[door][id] = looked_up[id];
+    gt_function found = looked_up[id];
+    if (door == GT_BY_HANDLE && next != found) {
+        gt_bound[door][id] = found;
+        return found;
+    }
     if (next) {
         gt_function target = wrappers[id] ? wrappers[id] : next;
         if (was_linked || door == GT_BY_HANDLE)

@@ -22,8 +22,8 @@ typedef struct {
  * too unless --mpi-impl vouches for the library. */
 static const abi abis[] = {
     {"openmpi", "Open MPI", "ompi_mpi_comm_world", {"libmpi*.so.40*"}},
-    /* libmpi.so.12 is also Intel's and MVAPICH's name; Cray has libmpi_gnu_123.so.12 and the like,
-     * and on older machines libmpich_gnu_82.so.3. */
+    /* libmpi.so.12 is also Intel's name, and .12 or .0 MVAPICH's. Cray has libmpi_gnu_123.so.12 and
+     * the like, and on older machines libmpich_gnu_82.so.3. */
     {"mpich", "MPICH", "MPIR_Dup_fn", {"libmpi*.so.12*", "libmpich_*.so.3*", "libmpi.so.0*"}},
 };
 

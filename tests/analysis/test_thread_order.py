@@ -72,7 +72,8 @@ def simulate(ranks, rng, count):
     for _ in range(count):
         turns = []
         for side in (0, 1):
-            thread = min(range(threads[side]), key=lambda t: free_at[side][t] + rng.randrange(50 * US))
+            thread = min(range(threads[side]),
+                         key=lambda t: free_at[side][t] + rng.randrange(50 * US))
             start = free_at[side][thread] + rng.randint(1, rng.choice([1, 10, 100]) * US)
             placed[side] = max(placed[side], start) + rng.randint(1, 5 * US)
             turns.append((thread, start))

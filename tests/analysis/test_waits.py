@@ -195,7 +195,7 @@ def test_non_blocking_collective_stalls_while_a_member_is_outside(size):
 def line_of_four():
     ranks = job(4, 1000)
     for rank, entry in zip(ranks, (100, 300, 200, 700)):
-        rank.neighbours = [(WORLD, peer) for peer in (rank.rank - 1, rank.rank + 1) if 0 <= peer < 4]
+        rank.neighbours = [(WORLD, peer) for peer in range(4) if abs(peer - rank.rank) == 1]
         rank.collective(entry, 800, 0, Op.NEIGHBOURS, "MPI_X", tag=len(rank.neighbours))
     return ranks
 
