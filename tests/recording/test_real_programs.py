@@ -1,4 +1,5 @@
 """Programs and tools that were not written for us run unchanged, with nothing unmatched."""
+import os
 import re
 import shutil
 from collections import Counter
@@ -19,6 +20,11 @@ NETPIPE = {"openmpi": "NPopenmpi", "mpich": "NPmpich2"}
 MONITORING = {"OMPI_MCA_pml": "ob1,monitoring", "OMPI_MCA_pml_monitoring_enable": "2",
               "OMPI_MCA_pml_monitoring_enable_output": "3",
               "OMPI_MCA_pml_monitoring_filename": "counted"}
+
+# A preloaded AddressSanitizer starts at the first malloc. In these programs that is inside
+# libp11-kit's newlocale, where its call of dlerror breaks glibc's locale lock, and exit can hang.
+links_p11_kit = pytest.mark.skipif("GT_ASAN_RUNTIME" in os.environ,
+                                   reason="AddressSanitizer cannot be preloaded beside libp11-kit")
 
 
 def monitored():
@@ -41,6 +47,7 @@ def physics(output):
     return re.search(r"^ *Step .*?(?=^Loop time)", output, re.MULTILINE | re.DOTALL)[0]
 
 
+@links_p11_kit
 @pytest.mark.skipif(not shutil.which("lmp") or not MELT.exists(),
                     reason="needs the packages lammps and lammps-examples")
 def test_lammps():
@@ -85,6 +92,7 @@ def parallel_hdf5_flags():
     return flags or pytest.skip("needs the packages libhdf5-openmpi-dev and pkg-config")
 
 
+@links_p11_kit
 @pytest.mark.parametrize("io", ["ompio", "^ompio"], ids=["ompio", "romio"])
 def test_parallel_hdf5(io):
     mpi, ranks, rows, columns = mpis.find("openmpi"), 3, 300, 50
