@@ -186,7 +186,7 @@ static void add_op(void *context, uint64_t row, const gt_mpi_op_row *op, uint32_
         add_end(state, op, (int64_t)row, call, call);
     else if (op->op == GT_OP_SEND_POST && !op->serial)
         add_end(state, op, (int64_t)row, call, &no_call);
-    else if (op->op == GT_OP_UNKNOWN || op->op > GT_OP_READ ||
+    else if (op->op == GT_OP_UNKNOWN || op->op >= GT_OP_COUNT ||
              (is_collective && !state->comms[op->comm].id))
         gt_traffic_unmatched(state->traffic, state->index, call->row);
     else if (is_collective && is_in_one_call)

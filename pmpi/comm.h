@@ -57,6 +57,8 @@ static inline gt_comm *gt_on(gt_call *call)
     return GT_UNLIKELY(!call->on) ? gt_on_slowly(call) : call->on;
 }
 
+void gt_call_add_use(gt_call *call);
+
 /* Lets go of one of its `holders`. */
 void gt_comm_release(gt_comm *comm);
 

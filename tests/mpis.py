@@ -37,8 +37,11 @@ class Mpi:
         if name == "openmpi":
             # With the default, "sm", MPI_File_open can fail in Open MPI 4.1.4.
             self.env.update(OMPI_MCA_sharedfp="lockedfile")
+        if self.abi == "openmpi":
+            # Debian also leaves out "pt2pt", the only choice where ranks may not read each other.
+            self.env.update(OMPI_MCA_osc="^ucx")
         if name == "conda-openmpi":
-            self.env.update(OMPI_MCA_btl="self,sm", OMPI_MCA_osc="^ucx")
+            self.env.update(OMPI_MCA_btl="self,sm")
 
     def __repr__(self):
         return self.name

@@ -59,6 +59,8 @@ typedef enum {
     GT_OP_GET,
     GT_OP_WRITE,
     GT_OP_READ,
+    GT_OP_USE, /* only names the window or file of a call that moves nothing */
+    GT_OP_COUNT
 } gt_op;
 
 static inline bool gt_op_is_collective(unsigned op)

@@ -74,7 +74,7 @@ def account(trace):
     comms = trace.rows("comms")
     for call in trace.calls():
         lines += [call.name] * (call.kind != FOLD)
-        for op in call.ops:
+        for op in (op for op in call.ops if op.op != "use"):
             is_early = op.op == "collective_done" and op is not call.ops[0] and call.kind == POST
             at_once += is_early or (op.op == "send_post" and not op.serial
                                     and comms[op.comm].kind != WINDOW)
@@ -203,6 +203,8 @@ def test_communicators_windows_and_files_are_reported_by_name(job):
     assert rows("mpi_comms", '\'=late, "dup"') == {
         "MPI_Allgather": (1, 4), "MPI_Sendrecv": (1, 8), "MPI_Bcast": (1, 4)}
     assert rows("mpi_windows", "halo")["MPI_Get_accumulate"] == (2, 20)
+    assert rows("mpi_windows", "halo")["MPI_Win_flush"] == (1, 0)
+    assert rows("mpi_files", "numbers")["MPI_File_seek"] == (2, 0)
     assert rows("mpi_windows", "(window, 2 ranks)") == {
         "MPI_Win_fence": (1, 0), "MPI_Win_free": (3, 0)}
     assert rows("mpi_files", "numbers")["MPI_File_read_at"] == (2, 16)
