@@ -2,9 +2,6 @@
 #include "merge/traffic.h"
 #include "merge/walk.h"
 
-/* Polls that are at least this long and unbroken are part of the wait that they lead up to. */
-#define SPIN (50 * GT_US)
-
 typedef struct {
     int64_t row, start_ns, end_ns;
     int64_t waiting_since_ns;
@@ -16,7 +13,7 @@ typedef struct {
 typedef struct {
     call_state last;
     int64_t spin_start_ns; /* GT_NEVER if it is not spinning */
-    bool has_polled;
+    int64_t led_up_ns;     /* the start of the spin just before the last call */
 } thread_state;
 
 /* The two halves of a request. Threads reach the trace out of turn, so either may come first. */
@@ -90,9 +87,10 @@ static void settle_message(const extractor *state, const request *pair,
     if (pair->has_done && pair->done.op == GT_OP_CANCELLED)
         return;
     if (op.op == GT_OP_RECV_POST) {
-        op.peer = pair->has_done ? pair->done.peer : op.peer;
-        op.tag = pair->has_done ? pair->done.tag : op.tag;
-        op.bytes = pair->has_done ? pair->done.bytes : -1;
+        bool has_arrived = pair->has_done && pair->done.op == GT_OP_RECV_DONE;
+        op.peer = has_arrived ? pair->done.peer : op.peer;
+        op.tag = has_arrived ? pair->done.tag : op.tag;
+        op.bytes = has_arrived ? pair->done.bytes : -1;
     }
     if (op.peer != GT_ANY && op.tag != GT_ANY) {
         add_end(state, &op, pair->order, &pair->posting, completing);
@@ -145,7 +143,7 @@ static void add_finalize(const extractor *state, const call_state *call)
     gt_sorter_add(state->traffic->entries, &entry);
 }
 
-/* A request with no `done` was still in flight at the end, or was freed. */
+/* A request with no `done` was still in flight at the end. */
 static void settle(const extractor *state, const request *pair)
 {
     const call_state *completing = pair->has_done ? &pair->completing : &no_call;
@@ -162,7 +160,7 @@ static void add_half(extractor *state, const gt_mpi_op_row *op, int64_t order,
 {
     bool is_post =
         op->op == GT_OP_SEND_POST || op->op == GT_OP_RECV_POST || gt_op_is_collective(op->op);
-    bool is_message = op->op <= GT_OP_CANCELLED;
+    bool is_message = op->op <= GT_OP_CANCELLED || op->op == GT_OP_FREED;
     gt_map *requests = is_message ? &state->messages : &state->collectives;
     uint64_t key = is_message ? op->serial : gt_mix(op->comm, op->serial);
     request *pair = gt_map_put(requests, key);
@@ -179,7 +177,11 @@ static void add_half(extractor *state, const gt_mpi_op_row *op, int64_t order,
 static void add_op(void *context, uint64_t row, const gt_mpi_op_row *op, uint32_t thread)
 {
     extractor *state = context;
-    const call_state *call = &state->threads[thread].last;
+    call_state *call = &state->threads[thread].last;
+    if (op->op == GT_OP_POLLED) {
+        call->was_polled = true;
+        call->waiting_since_ns = gt_min(call->start_ns, state->threads[thread].led_up_ns);
+    }
     bool is_collective = gt_op_is_collective(op->op) || op->op == GT_OP_COLLECTIVE_DONE;
     bool is_in_one_call = op->op != GT_OP_COLLECTIVE_DONE && call->kind != GT_MPI_POST;
     if (op->op == GT_OP_SEND || op->op == GT_OP_RECV || op->op == GT_OP_PROBE)
@@ -189,6 +191,8 @@ static void add_op(void *context, uint64_t row, const gt_mpi_op_row *op, uint32_
     else if (op->op == GT_OP_UNKNOWN || op->op >= GT_OP_COUNT ||
              (is_collective && !state->comms[op->comm].id))
         gt_traffic_unmatched(state->traffic, state->index, call->row);
+    else if (op->op == GT_OP_FREED)
+        add_half(state, op, (int64_t)row, &no_call);
     else if (is_collective && is_in_one_call)
         add_entry(state, op, call, call);
     else if (is_collective || op->op <= GT_OP_CANCELLED)
@@ -246,22 +250,15 @@ static void add_call(void *context, uint64_t row, const gt_mpi_call_row *call,
     state->input->has_mpi_threads =
         state->input->has_mpi_threads || call->thread != state->first_thread;
     if (fold) {
-        if (call->duration_ns >= SPIN && fold->pause_ns < call->duration_ns / 2)
+        if (gt_is_spin(call->duration_ns, fold->pause_ns))
             thread->spin_start_ns = gt_min(thread->spin_start_ns, call->start_ns);
-        thread->has_polled = true;
         return;
     }
-    bool completes = call->kind == GT_MPI_COMPLETE;
-    thread->last =
-        (call_state){(int64_t)row,
-                     call->start_ns,
-                     call->start_ns + call->duration_ns,
-                     completes ? gt_min(thread->spin_start_ns, call->start_ns) : call->start_ns,
-                     call->thread,
-                     call->kind,
-                     completes && thread->has_polled};
+    thread->last = (call_state){(int64_t)row,   call->start_ns, call->start_ns + call->duration_ns,
+                                call->start_ns, call->thread,   call->kind,
+                                false};
+    thread->led_up_ns = thread->spin_start_ns;
     thread->spin_start_ns = GT_NEVER;
-    thread->has_polled = thread->has_polled && !completes;
     if (call->kind == GT_MPI_FINALIZE)
         add_finalize(state, &thread->last);
 }
@@ -287,7 +284,7 @@ void gt_extract(gt_job *job, size_t input, gt_source *source, gt_traffic *traffi
     state.comms = gt_source_load(source, GT_TRACE_COMMS, &comm_count);
     state.threads = gt_alloc(thread_count, sizeof *state.threads);
     for (size_t i = 0; i < thread_count; i++)
-        state.threads[i] = (thread_state){no_call, GT_NEVER, false};
+        state.threads[i] = (thread_state){no_call, GT_NEVER, GT_NEVER};
     read_neighbours(&state, comm_count);
     read_skips(&state);
     gt_walk_mpi(source, (gt_mpi_visitor){&state, add_call, add_op});

@@ -59,10 +59,29 @@ static void add_judged(gt_sorter *sorted, gt_call_row row, const verdict *found)
     gt_sorter_add(sorted, &row);
 }
 
-static void judge_folds(gt_sorter *sorted, fold_list *folds, const verdict *found)
+/* The folds from `since_ns` on were polling for what that call found. Earlier ones stay. */
+static void judge_folds(gt_sorter *sorted, fold_list *folds, int64_t since_ns, const verdict *found)
 {
-    for (size_t i = 0; i < folds->count; i++)
+    size_t first = folds->count;
+    while (first > 0 &&
+           folds->items[first - 1].start_ns + folds->items[first - 1].duration_ns >= since_ns)
+        first--;
+    for (size_t i = first; i < folds->count; i++)
         add_judged(sorted, folds->items[i], found);
+    folds->count = first;
+}
+
+/* These never found anything. A spin, or what the trace ends on, waited for someone unknown;
+ * checks between other work waited for nobody. */
+static void judge_futile_folds(gt_sorter *sorted, fold_list *folds, int64_t last_call_ns)
+{
+    enum { FEWEST_OF_A_SPIN = 10 }; /* one poll may take long, if it gives the core away */
+    for (size_t i = 0; i < folds->count; i++) {
+        gt_call_row fold = folds->items[i];
+        bool is_spin =
+            fold.count >= FEWEST_OF_A_SPIN && gt_is_spin(fold.duration_ns, fold.pause_ns);
+        add_judged(sorted, fold, is_spin || fold.start_ns > last_call_ns ? &unmatched : &no_wait);
+    }
     folds->count = 0;
 }
 
@@ -70,6 +89,7 @@ static void judge_folds(gt_sorter *sorted, fold_list *folds, const verdict *foun
 typedef struct {
     gt_call_row row;
     verdict found;
+    int64_t polled_since_ns; /* GT_NEVER if no poll was for it */
     uint8_t kind;
     bool is_held, has_ops, has_bytes;
     fold_list folds;
@@ -88,8 +108,7 @@ static void release(const mpi_writer *state, thread_state *thread)
     if (!thread->is_held)
         return;
     thread->is_held = false;
-    if (thread->kind == GT_MPI_COMPLETE)
-        judge_folds(state->sorted, &thread->folds, &thread->found);
+    judge_folds(state->sorted, &thread->folds, thread->polled_since_ns, &thread->found);
     add_judged(state->sorted, thread->row, &thread->found);
 }
 
@@ -102,7 +121,7 @@ static void add_fold(const mpi_writer *state, thread_state *thread, gt_call_row 
         row.pause_ns = gt_scale(gt_clamp(fold->pause_ns, 0, call->duration_ns), row.duration_ns,
                                 call->duration_ns);
     if (thread->folds.count == MOST_PENDING_FOLDS)
-        judge_folds(state->sorted, &thread->folds, &unmatched);
+        judge_futile_folds(state->sorted, &thread->folds, -GT_NEVER);
     gt_push(&thread->folds, row);
 }
 
@@ -125,7 +144,8 @@ static void add_call(void *context, uint64_t number, const gt_mpi_call_row *call
     if (fold)
         add_fold(state, thread, row, call, fold);
     else
-        *thread = (thread_state){row, found, call->kind, .is_held = true, .folds = thread->folds};
+        *thread = (thread_state){row,        found,           GT_NEVER,
+                                 call->kind, .is_held = true, .folds = thread->folds};
 }
 
 static uint32_t label_of(const mpi_writer *state, uint32_t comm)
@@ -155,6 +175,15 @@ static void add_op(void *context, uint64_t number, const gt_mpi_op_row *op, uint
     const mpi_writer *state = context;
     thread_state *thread = &state->threads[index];
     gt_call_row *row = &thread->row;
+    if (op->op == GT_OP_POLLED) {
+        int64_t since_ns = gt_clamp((int64_t)op->serial, 0, GT_NEVER / 4);
+        thread->polled_since_ns = gt_rank_span(state->writer, since_ns, 0).start_ns;
+        return;
+    }
+    if (op->op == GT_OP_CANCELLED)
+        thread->polled_since_ns = GT_NEVER;
+    if (op->op == GT_OP_USE && state->comms[op->comm].kind != GT_COMM_FILE)
+        thread->found.latest_ns = GT_NEVER;
     uint32_t label = label_of(state, op->comm);
     row->comm = !thread->has_ops || row->comm == label ? label : 0;
     thread->found.is_io =
@@ -190,7 +219,7 @@ void gt_rank_add_mpi_calls(gt_rank_writer *writer, gt_sorter *arrivals, gt_sorte
     gt_walk_mpi(writer->source, (gt_mpi_visitor){&state, add_call, add_op});
     for (size_t i = 0; i < writer->thread_count; i++) {
         release(&state, &state.threads[i]);
-        judge_folds(sorted, &state.threads[i].folds, &unmatched);
+        judge_futile_folds(sorted, &state.threads[i].folds, state.threads[i].row.start_ns);
         free(state.threads[i].folds.items);
     }
     free(state.labels);

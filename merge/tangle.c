@@ -35,7 +35,8 @@ bool gt_tangle_reaches(const gt_tangle *tangle, const gt_end *send, const gt_end
     for (size_t i = tangle->count; i-- > 0;)
         if (overlap(&tangle->sends.ends[i], send) || overlap(&tangle->receives.ends[i], receive))
             return true;
-    return false;
+    return send->posted_ns < tangle->sends.open_until_ns ||
+           receive->posted_ns < tangle->receives.open_until_ns;
 }
 
 void gt_tangle_add(gt_tangle *tangle, const gt_end *send, const gt_end *receive)
@@ -52,87 +53,115 @@ typedef struct {
 static void find_places(const gt_strand *strand, int count, const gt_end *next, places *found)
 {
     const gt_end *ends = strand->ends;
-    for (int i = 0; i < count; i++)
+    /* What overlaps an end that reaches back beyond the tangle may have moved there with it. */
+    int64_t open_until_ns = strand->open_until_ns;
+    for (int i = 0; i < count; i++) {
         found[i] = (places){i, i};
+        if (ends[i].posted_ns < strand->open_until_ns)
+            open_until_ns = gt_max(open_until_ns, ends[i].post_end_ns);
+    }
     for (int i = 0; i < count; i++) {
         for (int j = i + 1; j < count && ends[j].posted_ns < ends[i].post_end_ns; j++)
             if (overlap(&ends[i], &ends[j])) {
                 found[i].last++;
                 found[j].first--;
             }
-        if (ends[i].posted_ns < strand->open_until_ns)
+        if (ends[i].posted_ns < open_until_ns)
             found[i].first = -1;
         if (next && ends[i].post_end_ns > next->posted_ns && ends[i].posted_ns != next->posted_ns)
             found[i].last = count;
     }
 }
 
+enum { SENDS, RECEIVES };
+
 typedef struct {
     const gt_job *job;
-    const gt_end *sends, *receives;
+    const gt_strand *strands[2];
     int count;
-    places send_places[GT_TANGLE_LIMIT], receive_places[GT_TANGLE_LIMIT];
-    int send_of[GT_TANGLE_LIMIT], receive_of[GT_TANGLE_LIMIT];
+    bool goes_on;
+    places places[2][GT_TANGLE_LIMIT];
+    int partners[2][GT_TANGLE_LIMIT];
 } puzzle;
 
-static bool fits(const puzzle *of, int send, int receive)
+/* `own` is an end of that side, and `other` one of the other. */
+static bool fits(const puzzle *of, int side, int own, int other)
 {
-    places a = of->send_places[send], b = of->receive_places[receive];
+    int send = side == SENDS ? own : other, receive = side == SENDS ? other : own;
+    places a = of->places[SENDS][send], b = of->places[RECEIVES][receive];
     return a.first <= b.last && b.first <= a.last &&
-           gt_could_pair(of->job, &of->sends[send], &of->receives[receive]);
+           gt_could_pair(of->job, &of->strands[SENDS]->ends[send],
+                         &of->strands[RECEIVES]->ends[receive]);
 }
 
-/* Gives a receive the first free send that fits. If none does, it has overtaken others, and the
- * fewest of those pass their sends on. */
-static void find_send(puzzle *of, int receive)
+/* Its true partner may be among the ends that are still to come. */
+static bool can_wait(const puzzle *of, int side, int end)
 {
+    return of->goes_on && (end >= of->count / 2 || of->places[side][end].last == of->count);
+}
+
+/* Gives an end the first free partner that fits. If none does, it has changed places with others,
+ * and the fewest of those pass their partners on. With `may_evict`, one that can wait does without.
+ */
+static void find_partner(puzzle *of, int side, int end, bool may_evict)
+{
+    int *own = of->partners[side], *holders = of->partners[!side];
     int seekers[GT_TANGLE_LIMIT], wanted_by[GT_TANGLE_LIMIT], count = 0;
-    for (int send = 0; send < of->count; send++)
-        wanted_by[send] = UNPAIRED;
-    seekers[count++] = receive;
+    for (int other = 0; other < of->count; other++)
+        wanted_by[other] = UNPAIRED;
+    seekers[count++] = end;
     for (int turn = 0; turn < count; turn++)
-        for (int send = 0; send < of->count; send++) {
-            if (wanted_by[send] != UNPAIRED || !fits(of, send, seekers[turn]))
+        for (int other = 0; other < of->count; other++) {
+            if (wanted_by[other] != UNPAIRED || !fits(of, side, seekers[turn], other))
                 continue;
-            wanted_by[send] = seekers[turn];
-            if (of->receive_of[send] != UNPAIRED) {
-                seekers[count++] = of->receive_of[send];
+            wanted_by[other] = seekers[turn];
+            int holder = holders[other];
+            if (holder != UNPAIRED && !(may_evict && can_wait(of, side, holder))) {
+                seekers[count++] = holder;
                 continue;
             }
-            while (send != UNPAIRED) {
-                int taker = wanted_by[send], given_up = of->send_of[taker];
-                of->send_of[taker] = send;
-                of->receive_of[send] = taker;
-                send = given_up;
+            if (holder != UNPAIRED)
+                own[holder] = UNPAIRED;
+            while (other != UNPAIRED) {
+                int taker = wanted_by[other], given_up = own[taker];
+                own[taker] = other;
+                holders[other] = taker;
+                other = given_up;
             }
             return;
         }
 }
 
-/* An end that reaches beyond the tangle may have changed places with one that we do not see. */
-static void widen(gt_doubt *doubt, const gt_end *candidate, places own, places its, int count)
+static void pair_up(puzzle *of)
 {
-    doubt->earliest_ns = own.first < 0 || its.first < 0
-                             ? -GT_NEVER
-                             : gt_min(doubt->earliest_ns, candidate->posted_ns);
-    doubt->latest_ns = own.last == count || its.last == count
-                           ? GT_NEVER
-                           : gt_max(doubt->latest_ns, candidate->posted_ns);
+    for (int i = 0; i < of->count; i++)
+        of->partners[SENDS][i] = of->partners[RECEIVES][i] = UNPAIRED;
+    for (int i = 0; i < of->count; i++)
+        find_partner(of, RECEIVES, i, false);
+    for (int side = 0; side < 2 && of->goes_on; side++)
+        for (int i = 0; i < of->count; i++)
+            if (of->partners[side][i] == UNPAIRED && !can_wait(of, side, i))
+                find_partner(of, side, i, true);
 }
 
-static gt_pair pair_of(const puzzle *of, int send, int receive)
+/* An end that reaches beyond the tangle may have changed places with one that we do not see. */
+static gt_doubt doubt_of(const puzzle *of, int side, int end)
 {
-    gt_pair pair = {
-        &of->sends[send], &of->receives[receive], {GT_NEVER, -GT_NEVER}, {GT_NEVER, -GT_NEVER}};
+    gt_doubt doubt = {GT_NEVER, -GT_NEVER};
+    const gt_strand *others = of->strands[!side];
     for (int other = 0; other < of->count; other++) {
-        if (other == send || fits(of, other, receive))
-            widen(&pair.sent, &of->sends[other], of->receive_places[receive],
-                  of->send_places[other], of->count);
-        if (other == receive || fits(of, send, other))
-            widen(&pair.awaited, &of->receives[other], of->send_places[send],
-                  of->receive_places[other], of->count);
+        if (other != of->partners[side][end] && !fits(of, side, end, other))
+            continue;
+        places own = of->places[side][end], its = of->places[!side][other];
+        gt_doubt range = {others->ends[other].posted_ns, others->ends[other].posted_ns};
+        if (own.first < 0 || its.first < 0)
+            range = (gt_doubt){-GT_NEVER, gt_max(range.latest_ns, others->open_until_ns)};
+        if (own.last == of->count || its.last == of->count)
+            range.latest_ns = GT_NEVER;
+        doubt = (gt_doubt){gt_min(doubt.earliest_ns, range.earliest_ns),
+                           gt_max(doubt.latest_ns, range.latest_ns)};
     }
-    return pair;
+    return doubt;
 }
 
 /* Keeps the ends whose partner is UNPAIRED, and returns their number. */
@@ -148,16 +177,22 @@ static size_t keep_unpaired(gt_strand *strand, const int *partners, int count, b
     return kept;
 }
 
-/* What comes next may yet change the later pairs, so these are undone, if enough others remain. */
-static void hold_back_second_half(puzzle *of)
+static bool is_ripe(const puzzle *of, int receive)
 {
-    int half = of->count / 2, early = 0;
-    for (int i = 0; i < half; i++)
-        early += of->send_of[i] != UNPAIRED && of->send_of[i] < half;
-    for (int i = 0; i < of->count && early > half / 2; i++)
-        if (of->send_of[i] != UNPAIRED && (i >= half || of->send_of[i] >= half)) {
-            of->receive_of[of->send_of[i]] = UNPAIRED;
-            of->send_of[i] = UNPAIRED;
+    int send = of->partners[RECEIVES][receive];
+    return send != UNPAIRED && !can_wait(of, SENDS, send) && !can_wait(of, RECEIVES, receive);
+}
+
+/* What comes next may yet change the other pairs, so they are undone, if enough are ripe. */
+static void hold_back_unripe(puzzle *of)
+{
+    int ripe = 0;
+    for (int i = 0; i < of->count; i++)
+        ripe += is_ripe(of, i);
+    for (int i = 0; i < of->count && ripe > of->count / 4; i++)
+        if (of->partners[RECEIVES][i] != UNPAIRED && !is_ripe(of, i)) {
+            of->partners[SENDS][of->partners[RECEIVES][i]] = UNPAIRED;
+            of->partners[RECEIVES][i] = UNPAIRED;
         }
 }
 
@@ -166,25 +201,26 @@ bool gt_tangle_settle(gt_tangle *tangle, const gt_matcher *matcher, const gt_end
 {
     puzzle all; /* too large to clear for every message */
     all.job = matcher->job;
-    all.sends = tangle->sends.ends;
-    all.receives = tangle->receives.ends;
+    all.strands[SENDS] = &tangle->sends;
+    all.strands[RECEIVES] = &tangle->receives;
     all.count = (int)tangle->count;
-    find_places(&tangle->sends, all.count, send, all.send_places);
-    find_places(&tangle->receives, all.count, receive, all.receive_places);
-    for (int i = 0; i < all.count; i++)
-        all.send_of[i] = all.receive_of[i] = UNPAIRED;
-    for (int i = 0; i < all.count; i++)
-        find_send(&all, i);
+    all.goes_on = goes_on;
+    find_places(&tangle->sends, all.count, send, all.places[SENDS]);
+    find_places(&tangle->receives, all.count, receive, all.places[RECEIVES]);
+    pair_up(&all);
     if (goes_on)
-        hold_back_second_half(&all);
-    for (int i = 0; i < all.count; i++)
-        if (all.send_of[i] != UNPAIRED) {
-            gt_pair pair = pair_of(&all, all.send_of[i], i);
-            matcher->visit(matcher->job, matcher->traffic, &pair);
-        }
+        hold_back_unripe(&all);
+    for (int i = 0; i < all.count; i++) {
+        int partner = all.partners[RECEIVES][i];
+        if (partner != UNPAIRED)
+            matcher->visit(matcher->job, matcher->traffic,
+                           &(gt_pair){&tangle->sends.ends[partner], &tangle->receives.ends[i],
+                                      doubt_of(&all, RECEIVES, i), doubt_of(&all, SENDS, partner)});
+    }
 
-    keep_unpaired(&tangle->sends, all.receive_of, all.count, goes_on);
-    size_t left = keep_unpaired(&tangle->receives, all.send_of, all.count, goes_on);
+    bool was_whole = tangle->sends.open_until_ns == -GT_NEVER;
+    keep_unpaired(&tangle->sends, all.partners[SENDS], all.count, goes_on);
+    size_t left = keep_unpaired(&tangle->receives, all.partners[RECEIVES], all.count, goes_on);
     tangle->count = left;
     if (goes_on && left < GT_TANGLE_LIMIT * 3 / 4)
         return true;
@@ -195,5 +231,5 @@ bool gt_tangle_settle(gt_tangle *tangle, const gt_matcher *matcher, const gt_end
         matcher->visit(matcher->job, matcher->traffic, &(gt_pair){.send = &tangle->sends.ends[i]});
     }
     gt_tangle_reset(tangle);
-    return left == 0;
+    return left == 0 || !was_whole;
 }

@@ -31,7 +31,7 @@ void gt_tangle_add(gt_tangle *tangle, const gt_end *send, const gt_end *receive)
 
 /* Visits the pairs. The next ends, which may be NULL, show what is open towards later messages;
  * with `goes_on` they will be added, and the later ends stay for them. False if ends
- * found no partner for good, which shows that the channel's count is off. */
+ * of a tangle that was seen whole found no partner, which shows that the channel's count is off. */
 bool gt_tangle_settle(gt_tangle *tangle, const gt_matcher *matcher, const gt_end *send,
                       const gt_end *receive, bool goes_on);
 

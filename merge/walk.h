@@ -3,6 +3,7 @@
 #define GT_MERGE_WALK_H
 
 #include "trace/source.h"
+#include "util/number.h"
 
 /* Rows last until the function returns. Their `thread` and `comm` have been checked. */
 typedef struct {
@@ -15,6 +16,12 @@ typedef struct {
 } gt_mpi_visitor;
 
 void gt_walk_mpi(gt_source *source, gt_mpi_visitor visitor);
+
+/* Polls that are long and mostly unbroken are waiting, and not a check between other work. */
+static inline bool gt_is_spin(int64_t duration_ns, int64_t pause_ns)
+{
+    return duration_ns >= 50 * GT_US && pause_ns < duration_ns / 2;
+}
 
 /* Returns `comm`, if the trace has that many. */
 uint32_t gt_checked_comm(gt_source *source, uint32_t comm);

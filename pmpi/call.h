@@ -28,6 +28,7 @@ typedef struct {
     gt_comm *on; /* see gt_on */
     MPI_Comm handle;
     int64_t start, end;
+    uintptr_t outer_frame; /* if it is made by a callback, and so only counted */
 } gt_call;
 
 /* Goes on every gt_call, or struct that begins with one. It also runs when an MPI error handler
@@ -47,13 +48,16 @@ static inline void gt_call_unwind(void *state)
 /* Whether the call in progress is still above `frame`, and was not left by longjmp. */
 bool gt_call_is_nested(uintptr_t frame);
 
+/* Begins a nested call as one that is dropped, if it comes from a callback of the program's. */
+bool gt_call_enter_callback(gt_call *call);
+
 /* False for a call that is made within another: pass that on unrecorded. */
 GT_INLINE bool gt_call_enter(gt_call *call, gt_call_id id)
 {
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
     *call = (gt_call){.name = GT_NAMES_MPI + id};
     if (GT_UNLIKELY(gt_self.mpi_frame) && gt_call_is_nested(frame))
-        return false;
+        return gt_call_enter_callback(call);
     if (GT_UNLIKELY(!gt_self.ring))
         gt_thread_attach();
     gt_self.mpi_frame = frame;
@@ -75,8 +79,9 @@ static inline void gt_call_leave(gt_call *call)
 {
     call->end = gt_clock();
     call->is_open = false;
-    gt_self.mpi_frame = 0;
-    atomic_store_explicit(&gt_self.ring->open_start, 0, memory_order_relaxed);
+    gt_self.mpi_frame = call->outer_frame;
+    if (!call->outer_frame)
+        atomic_store_explicit(&gt_self.ring->open_start, 0, memory_order_relaxed);
 }
 
 /* False if `kind` says that it was a poll which found nothing. Room is made for the ops too, so
@@ -119,8 +124,19 @@ static inline bool gt_call_add(gt_call *call, const gt_action *action)
     return true;
 }
 
-/* The call may have waited for someone that we cannot name. */
+/* An op with no peer and no bytes. */
+void gt_call_add_mark(gt_call *call, gt_op op, uint32_t comm, uint64_t serial);
+
+/* The call met someone that we cannot name. */
 void gt_call_add_unknown(gt_call *call);
+
+/* Before the other ops: polls for what the call found have failed from `since` on, unless that is
+ * 0 or the call itself. */
+static inline void gt_call_add_polled(gt_call *call, int64_t since)
+{
+    if (since && since != call->start)
+        gt_call_add_mark(call, GT_OP_POLLED, 0, (uint64_t)since);
+}
 
 /* The class of an MPI error code. */
 int gt_error_class(int code);

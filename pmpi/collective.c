@@ -87,34 +87,31 @@ void gt_collective_failed(gt_call *call, int code)
     }
 }
 
-int64_t gt_block_bytes(const gt_call *call, const gt_blocks *blocks, int index)
+static int64_t count_of(const gt_blocks *blocks, int index)
 {
-    int64_t count = !blocks->counts    ? blocks->count
-                    : blocks->is_large ? ((const MPI_Count *)blocks->counts)[index]
-                                       : ((const int *)blocks->counts)[index];
-    return gt_bytes(call, count, blocks->types ? blocks->types[index] : blocks->type);
+    return !blocks->counts    ? blocks->count
+           : blocks->is_large ? ((const MPI_Count *)blocks->counts)[index]
+                              : ((const int *)blocks->counts)[index];
 }
 
 static gt_data one_block(const gt_call *call, const gt_blocks *blocks, int index)
 {
-    return gt_data_at(call, blocks->buffer, gt_block_bytes(call, blocks, index));
+    return gt_data_of(call, blocks->buffer, count_of(blocks, index), blocks->type);
 }
 
-static gt_data all_blocks(const gt_call *call, const gt_blocks *blocks, int count)
+gt_data gt_all_blocks(const gt_call *call, const gt_blocks *blocks, int count, const int *targets)
 {
-    if (!blocks->types) {
-        int64_t total = blocks->counts ? 0 : blocks->count * count;
-        for (int i = 0; blocks->counts && i < count; i++)
-            total += blocks->is_large ? ((const MPI_Count *)blocks->counts)[i]
-                                      : ((const int *)blocks->counts)[i];
-        return gt_data_of(call, blocks->buffer, total, blocks->type);
+    if (!blocks->counts && !targets)
+        return gt_data_of(call, blocks->buffer, blocks->count * count, blocks->type);
+    /* In bytes if the types differ, and else in elements. */
+    int64_t total = 0;
+    for (int i = 0; i < count && total >= 0; i++) {
+        int64_t block = targets && targets[i] == MPI_PROC_NULL ? 0 : count_of(blocks, i);
+        block = blocks->types ? gt_bytes(call, block, blocks->types[i]) : block;
+        total = block < 0 ? -1 : total + block;
     }
-    int64_t bytes = 0;
-    for (int i = 0; i < count && bytes >= 0; i++) {
-        int64_t block = gt_block_bytes(call, blocks, i);
-        bytes = block < 0 ? -1 : bytes + block;
-    }
-    return gt_data_at(call, blocks->buffer, bytes);
+    return blocks->types ? gt_data_at(call, blocks->buffer, total)
+                         : gt_data_of(call, blocks->buffer, total, blocks->type);
 }
 
 static const gt_data no_data = {0, GT_MEMORY_UNKNOWN};
@@ -177,14 +174,14 @@ gt_part gt_alltoall(gt_call *call, const gt_blocks *sent, const gt_blocks *recei
     const gt_comm *comm = gt_on(call);
     const gt_blocks *blocks = sent->buffer == MPI_IN_PLACE ? received : sent;
     return part_of(comm, blocks->counts ? GT_OP_COLLECTIVE : GT_OP_TO_ALL, GT_NOBODY,
-                   all_blocks(call, blocks, comm->peer_count));
+                   gt_all_blocks(call, blocks, comm->peer_count, NULL));
 }
 
 gt_part gt_reduce_scatter(gt_call *call, const gt_blocks *blocks)
 {
     const gt_comm *comm = gt_on(call);
     return part_of(comm, blocks->counts ? GT_OP_COLLECTIVE : GT_OP_TO_ALL, GT_NOBODY,
-                   all_blocks(call, blocks, comm->local_count));
+                   gt_all_blocks(call, blocks, comm->local_count, NULL));
 }
 
 gt_part gt_scan(gt_call *call, const gt_blocks *sent)

@@ -42,7 +42,8 @@ typedef struct {
     const MPI_Datatype *types;
 } gt_blocks;
 
-int64_t gt_block_bytes(const gt_call *call, const gt_blocks *blocks, int index);
+/* The first `count` blocks, less those whose entry in `targets`, if given, is MPI_PROC_NULL. */
+gt_data gt_all_blocks(const gt_call *call, const gt_blocks *blocks, int count, const int *targets);
 
 /* The bytes are what this member contributes, or from a root, what it receives. */
 gt_part gt_barrier(gt_call *call);

@@ -213,14 +213,6 @@ gt_comm *gt_on_slowly(gt_call *call)
     return call->on;
 }
 
-void gt_call_add_use(gt_call *call)
-{
-    gt_call_add(call, &(gt_action){.comm = gt_on(call)->number,
-                                   .peer = GT_NOBODY,
-                                   .tag = GT_NOBODY,
-                                   .op = GT_OP_USE});
-}
-
 void gt_comm_derived(const gt_comm *parent, MPI_Comm made)
 {
     if (made != MPI_COMM_NULL)

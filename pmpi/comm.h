@@ -21,6 +21,7 @@ struct gt_comm {
     gt_ranks outward; /* see neighbours.h */
     int neighbour_count;
     gt_ranks origins, targets; /* of a window's open epochs */
+    int64_t tested_since;      /* by MPI_Win_test, in vain */
     gt_data split_read;        /* that a file has begun */
 };
 
@@ -56,8 +57,6 @@ static inline gt_comm *gt_on(gt_call *call)
 {
     return GT_UNLIKELY(!call->on) ? gt_on_slowly(call) : call->on;
 }
-
-void gt_call_add_use(gt_call *call);
 
 /* Lets go of one of its `holders`. */
 void gt_comm_release(gt_comm *comm);

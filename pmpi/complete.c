@@ -12,6 +12,7 @@ typedef struct {
     gt_call call;
     int count;
     bool keeps; /* it only looks, and leaves the requests to the program */
+    bool has_own_statuses;
     gt_claim *claims;
     MPI_Status *statuses;
     gt_claim few_claims[FEW];
@@ -51,8 +52,8 @@ static bool grow_scratch(int count)
     return true;
 }
 
-/* False if the call is to be passed on unrecorded. `statuses` is NULL if the program has none. */
-static bool claim(batch *wait, int count, const MPI_Request *handles, MPI_Status *statuses)
+/* False if the call is to be passed on unrecorded. */
+static bool claim(batch *wait, int count, const MPI_Request *handles)
 {
     if (count > FEW && count > scratch_count && !grow_scratch(count)) {
         gt_call_leave(&wait->call);
@@ -63,30 +64,49 @@ static bool claim(batch *wait, int count, const MPI_Request *handles, MPI_Status
     wait->call.receives = true;
     wait->count = count;
     wait->claims = count > FEW ? scratch : wait->few_claims;
-    wait->statuses = statuses      ? statuses
-                     : count > FEW ? (MPI_Status *)(wait->claims + count)
-                                   : wait->few_statuses;
+    wait->statuses = count > FEW ? (MPI_Status *)(wait->claims + count) : wait->few_statuses;
     gt_requests_claim(count, handles, wait->claims);
     return true;
 }
 
 /* A loop that polls several requests goes on testing those that have finished. MPI calls that a
- * success, but recording it would break the fold on every round. `found` is NULL for a Wait. */
-static gt_mpi_kind kind_of(const batch *wait, int result, const int *found)
+ * success, but recording it would break the fold on every round. `found` is NULL for a Wait.
+ * False after a failed poll. */
+static bool end_call(batch *wait, int result, const int *found, size_t ops)
 {
     bool has_failed =
         found && result == MPI_SUCCESS &&
         (!*found || (gt_self.folding && gt_claims_are_idle(wait->count, wait->claims)));
-    return has_failed ? GT_MPI_POLLS : GT_MPI_COMPLETE;
+    for (int i = 0; has_failed && i < wait->count; i++)
+        gt_request_polled(wait->claims[i].request, &wait->call);
+    return gt_call_end(&wait->call, has_failed ? GT_MPI_POLLS : GT_MPI_COMPLETE, ops + 2);
 }
 
 /* At most the request at `*index` completed. */
 static int end_one(batch *wait, const int *found, const int *index, int result)
 {
-    if (gt_call_end(&wait->call, kind_of(wait, result, found), 2) && gt_took_message(result) &&
-        *index >= 0 && *index < wait->count)
+    if (end_call(wait, result, found, 1) && gt_took_message(result) && *index >= 0 &&
+        *index < wait->count) {
+        gt_call_add_polled(&wait->call, wait->claims[*index].polled_since);
         gt_request_complete(&wait->call, &wait->claims[*index], wait->statuses, result,
                             wait->keeps);
+    }
+    return result;
+}
+
+/* Open MPI 4 returns the error of a persistent receive only to a caller that has no statuses. */
+static int with_hidden_error(const batch *wait, int result)
+{
+#ifdef OPEN_MPI
+    for (int i = 0; result == MPI_SUCCESS && wait->has_own_statuses && i < wait->count; i++) {
+        const gt_claim *claim = &wait->claims[i];
+        if (claim->request && claim->posting.is_persistent && claim->posting.is_active &&
+            wait->statuses[i].MPI_ERROR == MPI_ERR_TRUNCATE)
+            return MPI_ERR_IN_STATUS;
+    }
+#else
+    (void)wait;
+#endif
     return result;
 }
 
@@ -95,8 +115,14 @@ static int end_some(batch *wait, const int *found, const int *done, const int *i
 {
     bool has_outcomes = result == MPI_SUCCESS || gt_error_class(result) == MPI_ERR_IN_STATUS;
     int count = has_outcomes && *done != MPI_UNDEFINED ? *done : 0;
-    if (!gt_call_end(&wait->call, kind_of(wait, result, found), (size_t)count))
+    if (!end_call(wait, result, found, (size_t)count))
         return result;
+    int64_t polled_since = 0;
+    for (int i = 0; i < count; i++) {
+        int64_t since = wait->claims[indices ? indices[i] : i].polled_since;
+        polled_since = since && (!polled_since || since < polled_since) ? since : polled_since;
+    }
+    gt_call_add_polled(&wait->call, polled_since);
     for (int i = 0; i < count; i++) {
         int code = result == MPI_SUCCESS ? MPI_SUCCESS : wait->statuses[i].MPI_ERROR;
         if (gt_error_class(code) != MPI_ERR_PENDING)
@@ -125,11 +151,11 @@ static const int first = 0;
     {                                                                                              \
         __auto_type next = GT_NEXT(name);                                                          \
         GT_UNWOUND batch wait;                                                                     \
-        if (!gt_call_begin(&wait.call, GT_ID(name)) ||                                             \
-            !claim(&wait, count, handles, status == (ignore) ? NULL : status))                     \
+        if (!gt_call_begin(&wait.call, GT_ID(name)) || !claim(&wait, count, handles))              \
             return next(GT_ARGUMENTS parameters);                                                  \
         wait.keeps = only_looks;                                                                   \
-        status = wait.statuses;                                                                    \
+        wait.has_own_statuses = status == (ignore);                                                \
+        status = wait.statuses = wait.has_own_statuses ? wait.statuses : status;                   \
         int result = next(GT_ARGUMENTS parameters);                                                \
         return ending;                                                                             \
     }
@@ -152,7 +178,8 @@ ONE(MPI_Waitany, (REQUESTS, INDEX, STATUS), count, requests, false, NULL, index)
 ONE(MPI_Testany, (REQUESTS, INDEX, FLAG, STATUS), count, requests, false, flag, index)
 ONE(MPI_Request_get_status_any, (KEPT_REQUESTS, INDEX, FLAG, STATUS), count, requests, true, flag, index)
 
-MANY(MPI_Waitall, (REQUESTS, STATUSES), false, NULL, &count, NULL)
+BATCH(MPI_Waitall, (REQUESTS, STATUSES), count, requests, statuses, MPI_STATUSES_IGNORE, false,
+      end_some(&wait, NULL, &count, NULL, with_hidden_error(&wait, result)))
 MANY(MPI_Testall, (REQUESTS, FLAG, STATUSES), false, flag, &count, NULL)
 MANY(MPI_Request_get_status_all, (KEPT_REQUESTS, FLAG, STATUSES), true, flag, &count, NULL)
 
@@ -165,7 +192,7 @@ int gt_wrap_MPI_Start(MPI_Request *request)
 {
     __auto_type next = GT_NEXT(MPI_Start);
     GT_UNWOUND batch start;
-    if (!gt_call_begin(&start.call, GT_ID_MPI_Start) || !claim(&start, 1, request, NULL))
+    if (!gt_call_begin(&start.call, GT_ID_MPI_Start) || !claim(&start, 1, request))
         return next(request);
     return end_start(&start, request, next(request));
 }
@@ -174,7 +201,7 @@ int gt_wrap_MPI_Startall(int count, MPI_Request *requests)
 {
     __auto_type next = GT_NEXT(MPI_Startall);
     GT_UNWOUND batch start;
-    if (!gt_call_begin(&start.call, GT_ID_MPI_Startall) || !claim(&start, count, requests, NULL))
+    if (!gt_call_begin(&start.call, GT_ID_MPI_Startall) || !claim(&start, count, requests))
         return next(count, requests);
     return end_start(&start, requests, next(count, requests));
 }

@@ -31,6 +31,11 @@ void gt_sent(gt_call *call, gt_posting send);
 void gt_received(gt_call *call, const void *buffer, const MPI_Status *status, int code);
 void gt_probed(gt_call *call, const MPI_Status *status);
 
+/* A probe that may fail, before the real call; and a call that found a message with these same
+ * arguments, before its ops. */
+void gt_probing(const gt_call *call, int source, int tag);
+void gt_probes_end(gt_call *call, int source, int tag);
+
 /* Whether a receive that ended with this code took a message: a truncated one did. */
 static inline bool gt_took_message(int code)
 {

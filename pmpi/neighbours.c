@@ -44,26 +44,20 @@ static gt_comm *with_neighbours(gt_call *call)
     return comm;
 }
 
-/* A block for MPI_PROC_NULL goes nowhere. With `is_shared`, one block goes to all. */
-static gt_part part_of(gt_call *call, const gt_blocks *sent, bool is_shared)
-{
-    const gt_comm *comm = with_neighbours(call);
-    int64_t bytes = comm->outward.ranks ? 0 : -1;
-    for (int i = 0; i < comm->outward.count && bytes >= 0 && !(is_shared && bytes); i++) {
-        int64_t block = comm->outward.ranks[i] == MPI_PROC_NULL ? 0 : gt_block_bytes(call, sent, i);
-        bytes = block < 0 ? -1 : bytes + block;
-    }
-    return (gt_part){GT_OP_NEIGHBOURS, GT_NOBODY,
-                     comm->outward.ranks ? comm->neighbour_count : GT_ANY,
-                     gt_data_at(call, sent->buffer, bytes)};
-}
-
-gt_part gt_neighbour_allgather(gt_call *call, const gt_blocks *sent)
-{
-    return part_of(call, sent, true);
-}
-
 gt_part gt_neighbour_alltoall(gt_call *call, const gt_blocks *sent)
 {
-    return part_of(call, sent, false);
+    const gt_comm *comm = with_neighbours(call);
+    if (!comm->outward.ranks)
+        return (gt_part){GT_OP_NEIGHBOURS, GT_NOBODY, GT_ANY, {.bytes = -1}};
+    return (gt_part){GT_OP_NEIGHBOURS, GT_NOBODY, comm->neighbour_count,
+                     gt_all_blocks(call, sent, comm->outward.count, comm->outward.ranks)};
+}
+
+/* The one block counts once, however many it goes to. */
+gt_part gt_neighbour_allgather(gt_call *call, const gt_blocks *sent)
+{
+    gt_part part = gt_neighbour_alltoall(call, sent);
+    if (part.data.bytes > 0)
+        part.data.bytes = gt_bytes(call, sent->count, sent->type);
+    return part;
 }

@@ -35,21 +35,12 @@ void gt_posting_begin(gt_call *call, gt_posting *posting)
         posting->is_recorded = gt_call_add(call, &action);
 }
 
-static void end_collective(gt_call *call, const gt_action *action)
-{
-    gt_call_add(call, &(gt_action){.serial = action->serial,
-                                   .comm = action->comm,
-                                   .peer = GT_NOBODY,
-                                   .tag = GT_NOBODY,
-                                   .op = GT_OP_COLLECTIVE_DONE});
-}
-
 static void end_file_access(gt_call *call, const gt_posting *posting, const MPI_Status *status,
                             int code)
 {
     gt_action action = posting->action;
     if (posting->is_among_collectives)
-        end_collective(call, &action);
+        gt_call_add_mark(call, GT_OP_COLLECTIVE_DONE, action.comm, action.serial);
     action.serial = 0;
     action.bytes = action.op == GT_OP_READ ? gt_bytes_read(action.bytes, status, code) : 0;
     gt_call_add(call, &action);
@@ -106,17 +97,13 @@ void gt_posting_end(gt_call *call, gt_posting *posting, const MPI_Status *status
     if (!was_active)
         return;
     if (gt_op_is_collective(posting->action.op))
-        end_collective(call, &posting->action);
+        gt_call_add_mark(call, GT_OP_COLLECTIVE_DONE, posting->action.comm, posting->action.serial);
     else if (!is_message(posting))
         end_file_access(call, posting, status, code);
     else if (gt_took_message(code))
         end_message(call, posting, status, code);
     if (posting->send_serial)
-        gt_call_add(call, &(gt_action){.serial = posting->send_serial,
-                                       .comm = posting->action.comm,
-                                       .peer = GT_NOBODY,
-                                       .tag = GT_NOBODY,
-                                       .op = GT_OP_SEND_DONE});
+        gt_call_add_mark(call, GT_OP_SEND_DONE, posting->action.comm, posting->send_serial);
 }
 
 void gt_posting_pass(gt_call *call, gt_posting *posting)

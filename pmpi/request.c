@@ -72,6 +72,7 @@ static void store(gt_request *request, const gt_posting *posting)
     uint64_t state = request->state;
     request->posting = *posting;
     atomic_store_explicit(&request->sharing, UNSHARED, memory_order_relaxed);
+    atomic_store_explicit(&request->polled_since, 0, memory_order_relaxed);
     atomic_store_explicit(&request->is_cancelling, false, memory_order_relaxed);
     atomic_store_explicit(&request->state, with_phase(state + PHASES, POSTED),
                           memory_order_release);
@@ -138,9 +139,12 @@ static void claim_one(gt_request *request, gt_claim *claim)
                                  claim->state % PHASES == WRITING);
     claim->is_foreign = !is_shared && claim->state % PHASES == FREE;
     claim->request = is_shared || claim->is_foreign ? NULL : request;
+    claim->polled_since = 0;
     if (!claim->request)
         return;
     claim->posting = request->posting;
+    if (claim->posting.is_active)
+        claim->polled_since = atomic_load_explicit(&request->polled_since, memory_order_relaxed);
     claim->state = with_phase(claim->state, CLAIMED);
     atomic_store_explicit(&request->state, claim->state, memory_order_release);
 }
@@ -148,12 +152,9 @@ static void claim_one(gt_request *request, gt_claim *claim)
 void gt_requests_claim(int count, const MPI_Request *handles, gt_claim *claims)
 {
     for (int i = 0; i < count; i++) {
-        if (handles && handles[i] != MPI_REQUEST_NULL) {
-            claim_one(gt_request_find(handles[i]), &claims[i]);
-        } else {
-            claims[i].request = NULL;
-            claims[i].is_foreign = false;
-        }
+        bool is_null = !handles || handles[i] == MPI_REQUEST_NULL;
+        claim_one(is_null ? NULL : gt_request_find(handles[i]), &claims[i]);
+        claims[i].is_foreign = claims[i].is_foreign && !is_null;
     }
 }
 
@@ -262,6 +263,8 @@ int gt_wrap_MPI_Request_free(MPI_Request *handle)
         gt_posting_end(&call, posting, &status, MPI_SUCCESS);
     else if (is_in_doubt)
         gt_skip_give_up(posting->began);
+    else if (posting->is_active && posting->is_recorded && posting->action.op <= GT_OP_RECV_POST)
+        gt_call_add_mark(&call, GT_OP_FREED, posting->action.comm, posting->action.serial);
     gt_posting_release(posting);
     give_back(&claim);
     return result;

@@ -15,6 +15,7 @@ typedef struct {
     _Atomic uint8_t sharing;
     atomic_bool is_cancelling;
     _Atomic int64_t unready; /* partitions */
+    _Atomic int64_t polled_since;
     gt_posting posting;
 } gt_request;
 
@@ -40,6 +41,13 @@ gt_posting gt_message_take(const MPI_Message *handle, const void *buffer, const 
 /* NULL if we never saw that handle. */
 gt_request *gt_request_find(MPI_Request handle);
 
+/* `call` polls for it, and it is still the program's. `request` may be NULL. */
+static inline void gt_request_polled(gt_request *request, const gt_call *call)
+{
+    if (request && !atomic_load_explicit(&request->polled_since, memory_order_relaxed))
+        atomic_store_explicit(&request->polled_since, call->start, memory_order_relaxed);
+}
+
 /* Before the real MPI_Cancel. */
 void gt_request_cancelling(const MPI_Request *handle);
 
@@ -47,6 +55,7 @@ typedef struct {
     gt_request *request; /* NULL if there is nothing of ours to end */
     bool is_foreign;     /* it came from a call that we do not record */
     uint64_t state;
+    int64_t polled_since; /* 0 if no poll for it has failed */
     gt_posting posting;
 } gt_claim;
 

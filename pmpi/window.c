@@ -44,8 +44,16 @@ void gt_window_posted(gt_call *call, MPI_Group origins)
     signal_all(call, GT_OP_SEND_POST, POSTED_TAG, gt_on(call)->origins);
 }
 
+void gt_window_testing(gt_call *call)
+{
+    if (call->on && !call->on->tested_since)
+        call->on->tested_since = call->start;
+}
+
 void gt_window_waited(gt_call *call)
 {
+    gt_call_add_polled(call, gt_on(call)->tested_since);
+    gt_on(call)->tested_since = 0;
     signal_all(call, GT_OP_RECV, COMPLETED_TAG, gt_on(call)->origins);
 }
 

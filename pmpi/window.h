@@ -12,6 +12,7 @@ void gt_window_access(gt_call *call, gt_op op, int target, const void *buffer, i
                       MPI_Datatype type);
 
 void gt_window_posted(gt_call *call, MPI_Group origins);
+void gt_window_testing(gt_call *call); /* before the real call */
 void gt_window_waited(gt_call *call);
 void gt_window_started(gt_call *call, MPI_Group targets);
 void gt_window_completed(gt_call *call);

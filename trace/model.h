@@ -59,7 +59,9 @@ typedef enum {
     GT_OP_GET,
     GT_OP_WRITE,
     GT_OP_READ,
-    GT_OP_USE, /* only names the window or file of a call that moves nothing */
+    GT_OP_USE,    /* moves nothing; unless on a file, it may have waited for anyone */
+    GT_OP_FREED,  /* the program let go of a request in flight */
+    GT_OP_POLLED, /* the call found what the thread has been polling for since the time `serial` */
     GT_OP_COUNT
 } gt_op;
 

@@ -1,8 +1,11 @@
 #include "pmpi/preload/absent.h"
 
 #include "pmpi/preload/names.h"
+#include "pmpi/preload/objects.h"
 
+#include <errno.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,10 +14,7 @@
 
 typedef struct dl_phdr_info object;
 
-typedef struct {
-    const gt_library *library;
-    object self;
-} task;
+static atomic_bool are_hidden;
 
 static const ElfW(Phdr) * part_at(const object *in, uint32_t type, uintptr_t address)
 {
@@ -58,67 +58,133 @@ static bool protect(const object *in, const void *memory, size_t size, bool is_w
     return mprotect((void *)(address - address % page), address % page + size, access) == 0;
 }
 
-static bool is_absent(const task *work, const char *name)
+static bool is_stub(const char *name, gt_door *door, gt_call_id *id)
 {
-    gt_door door = GT_BY_MPI;
-    gt_call_id id = 0;
-    return strncmp(name + (*name == 'P'), "MPI", 3) == 0 && gt_stub_named(name, &door, &id) &&
-           !work->library->next[door][id];
+    return strncmp(name + (*name == 'P'), "MPI", 3) == 0 && gt_stub_named(name, door, id);
 }
 
-static int find_self(object *candidate, size_t size, void *data)
-{
-    (void)size;
-    ((task *)data)->self = *candidate;
-    return part_at(candidate, PT_LOAD, (uintptr_t)find_self) != NULL;
-}
+/* Counts the objects, and finds ours. */
+typedef struct {
+    object self;
+    size_t count;
+} census;
 
-static int unbind(object *in, size_t size, void *data)
+static int count_object(object *candidate, size_t size, void *data)
 {
     (void)size;
-    const task *work = data;
-    const ElfW(Rela) *relocations = table_of(in, DT_RELA);
-    const ElfW(Sym) *symbols = table_of(in, DT_SYMTAB);
-    const char *names = table_of(in, DT_STRTAB);
-    size_t count =
-        relocations && symbols && names ? entry_of(in, DT_RELASZ) / sizeof *relocations : 0;
-    /* Those that come first, and are most, name no symbol. */
-    for (size_t i = entry_of(in, DT_RELACOUNT); i < count; i++) {
-        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-        if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF ||
-            !is_absent(work, names + symbol->st_name))
-            continue;
-        uintptr_t *slot = (uintptr_t *)(in->dlpi_addr + relocations[i].r_offset);
-        if (*slot && part_at(&work->self, PT_LOAD, *slot) &&
-            protect(in, slot, sizeof *slot, true)) {
-            *slot = 0;
-            protect(in, slot, sizeof *slot, false);
-        }
-    }
+    census *all = data;
+    if (part_at(candidate, PT_LOAD, (uintptr_t)count_object))
+        all->self = *candidate;
+    all->count++;
     return 0;
 }
 
-void gt_unbind_absent(const gt_library *library)
+static int count_loads(object *first, size_t size, void *loads)
 {
-    task work = {.library = library};
-    if (dl_iterate_phdr(find_self, &work))
-        dl_iterate_phdr(unbind, &work);
+    (void)size;
+    *(unsigned long long *)loads = first->dlpi_adds;
+    return 1;
+}
+
+/* Goes through the weak references of one object that are bound to stubs. */
+typedef struct {
+    const object *self;
+    size_t skip; /* objects */
+    object in;
+    size_t next; /* relocation */
+    const char *name;
+    uintptr_t *slot;
+} search;
+
+static bool find_reference(search *at)
+{
+    const ElfW(Rela) *relocations = table_of(&at->in, DT_RELA);
+    const ElfW(Sym) *symbols = table_of(&at->in, DT_SYMTAB);
+    const char *names = table_of(&at->in, DT_STRTAB);
+    size_t count =
+        relocations && symbols && names ? entry_of(&at->in, DT_RELASZ) / sizeof *relocations : 0;
+    gt_door door = GT_BY_MPI;
+    gt_call_id id = 0;
+    while (at->next < count) {
+        const ElfW(Rela) *relocation = &relocations[at->next++];
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
+        at->name = names + symbol->st_name;
+        at->slot = (uintptr_t *)(at->in.dlpi_addr + relocation->r_offset);
+        if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF &&
+            is_stub(at->name, &door, &id) && *at->slot &&
+            part_at(at->self, PT_LOAD, (uintptr_t)*at->slot))
+            return true;
+    }
+    return false;
+}
+
+static int search_object(object *candidate, size_t size, void *data)
+{
+    (void)size;
+    search *at = data;
+    if (at->skip > 0) {
+        at->skip--;
+        return 0;
+    }
+    at->in = *candidate;
+    at->next = entry_of(candidate, DT_RELACOUNT); /* those, which are most, name no symbol */
+    return find_reference(at) ? 1 : -1;
+}
+
+/* Opening the object waits until another thread has finished loading it, and shows its own scope.
+ * At start-up neither is needed, and it would run constructors out of turn. */
+static void unbind(search *at, bool is_start_up)
+{
+    void *handle = is_start_up ? NULL : gt_object_at((uintptr_t)at->slot).handle;
+    for (bool more = is_start_up || handle; more; more = find_reference(at))
+        if (!gt_symbol(RTLD_NEXT, at->name) && !(handle && gt_symbol(handle, at->name)) &&
+            protect(&at->in, at->slot, sizeof *at->slot, true)) {
+            *at->slot = 0;
+            protect(&at->in, at->slot, sizeof *at->slot, false);
+        }
+    gt_close(handle);
+}
+
+/* New objects are the last in the loader's list. */
+void gt_unbind_absent(bool is_start_up)
+{
+    static _Atomic unsigned long long seen;
+    unsigned long long loads = 0, before = seen;
+    if (are_hidden || (!is_start_up && !before))
+        return;
+    dl_iterate_phdr(count_loads, &loads);
+    if (loads <= before || !atomic_compare_exchange_strong(&seen, &before, loads))
+        return;
+    int error = errno;
+    census all = {0};
+    dl_iterate_phdr(count_object, &all);
+    for (size_t i = loads - before < all.count ? all.count - (loads - before) : 0; i < all.count;
+         i++) {
+        search at = {.self = &all.self, .skip = i};
+        if (dl_iterate_phdr(search_object, &at) > 0)
+            unbind(&at, is_start_up);
+    }
+    errno = error;
 }
 
 /* The loader passes over a symbol whose value is 0. */
 void gt_hide_absent(const gt_library *library)
 {
-    task work = {.library = library};
-    dl_iterate_phdr(find_self, &work);
-    const uint32_t *hash = table_of(&work.self, DT_HASH); /* its second word counts the symbols */
-    ElfW(Sym) *symbols = table_of(&work.self, DT_SYMTAB);
-    const char *names = table_of(&work.self, DT_STRTAB);
-    if (!hash || !symbols || !protect(&work.self, symbols, hash[1] * sizeof *symbols, true))
+    census all = {0};
+    dl_iterate_phdr(count_object, &all);
+    const uint32_t *hash = table_of(&all.self, DT_HASH); /* its second word counts the symbols */
+    ElfW(Sym) *symbols = table_of(&all.self, DT_SYMTAB);
+    const char *names = table_of(&all.self, DT_STRTAB);
+    if (are_hidden || !hash || !symbols ||
+        !protect(&all.self, symbols, hash[1] * sizeof *symbols, true))
         return;
+    gt_door door = GT_BY_MPI;
+    gt_call_id id = 0;
     for (size_t i = 0; i < hash[1]; i++)
-        if (is_absent(&work, names + symbols[i].st_name))
+        if (is_stub(names + symbols[i].st_name, &door, &id) && !library->next[door][id])
             symbols[i].st_value = 0;
-    protect(&work.self, symbols, hash[1] * sizeof *symbols, false);
+    protect(&all.self, symbols, hash[1] * sizeof *symbols, false);
+    are_hidden = true;
 }
 
 /* NOLINTEND(performance-no-int-to-ptr) */

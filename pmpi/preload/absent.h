@@ -8,10 +8,13 @@
 
 #include "pmpi/backend.h"
 
-/* In the objects loaded so far, clears the weak references to stubs whose `next` is NULL. */
-void gt_unbind_absent(const gt_library *library);
+#include <stdbool.h>
 
-/* Keeps later objects and lookups from finding those stubs. */
+/* In the objects that were loaded since the last time, clears each weak reference to a stub that
+ * the loader would have left empty without us. Any thread may call. */
+void gt_unbind_absent(bool is_start_up);
+
+/* Keeps later objects and lookups from finding the stubs whose `next` is NULL. */
 void gt_hide_absent(const gt_library *library);
 
 #endif

@@ -17,7 +17,8 @@ _Atomic(gt_function) gt_bound[GT_DOORS][GT_ID_COUNT];
 /* What dlsym found where it gave out gt_stubs_by_handle instead. */
 static _Atomic(gt_function) looked_up[GT_ID_COUNT];
 
-/* These are set under the lock, and fixed once `is_bound`. */
+/* These are set under the lock, and fixed once `is_bound`. From then on it is never taken: its
+ * holder needs the loader, which a thread that calls MPI from a constructor holds. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_bound;
 static void *mpi; /* a handle through which the library's own symbols are found, or NULL */
@@ -30,13 +31,11 @@ static bool was_linked;
 
 /* Libraries that are loaded privately need not agree on their MPI: a serial build of a solver
  * brings a stand-in, which has the MPI_ names and no PMPI_ ones, and must keep getting its calls.
- */
-typedef struct {
-    gt_object code;
-    bool has_own_mpi;
-} caller;
-
-static caller callers[256];
+ * This is the code that is known to mean the bound library. It is not held open, so that the
+ * program can unload it. */
+static struct {
+    _Atomic uintptr_t start, end;
+} callers[256];
 static atomic_size_t caller_count;
 
 static void *mark_of(void *handle)
@@ -84,18 +83,18 @@ static void find_next_functions(void)
         }
 }
 
+/* In our constructor, or in an earlier one that calls MPI. */
 static void look_for_linked_mpi(void)
 {
-    static bool has_looked;
-    if (has_looked)
+    static atomic_bool has_looked;
+    if (atomic_exchange(&has_looked, true))
         return;
-    has_looked = true;
     was_linked = mark_of(RTLD_NEXT) || has_mpi(RTLD_NEXT);
-    if (was_linked)
+    gt_unbind_absent(true);
+    if (mark_of(RTLD_NEXT)) {
         find_next_functions();
-    gt_unbind_absent(&library);
-    if (mark_of(RTLD_NEXT))
         gt_hide_absent(&library);
+    }
     if (!was_linked && gt_binary_has_mpi("/proc/self/exe") && gt_collector_start(GT_COLLECT_MPI))
         gt_collector_failed(GT_COLLECT_MPI, GT_STATIC_MPI);
 }
@@ -103,10 +102,8 @@ static void look_for_linked_mpi(void)
 __attribute__((constructor)) static void start_up(void)
 {
     int error = errno;
-    pthread_mutex_lock(&lock);
     look_for_linked_mpi();
     dlerror();
-    pthread_mutex_unlock(&lock);
     errno = error;
 }
 
@@ -118,24 +115,30 @@ static void *open_real_mpi(void *caller_handle)
     if (!mark && caller_handle)
         mark = mark_of(caller_handle);
     void *user = mark ? NULL : gt_find_object(is_real_mpi);
-    if (user)
-        mark = mark_of(user);
-    return mark ? gt_object_at((uintptr_t)mark).handle : NULL;
+    void *handle =
+        mark || user ? gt_object_at((uintptr_t)(user ? mark_of(user) : mark)).handle : NULL;
+    gt_close(user);
+    return handle;
 }
 
+/* The library then stays open for good. */
 static void bind_all(void *caller_handle)
 {
-    mpi = open_real_mpi(caller_handle);
-    if (!mpi && !has_mpi(RTLD_NEXT))
+    void *found = open_real_mpi(caller_handle);
+    if (!found && !has_mpi(RTLD_NEXT))
         return;
-    find_next_functions();
-    if (mpi) {
-        gt_unbind_absent(&library);
-        gt_hide_absent(&library);
+    pthread_mutex_lock(&lock);
+    if (!is_bound) {
+        mpi = found;
+        find_next_functions();
+        gt_unbind_absent(false);
+        if (mpi)
+            gt_hide_absent(&library);
+        if (gt_collector_start(GT_COLLECT_MPI))
+            gt_choose_backend(&library, wrappers);
+        is_bound = true;
     }
-    if (gt_collector_start(GT_COLLECT_MPI))
-        gt_choose_backend(&library, wrappers);
-    is_bound = true;
+    pthread_mutex_unlock(&lock);
 }
 
 /* For a program that looked for MPI, found only us, and called anyway. */
@@ -144,59 +147,90 @@ static int fail_without_mpi(void)
     return 1;
 }
 
-static gt_function target_of(const caller *from, gt_door door, gt_call_id id)
+/* NULL if the bound library lacks that call. */
+static gt_function bound_target(gt_door door, gt_call_id id)
 {
-    gt_function next = is_bound && !from->has_own_mpi ? library.next[door][id] : NULL;
-    gt_function found = looked_up[id];
-    if (door == GT_BY_HANDLE && next != found) {
-        gt_bound[door][id] = found;
-        return found;
+    gt_function next = library.next[door][id];
+    return next && wrappers[id] ? wrappers[id] : next;
+}
+
+static bool is_known_caller(uintptr_t site)
+{
+    size_t count = caller_count;
+    for (size_t i = 0; i < count && i < sizeof callers / sizeof *callers; i++)
+        if (site < callers[i].end && site >= callers[i].start)
+            return true;
+    return false;
+}
+
+static void remember_caller(gt_object code)
+{
+    size_t place = caller_count++;
+    if (place < sizeof callers / sizeof *callers) {
+        callers[place].start = code.start;
+        callers[place].end = code.end;
     }
-    if (next) {
-        gt_function target = wrappers[id] ? wrappers[id] : next;
-        if (was_linked || door == GT_BY_HANDLE)
-            gt_bound[door][id] = target;
-        return target;
+}
+
+static bool has_other_mpi(void *handle)
+{
+    void *mark = mark_of(handle);
+    return mark ? is_bound && mark != find_function(GT_MPI_MARK) : has_mpi(handle);
+}
+
+static gt_function target_for(gt_object caller, gt_door door, gt_call_id id)
+{
+    bool has_own = !was_linked && caller.handle && has_other_mpi(caller.handle);
+    if (!has_own && !is_bound)
+        bind_all(caller.handle);
+    if (!has_own && is_bound && bound_target(door, id)) {
+        remember_caller(caller);
+        return bound_target(door, id);
     }
-    void *own = from->code.handle ? gt_symbol(from->code.handle, gt_stub_name(door, id)) : NULL;
+    /* After a tail call, the site does not show whose call it was. */
+    void *stand_in = has_own || is_bound ? NULL : gt_find_object(is_stand_in);
+    void *handle = stand_in ? stand_in : caller.handle;
+    void *own = handle ? gt_symbol(handle, gt_stub_name(door, id)) : NULL;
+    gt_close(stand_in);
     return own && !gt_is_ours(own) ? (gt_function)own : (gt_function)fail_without_mpi;
 }
 
-static __attribute__((noinline)) gt_function meet_caller(gt_door door, gt_call_id id,
-                                                         uintptr_t site)
+/* Whoever looked a function up means the library that has it. */
+static gt_function target_by_handle(gt_call_id id)
+{
+    gt_function found = looked_up[id];
+    if (!is_bound) {
+        void *handle = gt_object_at((uintptr_t)found).handle;
+        bind_all(handle);
+        gt_close(handle);
+    }
+    gt_function target =
+        library.next[GT_BY_HANDLE][id] == found ? bound_target(GT_BY_HANDLE, id) : found;
+    gt_bound[GT_BY_HANDLE][id] = target;
+    return target;
+}
+
+static __attribute__((noinline)) gt_function resolve_slowly(gt_door door, gt_call_id id,
+                                                            uintptr_t site)
 {
     int error = errno;
-    pthread_mutex_lock(&lock);
     look_for_linked_mpi();
-    caller from = {gt_object_at(site), false};
-    void *handle = was_linked ? NULL : from.code.handle;
-    from.has_own_mpi = handle && is_stand_in(handle);
-    if (!is_bound && !from.has_own_mpi)
-        bind_all(handle);
-    if (handle && mark_of(handle) && mark_of(handle) != find_function(GT_MPI_MARK))
-        from.has_own_mpi = true;
-    if (!is_bound && !from.has_own_mpi) {
-        /* After a tail call, the site does not show whose call it was. */
-        from.code.handle = gt_find_object(is_stand_in);
-    } else if (caller_count < sizeof callers / sizeof *callers) {
-        callers[caller_count] = from;
-        caller_count++;
-    }
-    gt_function target = target_of(&from, door, id);
+    gt_object caller = door == GT_BY_HANDLE ? (gt_object){0} : gt_object_at(site);
+    gt_function target = door == GT_BY_HANDLE ? target_by_handle(id) : target_for(caller, door, id);
+    gt_close(caller.handle);
     dlerror(); /* our failed lookups are not the program's */
-    pthread_mutex_unlock(&lock);
     errno = error;
     return target;
 }
 
 gt_function gt_resolve(gt_door door, gt_call_id id, const void *site)
 {
-    /* Whoever looked a function up means the library that has it. */
-    uintptr_t address = door == GT_BY_HANDLE ? (uintptr_t)looked_up[id] : (uintptr_t)site;
-    for (size_t i = 0, count = caller_count; i < count; i++)
-        if (address >= callers[i].code.start && address < callers[i].code.end)
-            return target_of(&callers[i], door, id);
-    return meet_caller(door, id, address);
+    bool is_settled =
+        door != GT_BY_HANDLE && is_bound && (was_linked || is_known_caller((uintptr_t)site));
+    gt_function target = is_settled ? bound_target(door, id) : NULL;
+    if (target && was_linked)
+        gt_bound[door][id] = target;
+    return target ? target : resolve_slowly(door, id, (uintptr_t)site);
 }
 
 gt_function gt_bind_by_handle(gt_call_id id, gt_function found)

@@ -5,13 +5,16 @@
  *
  * libc goes by its return address to tell whose RTLD_NEXT and RTLD_DEFAULT is meant. So the last
  * call in dlsym must be a jump: this file is always optimised, and never sanitized. Sanitizers and
- * allocators also come here before libc is ready, which is why other names call nothing. */
+ * allocators also come here before libc is ready, with RTLD_NEXT, and nothing is called for them.
+ */
+#include "pmpi/preload/absent.h"
 #include "pmpi/preload/bind.h"
 #include "pmpi/preload/names.h"
 #include "pmpi/preload/objects.h"
 #include "wrap/collect/collect.h"
 
 #include <dlfcn.h>
+#include <sys/auxv.h>
 
 typedef void *lookup(void *handle, const char *name);
 
@@ -39,9 +42,14 @@ static bool has_own(const void *site, const char *name)
 {
     gt_object caller = gt_object_at((uintptr_t)site);
     bool has = caller.handle && gt_symbol(caller.handle, name);
-    if (caller.handle)
-        dlclose(caller.handle);
+    gt_close(caller.handle);
     return has;
+}
+
+static bool is_executable(const void *site)
+{
+    return gt_in_same_object(site,
+                             (void *)getauxval(AT_ENTRY)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 typedef struct {
@@ -55,7 +63,12 @@ static __attribute__((noinline)) answer look_for_stub(void *handle, const char *
 {
     gt_door door = GT_BY_MPI;
     gt_call_id id = 0;
-    void *found = gt_stub_named(name, &door, &id) ? gt_symbol(handle, name) : NULL;
+    if (!gt_stub_named(name, &door, &id))
+        return (answer){0};
+    /* Only the executable comes before us. */
+    if (handle == RTLD_NEXT)
+        return (answer){is_executable(site) && !gt_symbol(RTLD_NEXT, name), NULL};
+    void *found = gt_symbol(handle, name);
     if (!found)
         return (answer){0};
     if (gt_is_ours(found)) {
@@ -69,8 +82,11 @@ static __attribute__((noinline)) answer look_for_stub(void *handle, const char *
 
 GT_EXPORT void *dlsym(void *restrict handle, const char *restrict name)
 {
+    /* What was just loaded is about to be called. */
+    if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
+        gt_unbind_absent(false);
     const char *rest = name + (name[0] == 'P');
-    if (rest[0] == 'M' && rest[1] == 'P' && rest[2] == 'I' && handle != RTLD_NEXT) {
+    if (rest[0] == 'M' && rest[1] == 'P' && rest[2] == 'I') {
         answer ours = look_for_stub(handle, name, __builtin_return_address(0));
         if (ours.differs)
             return ours.symbol;

@@ -76,3 +76,9 @@ void *gt_find_object(bool (*test)(void *handle))
         dlclose(wanted.found.handle);
     }
 }
+
+void gt_close(void *handle)
+{
+    if (handle)
+        dlclose(handle);
+}

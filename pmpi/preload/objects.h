@@ -17,7 +17,7 @@ const char *gt_object_path(const void *address);
 
 typedef struct {
     uintptr_t start, end;
-    void *handle; /* to be closed with dlclose; NULL for the executable, or for no object */
+    void *handle; /* to be closed with gt_close; NULL for the executable, or for no object */
 } gt_object;
 
 /* The object whose code holds `address`, with the extent of that code. */
@@ -25,5 +25,8 @@ gt_object gt_object_at(uintptr_t address);
 
 /* An open handle of the first library that passes `test`, or NULL. */
 void *gt_find_object(bool (*test)(void *handle));
+
+/* Takes NULL too. */
+void gt_close(void *handle);
 
 #endif

@@ -17,7 +17,7 @@ EPOCH = 1_700_000_000 * 10**9
 Kind = IntEnum("Kind", "OTHER INIT FINALIZE POST WAIT FOLD IO", start=0)
 Op = IntEnum("Op", "SEND RECV POST_SEND POST_RECV SENT RECEIVED CANCELLED PROBE FOREIGN "
              "BARRIER TO_ALL FROM_ROOT TO_ROOT SCAN COLLECTIVE NEIGHBOURS COLLECTIVE_DONE "
-             "PUT GET WRITE READ", start=0)
+             "PUT GET WRITE READ USE FREED POLLED", start=0)
 Comm = IntEnum("Comm", "PLAIN WINDOW FILE PARTITIONED", start=0)
 Memory = IntEnum("Memory", "UNKNOWN HOST DEVICE MANAGED", start=0)
 Cuda = IntEnum("Cuda", "OTHER LAUNCH SYNC COPY ALLOC", start=0)
@@ -59,6 +59,7 @@ class Event:
     stream: int = 7
     domain: str = ""
     start_end: bool = False
+    polled_since: int = None
 
 
 def op(code, peer=-2, tag=0, size=8, serial=0, comm=WORLD, memory=Memory.UNKNOWN):
@@ -107,8 +108,8 @@ class Rank:
         self.mpi(start, end, "MPI_Irecv", Kind.POST, op(Op.POST_RECV, **posted), thread=thread)
         return op(Op.RECEIVED, peer, **more)
 
-    def wait(self, start, end, *requests, name="MPI_Wait", **more):
-        return self.mpi(start, end, name, Kind.WAIT, *requests, **more)
+    def wait(self, start, end, *requests, name="MPI_Wait", polled_since=None, **more):
+        return self.mpi(start, end, name, Kind.WAIT, *requests, polled_since=polled_since, **more)
 
     def collective(self, start, end, position, code=Op.TO_ALL, name="MPI_Allreduce", **more):
         return self.mpi(start, end, name, Kind.OTHER, op(code, serial=position, **more))
@@ -151,11 +152,15 @@ def encoded(text):
 
 
 def mpi_tables(rank, strings, span):
+    def polled(call):
+        if call.polled_since is not None:
+            yield op(Op.POLLED, size=0, comm=0, serial=rank.clock(call.polled_since))
+
     calls = sorted(rank.calls, key=lambda call: call.end)
     return {
         "mpi_calls": [(*span(c), c.thread, strings[c.name], c.kind) for c in calls],
         "mpi_polls": [(i, c.polls, c.pause) for i, c in enumerate(calls) if c.polls],
-        "mpi_ops": [(i, *row) for i, c in enumerate(calls) for row in c.ops],
+        "mpi_ops": [(i, *row) for i, c in enumerate(calls) for row in [*polled(c), *c.ops]],
         "mpi_skips": [(rank.clock(first), rank.clock(last), count, serial, comm, peer, tag, code)
                       for first, last, count, (serial, _, comm, peer, tag, code, _) in rank.skips],
         "comms": [(identity, len(members), members.index(rank.rank) if members else -1,

@@ -148,12 +148,14 @@ class Inventor:
             return
         rng.shuffle(thread.requests)
         chosen = [thread.requests.pop() for _ in thread.requests[:count or rng.randint(1, 3)]]
+        start = None
         if rng.random() < 0.4:
             start, end = self.span(thread, 40)
             rank.fold(start, end, 5, rng.randrange(end - start) * self.pauses, thread.number)
         sent = max((side.partner.post.start for side, _ in chosen if side.receives), default=0)
         span = self.span(thread, 30, sent)
-        call = rank.wait(*span, *(request for _, request in chosen), thread=thread.number)
+        call = rank.wait(*span, *(request for _, request in chosen), thread=thread.number,
+                         polled_since=start)
         self.nest(thread, *span)
         for side, _ in chosen:
             side.done = call

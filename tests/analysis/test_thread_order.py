@@ -1,4 +1,5 @@
 """Threads that post on one channel at once, where MPI leaves the order open."""
+import math
 import os
 import random
 
@@ -9,6 +10,7 @@ from tools import US, gaps, run, stats
 from traces import File
 
 SEEDS = range(int(os.environ.get("GT_SEEDS", 12)))
+UNMATCHED = 2  # as calls/cause
 
 
 def send(rank, thread, start, end, size=8):
@@ -19,15 +21,16 @@ def receive(rank, thread, start, end, size=8):
     return rank.mpi(start, end, "MPI_Recv", Kind.WAIT, op(Op.RECV, 0, size=size), thread=thread)
 
 
-def judged(ranks):
-    """Each call's wait and error, by rank, thread and start. Nothing may be unmatched."""
+def judged(ranks, most_unmatched=0):
+    """Each matched call's wait and error, by rank, thread and start."""
     run("gtmerge", write(ranks), "-o", "job.h5")
-    assert [row["unmatched"] for row in stats("job.h5", "mpi_msg_matrix")] == [0]
+    assert stats("job.h5", "mpi_msg_matrix")[0]["unmatched"] <= most_unmatched
     timeline = File("job.h5")
     calls = timeline.rows("calls")
     return {(rank.rank, call.thread, call.start_ns): (call.wait_ns, call.wait_error_ns)
             for rank in timeline.rows("ranks")
-            for call in calls[rank.calls_first:rank.calls_first + rank.calls_count]}
+            for call in calls[rank.calls_first:rank.calls_first + rank.calls_count]
+            if call.cause != UNMATCHED}
 
 
 @pytest.mark.parametrize("sizes, waits", [
@@ -65,24 +68,24 @@ def test_threads_that_take_turns_leave_no_doubt():
 
 def simulate(ranks, rng, count):
     """Each call takes its place at a hidden moment. Gives the true pairs."""
-    threads = [rng.randint(1, 4) for _ in ranks]
-    free_at = [[0] * n for n in threads]
+    free_at = [[0] * rng.randint(1, 4) for _ in ranks]
     placed, pairs = [0, 0], []
     sizes = rng.choice([[8], [8, 16], range(1, 1000)])
     for _ in range(count):
         turns = []
-        for side in (0, 1):
-            thread = min(range(threads[side]),
-                         key=lambda t: free_at[side][t] + rng.randrange(50 * US))
-            start = free_at[side][thread] + rng.randint(1, rng.choice([1, 10, 100]) * US)
+        for side, threads in enumerate(free_at):
+            # The last thread is sometimes off its core, in a call, for hundreds of messages.
+            awake = range(len(threads) - (len(threads) > 2 and rng.random() > 0.002))
+            thread = min(awake, key=lambda t: threads[t] + rng.randrange(50 * US))
+            start = threads[thread] + rng.randint(1, rng.choice([1, 10, 100]) * US)
             placed[side] = max(placed[side], start) + rng.randint(1, 5 * US)
             turns.append((thread, start))
         size = rng.choice(sizes)
-        ends = [placed[0] + rng.randint(1, 60 * US), max(placed) + rng.randint(1, 60 * US)]
-        pairs.append([post(rank, *turn, end, size)
-                      for post, rank, turn, end in zip((send, receive), ranks, turns, ends)])
-        for side in (0, 1):
-            free_at[side][turns[side][0]] = ends[side]
+        for side, (thread, start) in enumerate(turns):
+            lag = 30_000 if thread == 2 == len(free_at[side]) - 1 else 60
+            free_at[side][thread] = max(placed[:side + 1]) + rng.randint(1, lag * US)
+        pairs.append([post(rank, thread, start, threads[thread], size) for post, rank, threads, (
+            thread, start) in zip((send, receive), ranks, free_at, turns)])
     return pairs
 
 
@@ -90,9 +93,9 @@ def simulate(ranks, rng, count):
 def test_true_wait_lies_within_the_error(seed):
     ranks = job(2, 10**9)
     pairs = simulate(ranks, random.Random(seed), 1500)
-    found = judged(ranks)
+    found = judged(ranks, most_unmatched=3)  # the matcher sees only a few hundred at a time
     for sent, got in pairs:
         late_receiver = got.start - sent.start if got.start < sent.end else 0
         for rank, call, truth in ((0, sent, late_receiver), (1, got, sent.start - got.start)):
-            wait, error = found[rank, call.thread, call.start]
+            wait, error = found.get((rank, call.thread, call.start), (0, math.inf))
             assert abs(wait - max(truth, 0)) <= error, (rank, call)

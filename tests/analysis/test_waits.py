@@ -128,7 +128,7 @@ def test_fold_waits_with_the_call_that_ends_it_less_its_pauses():
     a, b = ranks = job(2, 1000)
     request = a.irecv(10, 15, 1)
     a.fold(100, 500, polls=70, pause=100)
-    a.wait(500, 510, request, name="MPI_Test")
+    a.wait(500, 510, request, name="MPI_Test", polled_since=100)
     b.send(300, 305, 0)
     rows = [row for row in stats(write(ranks), "mpi_wait_sum") if row["call"] == "MPI_Test"]
     assert [(row["pattern"], row["calls"], row["mpi_ns"], row["mpi_wait_ns"]) for row in rows] == [
@@ -140,7 +140,7 @@ def test_spinning_sender_waits_for_its_receiver(partner_enters):
     a, b = ranks = job(2, 1000 * US)
     request = a.isend(10 * US, 15 * US, 1)
     a.fold(100 * US, 800 * US, polls=9000)
-    a.wait(800 * US, 801 * US, request, name="MPI_Test")
+    a.wait(800 * US, 801 * US, request, name="MPI_Test", polled_since=100 * US)
     b.wait(partner_enters * US, 790 * US, b.irecv(20 * US, 21 * US, 0))
     assert waits(ranks) == {(0, "MPI_Test", "late_progress"): (partner_enters - 100) * US}
 
@@ -241,7 +241,7 @@ def test_file_access_is_a_wait_and_then_os_time():
         rank.mpi(entry, 600, "MPI_File_write_all", Kind.IO, op(Op.COLLECTIVE, size=0, comm=2),
                  op(Op.WRITE, comm=2))
         rank.fold(600, 650, polls=5)
-        rank.wait(650, 700, op(Op.READ, comm=2), name="MPI_Test")
+        rank.wait(650, 700, op(Op.READ, comm=2), name="MPI_Test", polled_since=600)
         rank.kernel(700, 800)
     assert {(row["rank"], row["cause"]): row["idle_ns"]
             for row in gaps(write(ranks), "--by", "cause")} == {
@@ -259,3 +259,42 @@ def test_partner_that_works_between_its_polls_is_outside(polls, send_ends, wait,
     b.wait(950 * US, 951 * US, request, name="MPI_Test")
     assert waits(ranks) == {(0, "MPI_Send", "late_progress"): wait * US - 1}
     assert gaps("run")[0]["wait_error_ns"] == pytest.approx(error * US, abs=1)
+
+
+def test_polls_wait_for_what_they_polled_and_not_for_what_came_between():
+    a, b = ranks = job(2, 1000)
+    a.fold(20, 60, polls=4)  # for something else, which never comes
+    request = a.irecv(70, 75, 1)
+    a.fold(100, 400, polls=70)
+    a.recv(400, 410, 1, tag=1)
+    a.fold(410, 800, polls=70)
+    a.wait(800, 810, request, name="MPI_Test", polled_since=100)
+    b.send(10, 15, 0, tag=1)
+    b.send(700, 705, 0)
+    assert waits(ranks) == {(0, "MPI_Test", "late_sender"): 300 + 290}
+    assert gaps("run")[0]["mpi_unmatched_ns"] == 0
+
+
+def test_spin_for_a_receive_that_is_then_cancelled_is_unmatched():
+    a, b = ranks = job(2, 1000 * US)
+    serial, *_ = a.irecv(10, 15, 1)
+    a.fold(100 * US, 500 * US, polls=7000)
+    a.wait(500 * US, 501 * US, op(Op.CANCELLED, 1, serial=serial), polled_since=100 * US)
+    assert gaps(write(ranks))[0]["mpi_unmatched_ns"] == 400 * US
+
+
+def test_lock_may_have_waited_for_all_its_time():
+    a, b = ranks = job(2, 1000)
+    a.mpi(100, 400, "MPI_Win_lock", Kind.OTHER, op(Op.USE, size=0))
+    row = gaps(write(ranks))[0]
+    assert (row["mpi_wait_ns"], row["wait_error_ns"]) == (0, 300)
+
+
+def test_freed_send_keeps_its_place():
+    a, b = ranks = job(2, 1000)
+    serial, *_ = a.isend(10, 15, 1)
+    a.mpi(20, 25, "MPI_Request_free", Kind.POST, op(Op.FREED, size=0, serial=serial))
+    a.send(600, 610, 1)
+    b.recv(30, 40, 0)
+    b.recv(100, 620, 0)
+    assert waits(ranks) == {(1, "MPI_Recv", "late_sender"): 500}

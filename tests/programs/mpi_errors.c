@@ -76,14 +76,48 @@ static void truncations(void)
     did("recv", other, 1, 32);
 }
 
+static void persistent_truncation(void)
+{
+    MPI_Request request;
+    CALL(Recv_init, in, 2, MPI_INT, other, 1, WORLD, &request);
+    CALL(Start, &request);
+    did("recv_post", other, 1, 0);
+    send_eight();
+    barrier();
+    FAIL(Waitall, 1, &request, MPI_STATUSES_IGNORE);
+    did("recv_done", other, 1, UNKNOWN);
+}
+
+static int refuse_copy(MPI_Comm comm, int key, void *state, void *value, void *copy, int *keeps)
+{
+    (void)comm, (void)key, (void)state, (void)value, (void)copy, (void)keeps;
+    return 1000;
+}
+
+/* Asking MPI about this code would be a fatal error. */
+static void code_of_a_callback(void)
+{
+    MPI_Comm comm, copy;
+    int key = 0;
+    CALL(Comm_dup, MPI_COMM_SELF, &comm);
+    met();
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    MPI_Comm_create_keyval(refuse_copy, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+    MPI_Comm_set_attr(comm, key, NULL);
+    CHECK(CALL(Comm_dup, comm, &copy) != MPI_SUCCESS);
+    met();
+}
+
 int main(void)
 {
     open_ledger(2);
     other = 1 - rank;
+    code_of_a_callback();
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     bad_arguments();
     truncations();
+    persistent_truncation();
     barrier();
     return close_ledger();
 }

@@ -101,6 +101,39 @@ static void request_for_late_receiver(void)
         receive_large(0);
 }
 
+/* Between its polls, rank 0 receives other messages, which have long been there. */
+static void polls(bool probes)
+{
+    enum { OTHERS = 20 };
+    MPI_Request request = MPI_REQUEST_NULL;
+    for (int i = 0; i < OTHERS && rank == 1; i++)
+        MPI_Send(data, 1, MPI_BYTE, 0, 1, WORLD);
+    if (rank == 0 && !probes)
+        MPI_Irecv(data + 1, 1, MPI_BYTE, 1, 0, WORLD, &request);
+    MPI_Barrier(WORLD);
+    take_turn();
+    if (rank == 1)
+        MPI_Send(data, 1, MPI_BYTE, 0, 0, WORLD);
+    for (int done = rank, others = 0; !done;) {
+        if (others < OTHERS && now_ns() - turn > others * 1000LL * DELAY_US / OTHERS)
+            others += MPI_Recv(data, 1, MPI_BYTE, 1, 1, WORLD, MPI_STATUS_IGNORE) == MPI_SUCCESS;
+        if (probes)
+            MPI_Iprobe(1, 0, WORLD, &done, MPI_STATUS_IGNORE);
+        else
+            MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    }
+}
+
+static void tests_among_others(void)
+{
+    polls(false);
+}
+
+static void probes_among_others(void)
+{
+    polls(true);
+}
+
 static void allreduce(void)
 {
     take_turn();
@@ -273,6 +306,8 @@ int main(int argc, char **argv)
                   SCENE(matched_probe),
                   SCENE(last_of_two_senders),
                   SCENE(request_for_late_receiver),
+                  SCENE(tests_among_others),
+                  SCENE(probes_among_others),
                   SCENE(allreduce),
                   SCENE(broadcast),
                   SCENE(scan),

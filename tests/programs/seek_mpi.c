@@ -28,5 +28,6 @@ void seek(void)
 int main(void)
 {
     seek();
+    printf("next MPI_Init %d\n", dlsym(RTLD_NEXT, "MPI_Init") != NULL);
     return 0;
 }

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +16,7 @@ from tools import ENVIRONMENT, MPIRUN, PROGRAMS, run, stats
 from traces import File
 
 PYTHON = sys.executable
+needs_mpi4py = pytest.mark.skipif(not find_spec("mpi4py"), reason="mpi4py is not installed")
 
 
 def timeline(folder="run"):

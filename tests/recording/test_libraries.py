@@ -1,17 +1,15 @@
 """Finding the program's MPI however it is loaded, and leaving alone what cannot be recorded."""
 import os
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import mpis
-from recorded import PYTHON, captures, library_of, matrix, one_line, timeline
+from recorded import PYTHON, captures, library_of, matrix, needs_mpi4py, one_line, timeline
 from tools import BUILD, PROGRAMS, gaps, record, run
 
 EXCHANGED = {(0, 1): (1, 12, 0), (1, 0): (1, 12, 0)}
-needs_mpi4py = pytest.mark.skipif(not find_spec("mpi4py"), reason="mpi4py is not installed")
 
 
 def by_handle(mpi):
@@ -131,6 +129,19 @@ def start(): from mpi4py import MPI
 load().seek()""")
     alone = mpis.find("openmpi").run(*command).stdout
     assert "MPI_Send_c: weak 0" in alone and record(*command).stdout == alone
+
+
+def test_library_loaded_later_finds_no_mpi_where_there_is_none():
+    run("cc", "-shared", "-fPIC", "-D_GNU_SOURCE", mpis.SOURCES / "seek_mpi.c", "-o", "seek.so")
+    command = (PYTHON, "-c", "import ctypes; ctypes.CDLL('./seek.so').seek()")
+    assert run("gtwrap", *command).stdout == run(*command).stdout
+
+
+def test_plug_ins_unload_and_call_from_constructors():
+    mpi = mpis.find("openmpi")
+    libraries = [mpi.build("mpi_plug_in.c", "-shared", "-fPIC", f"-DLIBRARY={n}") for n in (1, 2)]
+    mpi.record(1, mpi.build("mpi_plug_in.c", "-ldl"), *libraries, timeout=30)
+    assert [call.name for call in timeline().rows("calls")].count("MPI_Barrier") == 2
 
 
 def test_next_symbol_is_still_the_callers_next():

@@ -3,13 +3,12 @@ import functools
 import re
 from collections import defaultdict
 from fnmatch import fnmatchcase
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import mpis
-from recorded import PYTHON, captures, library_of, matrix, timeline
+from recorded import PYTHON, captures, library_of, matrix, needs_mpi4py, timeline
 from tools import BUILD, PROGRAMS, ROOT, gaps, record, run, stats
 from traces import FOLD, POST, WINDOW, File
 
@@ -74,7 +73,7 @@ def account(trace):
     comms = trace.rows("comms")
     for call in trace.calls():
         lines += [call.name] * (call.kind != FOLD)
-        for op in (op for op in call.ops if op.op != "use"):
+        for op in (op for op in call.ops if op.op not in ("use", "freed", "polled")):
             is_early = op.op == "collective_done" and op is not call.ops[0] and call.kind == POST
             at_once += is_early or (op.op == "send_post" and not op.serial
                                     and comms[op.comm].kind != WINDOW)
@@ -112,7 +111,7 @@ def test_everything_finds_its_partner(job, name, program, is_large):
     assert [row["mpi_unmatched_ns"] for row in gaps(folder / "run")] == [0] * RANKS[program]
 
 
-@pytest.mark.skipif(not find_spec("mpi4py"), reason="mpi4py is not installed")
+@needs_mpi4py
 def test_sends_that_share_one_request_handle():
     """UCX gives all the sends that it completes at once a handle that MPI_PROC_NULL does not."""
     ucx = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any"}
@@ -231,22 +230,35 @@ def test_error_handler_that_throws(call, catches, messages):
     assert [row["open_call"] for row in captures()] == [None, None]
 
 
-@pytest.mark.skipif(not find_spec("mpi4py"), reason="mpi4py is not installed")
+@needs_mpi4py
 def test_what_unrecorded_calls_make_is_unmatched():
     """A call from a callback belongs to the call that made the callback."""
     record(2, PYTHON, "-c", """
 from mpi4py import MPI
 world, made = MPI.COMM_WORLD, []
-request = MPI.Grequest.Start(None, None, None)
+request = MPI.Grequest.Start(lambda _: made.append(world.Dup()), None, None)
 request.Complete()
 request.Wait()
-key = MPI.Comm.Create_keyval(delete_fn=lambda *_: made.append(world.Dup()))
-doomed = MPI.COMM_SELF.Dup()
-doomed.Set_attr(key, 1)
-doomed.Free()
 made[0].Sendrecv(bytes(5), 1 - world.rank, 1, bytearray(5))
 world.Sendrecv(bytes(6), 1 - world.rank, 2, bytearray(6))
 """)
     assert [[op.op for op in call.ops] for call in File("run/0.h5").calls()
             if call.name == "MPI_Wait"] == [["unknown"]]
     assert {(m.tag, m.state == 0) for m in timeline().rows("messages")} == {(1, False), (2, True)}
+
+
+@needs_mpi4py
+def test_receive_in_an_attribute_callback_keeps_its_place():
+    record(2, PYTHON, "-c", """
+from mpi4py import MPI
+world, doomed = MPI.COMM_WORLD, MPI.COMM_SELF.Dup()
+if world.rank == 0:
+    doomed.Set_attr(MPI.Comm.Create_keyval(delete_fn=lambda *_: world.Recv(bytearray(5))), 1)
+    doomed.Free()
+    world.Recv(bytearray(5))
+else:
+    world.Send(bytes(5), 0)
+    world.Send(bytes(5), 0)
+""")
+    assert [message.state == 0 for message in timeline().rows("messages")] == [False, True]
+    assert [row["lost"] for row in captures()] == [0, 0]

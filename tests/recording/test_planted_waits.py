@@ -79,6 +79,14 @@ def test_millions_of_polls_stay_small(scene):
     assert 0.95 * waited - paused <= found <= waited
 
 
+@pytest.mark.parametrize("scene, call", [("tests_among_others", "MPI_Test"),
+                                         ("probes_among_others", "MPI_Iprobe")])
+def test_polls_wait_for_their_own_message(scene, call):
+    play(scene)
+    polling = total("mpi_ns", call=[call])
+    assert total("mpi_wait_ns", call=[call], pattern=["late_sender"]) > 0.8 * polling > 20 * MS
+
+
 def test_work_between_polls_is_not_mpi_time():
     timers = play("work_between_polls", env={"OMPI_MCA_mpi_yield_when_idle": "0"})
     assert timers["worked"] >= 500 * MS

@@ -91,7 +91,7 @@ def test_tree_can_be_moved(tree, place):
     maps = run(gtwrap, "-o", "t", "cat", "/proc/self/maps").stdout
     assert set(re.findall(r" (/.*)/libgtwrap", maps)) == {str(gtwrap.parent.parent / "lib/gtwrap")}
     done = run(MPIRUN, "-n", 2, gtwrap, "-o", "run/%r", PROGRAMS / "mpi_errors")
-    assert (done.stderr, matrix()) == ("", {(0, 1): (7, 224, 0), (1, 0): (7, 224, 0)})
+    assert (done.stderr, matrix()) == ("", {(0, 1): (8, 256, 0), (1, 0): (8, 256, 0)})
 
 
 def test_gtwrap_without_its_libraries_says_so():

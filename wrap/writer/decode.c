@@ -84,6 +84,8 @@ static void mpi_op(const input *in)
                          .tag = op->tag,
                          .op = in->head.kind % (1 << GT_OP_BITS),
                          .memory = in->head.kind >> GT_OP_BITS};
+    if (row.op == GT_OP_POLLED)
+        row.serial = (uint64_t)ns_of(in, (int64_t)row.serial);
     gt_sink_add(in->sink, GT_TRACE_MPI_OPS, &row);
 }
 
