@@ -52,7 +52,7 @@ def test_ranks_never_share_a_name(pattern, name):
 def test_one_gtwrap_around_mpirun_gives_a_trace_per_rank():
     run("gtwrap", "-o", "run/t", MPIRUN, "-n", 2, PROGRAMS / "mpi_errors")
     assert files("run") == ["t.rank0.h5", "t.rank1.h5"]
-    assert matrix() == {(0, 1): (7, 224, 0), (1, 0): (7, 224, 0)}
+    assert matrix() == {(0, 1): (8, 256, 0), (1, 0): (8, 256, 0)}
 
 
 @pytest.mark.parametrize("flags", [(), ("-f", "false"), ("--force-overwrite=false",)])

@@ -200,7 +200,7 @@ def test_only_rank_0_is_recorded(other):
     else:
         one_line(done.stderr, "plain/1.h5", "rank 1 runs unrecorded")
     assert [(row["rank"], row["ended"]) for row in captures()] == [(0, "exit 0")]
-    assert matrix()[0, 1] == (7, 224, 7)
+    assert matrix()[0, 1] == (8, 256, 8)
     [row] = gaps("run")
     assert row["mpi_wait_ns"] is None and row["mpi_unmatched_ns"] > 0
 
