@@ -122,13 +122,13 @@ void gt_request_prepare(gt_posting posting, MPI_Request handle)
 
 void gt_request_exchange(gt_call *call, gt_posting send, gt_posting receive, MPI_Request handle)
 {
+    send.is_exchange = receive.is_exchange = true;
     if (!receive.has_action) {
         gt_request_post(call, send, handle);
         return;
     }
     gt_posting_begin(call, &send);
     receive.send_serial = send.is_recorded ? send.action.serial : 0;
-    receive.is_exchange = true;
     gt_request_post(call, receive, handle);
 }
 
@@ -160,11 +160,13 @@ void gt_requests_claim(int count, const MPI_Request *handles, gt_claim *claims)
 
 bool gt_claims_are_idle(int count, const gt_claim *claims)
 {
-    for (int i = 0; i < count; i++)
-        if (claims[i].is_foreign || (claims[i].request && (claims[i].posting.is_active ||
-                                                           (!claims[i].posting.is_persistent &&
-                                                            !claims[i].posting.has_ended))))
+    for (int i = 0; i < count; i++) {
+        const gt_posting *posting = claims[i].request ? &claims[i].posting : NULL;
+        bool is_due =
+            posting && (posting->is_persistent ? posting->is_active : !posting->has_ended);
+        if (is_due || claims[i].is_foreign)
             return false;
+    }
     return true;
 }
 
@@ -231,8 +233,9 @@ void gt_request_complete(gt_call *call, gt_claim *claim, const MPI_Status *statu
     if (!is_kept && !posting->is_persistent) {
         gt_posting_release(posting);
         give_back(claim);
-    } else if (!posting->partitions || claim->request->unready >= 0) {
-        /* Reading `unready` puts this after the threads that made the partitions ready. */
+    } else {
+        /* This read puts us after any threads that made partitions ready. */
+        (void)atomic_load(&claim->request->unready);
         store(claim->request, posting);
     }
 }
