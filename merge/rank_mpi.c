@@ -192,9 +192,7 @@ static void add_op(void *context, uint64_t number, const gt_mpi_op_row *op, uint
     thread->has_ops = true;
     if (!moves_bytes(op))
         return;
-    if (op->bytes < 0 || row->bytes < 0 ||
-        __builtin_add_overflow(row->bytes, op->bytes, &row->bytes))
-        row->bytes = GT_UNKNOWN;
+    row->bytes = gt_add_bytes(row->bytes, op->bytes);
     uint8_t memory = op->memory < GT_MEMORY_COUNT ? op->memory : GT_MEMORY_UNKNOWN;
     row->memory = !thread->has_bytes || row->memory == memory ? memory
                   : row->memory && memory                     ? GT_MEMORY_MIXED

@@ -21,7 +21,7 @@ bool gt_could_pair(const gt_job *job, const gt_end *send, const gt_end *receive)
 /* `later` began to be posted after `earlier` did. */
 static bool overlap(const gt_end *earlier, const gt_end *later)
 {
-    return later && earlier->thread != later->thread && earlier->post_end_ns > later->posted_ns;
+    return earlier->thread != later->thread && earlier->post_end_ns > later->posted_ns;
 }
 
 void gt_tangle_reset(gt_tangle *tangle)

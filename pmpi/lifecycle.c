@@ -3,33 +3,34 @@
 
 #include <pthread.h>
 
-/* The rank is defined before the call is recorded, so that the call goes to the right trace. */
-static int end_start(gt_call *call, int result)
+/* Defines the rank, if this is the first start, and returns the call's kind. That comes before the
+ * call is recorded, so that it goes to the right trace. */
+static gt_mpi_kind start_once(void)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    bool is_first = result == MPI_SUCCESS && !gt_mpi_started && gt_comms_start();
+    bool is_first = !gt_mpi_started && gt_comms_start();
     if (is_first)
         gt_mpi_started = true;
     pthread_mutex_unlock(&lock);
-    if (result == MPI_SUCCESS && call->name != GT_NAMES_MPI + GT_ID_MPI_Session_init) {
-        gt_comms_add_self();
-        gt_requests_start_up();
-    }
-    gt_call_end(call, is_first ? GT_MPI_INIT : GT_MPI_OTHER, 0);
-    return result;
+    return is_first ? GT_MPI_INIT : GT_MPI_OTHER;
 }
 
 static int end_init(gt_call *call, int result)
 {
-    int level = MPI_THREAD_SINGLE;
+    gt_mpi_kind kind = GT_MPI_OTHER;
     if (result == MPI_SUCCESS) {
+        int level = MPI_THREAD_SINGLE;
         gt_mpi.Query_thread(&level);
+        if (level == MPI_THREAD_MULTIPLE)
+            gt_mpi_threaded = true;
         gt_world_began();
+        kind = start_once();
+        gt_comms_add_self();
+        gt_requests_start_up();
     }
-    if (level == MPI_THREAD_MULTIPLE)
-        gt_mpi_threaded = true;
-    return end_start(call, result);
+    gt_call_end(call, kind, 0);
+    return result;
 }
 
 int gt_wrap_MPI_Init(int *argc, char ***argv)
@@ -62,7 +63,8 @@ int gt_wrap_MPI_Session_init(MPI_Info info, MPI_Errhandler handler, MPI_Session 
         gt_mpi_threaded = true;
         gt_session_began(*session);
     }
-    return end_start(&call, result);
+    gt_call_end(&call, result == MPI_SUCCESS ? start_once() : GT_MPI_OTHER, 0);
+    return result;
 }
 
 int gt_wrap_MPI_Session_finalize(MPI_Session *session)

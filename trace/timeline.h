@@ -10,6 +10,13 @@
 /* Stands for an error or time that is not known. */
 enum { GT_UNKNOWN = -1 };
 
+/* A sum of bytes is unknown if a part is, or if it does not fit. */
+static inline int64_t gt_add_bytes(int64_t a, int64_t b)
+{
+    int64_t sum = 0;
+    return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? GT_UNKNOWN : sum;
+}
+
 /* Rows first to first + count - 1 of a table. */
 typedef struct {
     uint64_t first, count;

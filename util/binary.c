@@ -1,14 +1,11 @@
 #include "util/binary.h"
 
+#include "util/file.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
-
-static bool read_at(int fd, void *into, size_t size, uint64_t offset)
-{
-    return pread(fd, into, size, (off_t)offset) == (ssize_t)size;
-}
 
 static bool inspect(const char *path, bool (*test)(int fd, const Elf64_Ehdr *header))
 {
@@ -16,7 +13,7 @@ static bool inspect(const char *path, bool (*test)(int fd, const Elf64_Ehdr *hea
     if (fd < 0)
         return false;
     Elf64_Ehdr header;
-    bool holds = read_at(fd, &header, sizeof header, 0) &&
+    bool holds = gt_read_at(fd, &header, sizeof header, 0) &&
                  memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
                  header.e_ident[EI_CLASS] == ELFCLASS64 && test(fd, &header);
     close(fd);
@@ -27,7 +24,7 @@ static bool lacks_interpreter(int fd, const Elf64_Ehdr *header)
 {
     Elf64_Phdr part;
     for (size_t i = 0; i < header->e_phnum; i++)
-        if (!read_at(fd, &part, sizeof part, header->e_phoff + i * sizeof part) ||
+        if (!gt_read_at(fd, &part, sizeof part, header->e_phoff + i * sizeof part) ||
             part.p_type == PT_INTERP)
             return false;
     return true;
@@ -41,7 +38,7 @@ bool gt_binary_is_static(const char *path)
 static bool read_section(int fd, const Elf64_Ehdr *header, size_t index, Elf64_Shdr *section)
 {
     return index < header->e_shnum &&
-           read_at(fd, section, sizeof *section, header->e_shoff + index * sizeof *section);
+           gt_read_at(fd, section, sizeof *section, header->e_shoff + index * sizeof *section);
 }
 
 static bool find_constants(int fd, const Elf64_Ehdr *header, Elf64_Shdr *section)
@@ -51,7 +48,7 @@ static bool find_constants(int fd, const Elf64_Ehdr *header, Elf64_Shdr *section
     if (!read_section(fd, header, header->e_shstrndx, &names))
         return false;
     for (size_t i = 0; read_section(fd, header, i, section); i++)
-        if (read_at(fd, name, sizeof name, names.sh_offset + section->sh_name) &&
+        if (gt_read_at(fd, name, sizeof name, names.sh_offset + section->sh_name) &&
             memcmp(name, ".rodata", sizeof name) == 0)
             return true;
     return false;
@@ -83,7 +80,7 @@ static bool holds_mpi(int fd, const Elf64_Ehdr *header)
     char piece[PIECE];
     for (uint64_t at = 0; at + OVERLAP < constants.sh_size && at < MOST; at += PIECE - OVERLAP) {
         size_t size = constants.sh_size - at < PIECE ? constants.sh_size - at : PIECE;
-        if (!read_at(fd, piece, size, constants.sh_offset + at))
+        if (!gt_read_at(fd, piece, size, constants.sh_offset + at))
             return false;
         if (has_marker(piece, size))
             return true;

@@ -31,9 +31,7 @@ static gt_call_total *count_call(gt_map *totals, const gt_call_row *call, gt_gro
         *sum = group;
     }
     sum->calls += call->count;
-    if (call->bytes < 0 || sum->bytes < 0 ||
-        __builtin_add_overflow(sum->bytes, call->bytes, &sum->bytes))
-        sum->bytes = GT_UNKNOWN;
+    sum->bytes = gt_add_bytes(sum->bytes, call->bytes);
     return sum;
 }
 

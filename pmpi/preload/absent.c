@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <link.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -58,11 +57,6 @@ static bool protect(const object *in, const void *memory, size_t size, bool is_w
     return mprotect((void *)(address - address % page), address % page + size, access) == 0;
 }
 
-static bool is_stub(const char *name, gt_door *door, gt_call_id *id)
-{
-    return strncmp(name + (*name == 'P'), "MPI", 3) == 0 && gt_stub_named(name, door, id);
-}
-
 /* Counts the objects, and finds ours. */
 typedef struct {
     object self;
@@ -111,7 +105,7 @@ static bool find_reference(search *at)
         at->name = names + symbol->st_name;
         at->slot = (uintptr_t *)(at->in.dlpi_addr + relocation->r_offset);
         if (ELF64_ST_BIND(symbol->st_info) == STB_WEAK && symbol->st_shndx == SHN_UNDEF &&
-            is_stub(at->name, &door, &id) && *at->slot &&
+            gt_stub_named(at->name, &door, &id) && *at->slot &&
             part_at(at->self, PT_LOAD, (uintptr_t)*at->slot))
             return true;
     }
@@ -181,7 +175,7 @@ void gt_hide_absent(const gt_library *library)
     gt_door door = GT_BY_MPI;
     gt_call_id id = 0;
     for (size_t i = 0; i < hash[1]; i++)
-        if (is_stub(names + symbols[i].st_name, &door, &id) && !library->next[door][id])
+        if (gt_stub_named(names + symbols[i].st_name, &door, &id) && !library->next[door][id])
             symbols[i].st_value = 0;
     protect(&all.self, symbols, hash[1] * sizeof *symbols, false);
     are_hidden = true;

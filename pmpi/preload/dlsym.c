@@ -85,8 +85,7 @@ GT_EXPORT void *dlsym(void *restrict handle, const char *restrict name)
     /* What was just loaded is about to be called. */
     if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
         gt_unbind_absent(false);
-    const char *rest = name + (name[0] == 'P');
-    if (rest[0] == 'M' && rest[1] == 'P' && rest[2] == 'I') {
+    if (gt_may_name_stub(name)) {
         answer ours = look_for_stub(handle, name, __builtin_return_address(0));
         if (ours.differs)
             return ours.symbol;

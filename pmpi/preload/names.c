@@ -16,6 +16,8 @@ const char *gt_stub_name(gt_door door, gt_call_id id)
 
 bool gt_stub_named(const char *name, gt_door *door, gt_call_id *id)
 {
+    if (!gt_may_name_stub(name))
+        return false;
     *door = name[0] == 'P' ? GT_BY_PMPI : GT_BY_MPI;
     for (*id = 0; *id < GT_ID_COUNT; ++*id)
         if (strcmp(name, gt_stub_name(*door, *id)) == 0)

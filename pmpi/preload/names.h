@@ -11,6 +11,13 @@
 
 const char *gt_stub_name(gt_door door, gt_call_id id);
 
+/* A first sieve, which calls nothing. */
+static inline bool gt_may_name_stub(const char *name)
+{
+    const char *rest = name + (name[0] == 'P');
+    return rest[0] == 'M' && rest[1] == 'P' && rest[2] == 'I';
+}
+
 /* False if no stub has that name. */
 bool gt_stub_named(const char *name, gt_door *door, gt_call_id *id);
 
