@@ -4,12 +4,8 @@
 
 #include "analysis/printer.h"
 #include "trace/source.h"
+#include "util/number.h"
 #include "util/options.h"
-
-/* From `from_ns` up to, but not including, `to_ns`. */
-typedef struct {
-    int64_t from_ns, to_ns;
-} gt_interval;
 
 typedef struct {
     int64_t first, last;

@@ -1,6 +1,6 @@
-add_library(gt_merge STATIC causality.c clocks.c collectives.c curve.c extract.c find.c job.c links.c
-                            match.c merge.c messages.c progress.c rank.c rank_calls.c rank_ranges.c
-                            rank_mpi.c rank_work.c tangle.c walk.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(gt_merge STATIC ${sources})
 target_link_libraries(gt_merge PUBLIC gt_trace m)
 
 add_executable(gtmerge main.c)

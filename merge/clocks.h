@@ -10,6 +10,7 @@
 typedef struct {
     /* Given: the recorded time, and CLOCK_REALTIME's lead over this clock. */
     int64_t first_ns, last_ns;
+    int64_t captured_from_ns, captured_to_ns; /* the part of that time which reports can show */
     gt_knot realtime;
     double realtime_slope;
     /* Found. Clocks of one group are tied together by bounds, and `error_ns` is against the first

@@ -20,6 +20,16 @@ gt_source *gt_input_open(const gt_input *input)
     return source;
 }
 
+gt_interval gt_input_captured(const gt_input *input)
+{
+    const gt_facts *facts = &input->facts;
+    int64_t start_ns = gt_facts_number(facts, "start_ns", 0);
+    int64_t end_ns = gt_facts_number(facts, "end_ns", 0);
+    start_ns = gt_clamp(gt_facts_number(facts, "capture_start_ns", start_ns), start_ns, end_ns);
+    end_ns = gt_clamp(gt_facts_number(facts, "capture_end_ns", end_ns), start_ns, end_ns);
+    return (gt_interval){start_ns, end_ns};
+}
+
 static int by_rank(const void *left, const void *right)
 {
     const gt_input *a = left, *b = right;
@@ -96,10 +106,13 @@ static void assign_clocks(gt_job *job)
         input->clock = gt_pool_intern(&names, name, strlen(name));
         free(name);
         if (input->clock == job->clocks.count)
-            gt_push(&job->clocks, (gt_clock){.first_ns = GT_NEVER});
+            gt_push(&job->clocks, (gt_clock){.first_ns = GT_NEVER, .captured_from_ns = GT_NEVER});
         gt_clock *clock = &job->clocks.items[input->clock];
         clock->first_ns = gt_min(clock->first_ns, gt_facts_number(facts, "start_ns", 0));
         clock->last_ns = gt_max(clock->last_ns, gt_facts_number(facts, "end_ns", 0));
+        gt_interval captured = gt_input_captured(input);
+        clock->captured_from_ns = gt_min(clock->captured_from_ns, captured.from_ns);
+        clock->captured_to_ns = gt_max(clock->captured_to_ns, captured.to_ns);
     }
     gt_pool_clear(&names);
 }

@@ -4,6 +4,7 @@
 
 #include "merge/clocks.h"
 #include "trace/source.h"
+#include "util/number.h"
 
 /* A wildcard receive that never said what it took. */
 typedef struct {
@@ -45,6 +46,9 @@ void gt_job_free(gt_job *job);
 
 /* Only one trace need be open at a time. Ends the command on failure. */
 gt_source *gt_input_open(const gt_input *input);
+
+/* From the first start of capture to its last end, in the input's own time. */
+gt_interval gt_input_captured(const gt_input *input);
 
 /* From an input's own time to the timeline's. */
 static inline int64_t gt_job_time(const gt_job *job, size_t input, int64_t local_ns)

@@ -63,26 +63,6 @@ static void describe_run(gt_rank_writer *writer)
     row->init_ns = row->finalize_ns = row->gpu_start_ns = row->gpu_end_ns = GT_UNKNOWN;
 }
 
-static void describe_clock(gt_rank_writer *writer)
-{
-    const gt_job *job = writer->job;
-    size_t index = job->inputs.items[writer->input].clock;
-    const gt_clock *clock = &job->clocks.items[index];
-    gt_rank_row *row = &writer->row;
-    int64_t first_shift_ns = gt_curve_shift(&clock->curve, clock->first_ns);
-    int64_t gain_ns = first_shift_ns - gt_curve_shift(&clock->curve, clock->last_ns);
-    int64_t length_ns = clock->last_ns - clock->first_ns - gain_ns;
-    double drift = length_ns > 0 ? (double)gain_ns / (double)length_ns : 0;
-    /* The job may have started before this clock's first rank did. */
-    int64_t late_ns = clock->first_ns + first_shift_ns - job->start_ns;
-    row->offset_ns = -first_shift_ns - (int64_t)(drift * (double)late_ns);
-    row->drift_ppm = drift * 1e6;
-    row->error_ns = gt_clocks_error(&job->clocks, 0, index);
-    row->sync_method = index == 0          ? GT_SYNC_SAME_HOST
-                       : row->error_ns < 0 ? GT_SYNC_REALTIME
-                                           : GT_SYNC_MESSAGES;
-}
-
 /* Why a collector has given nothing. */
 static uint32_t explain(const gt_rank_writer *writer, const char *collector, const char *label,
                         const char *if_unused, const char *if_empty)
@@ -171,7 +151,7 @@ void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_devi
                              .thread_count = gt_source_rows(source, GT_TRACE_THREADS)};
     writer.strings = gt_alloc(writer.string_count, sizeof *writer.strings);
     describe_run(&writer);
-    describe_clock(&writer);
+    gt_rank_describe_clock(&writer);
     read_holes(&writer);
     write_threads(&writer);
     gt_rank_write_calls(&writer, arrivals);

@@ -31,6 +31,7 @@ void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_devi
 void gt_devices_write(gt_devices *devices, gt_sink *sink);
 
 /* The parts of gt_rank_write. */
+void gt_rank_describe_clock(gt_rank_writer *writer);
 void gt_rank_write_calls(gt_rank_writer *writer, gt_sorter *arrivals);
 void gt_rank_add_mpi_calls(gt_rank_writer *writer, gt_sorter *arrivals, gt_sorter *sorted);
 void gt_rank_write_ranges(gt_rank_writer *writer);

@@ -19,6 +19,7 @@
 #define GT_ENV_COLLECTORS "GTWRAP_COLLECTORS"
 #define GT_ENV_CYCLES "GTWRAP_CYCLES"
 #define GT_ENV_MPI_IMPL "GTWRAP_MPI_IMPL"
+#define GT_ENV_RANKS "GTWRAP_RANKS" /* --ranks, if it is for the workers of a launcher */
 
 /* The cycle counter if the supervisor found that the kernel trusts it, else nanoseconds. */
 static inline int64_t gt_ticks(bool cycles)

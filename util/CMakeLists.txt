@@ -1,3 +1,3 @@
-add_library(gt_util STATIC binary.c file.c host.c intern.c map.c memory.c message.c options.c
-                           sorter.c text.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(gt_util STATIC ${sources})
 target_link_libraries(gt_util PUBLIC gt_settings)

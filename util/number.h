@@ -12,6 +12,11 @@
 /* Later than any real time, yet safe to add to, subtract from and negate. */
 #define GT_NEVER (INT64_MAX / 2)
 
+/* From `from_ns` up to, but not including, `to_ns`. */
+typedef struct {
+    int64_t from_ns, to_ns;
+} gt_interval;
+
 /* -1, 0 or 1, as a sort callback wants. */
 #define GT_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     const char *name, *usage, *summary;
     const char *epilogue;
-    const gt_option *tables[2]; /* the second may be NULL */
+    const gt_option *tables[3]; /* the last ones may be NULL */
     bool stops_at_operand;      /* the first operand starts another program's command line */
 } gt_command;
 

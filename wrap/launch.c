@@ -1,6 +1,7 @@
 #include "wrap/launch.h"
 
 #include "util/message.h"
+#include "wrap/plan_options.h"
 #include "wrap/witness.h"
 
 #include <dirent.h>
@@ -115,6 +116,7 @@ static void set_number(const char *name, unsigned number)
 static void set_shared_variables(const gt_launch *launch)
 {
     set_number(GT_ENV_COLLECTORS, launch->collectors);
+    gt_plan_export();
     if (launch->cycles)
         set_number(GT_ENV_CYCLES, 1);
     else
@@ -199,21 +201,26 @@ void gt_launch_release(const gt_launch *launch, int gate, int control, pid_t pro
     send(control, "", 1, MSG_NOSIGNAL);
 }
 
+static bool is_among(int fd, const int *fds, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fds[i] == fd)
+            return true;
+    return false;
+}
+
 void gt_release_descriptors(const int *kept, size_t count)
 {
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO && nothing >= 0; fd++)
-        if (fd != STDERR_FILENO || fcntl(fd, F_GETFD) < 0)
+        if ((fd != STDERR_FILENO && !is_among(fd, kept, count)) || fcntl(fd, F_GETFD) < 0)
             dup2(nothing, fd);
     DIR *open_files = opendir("/proc/self/fd");
     if (!open_files)
         return;
     for (const struct dirent *entry; (entry = readdir(open_files));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
-        bool keep = fd <= STDERR_FILENO || fd == dirfd(open_files);
-        for (size_t i = 0; i < count; i++)
-            keep = keep || fd == kept[i];
-        if (!keep)
+        if (fd > STDERR_FILENO && fd != dirfd(open_files) && !is_among(fd, kept, count))
             close(fd);
     }
     closedir(open_files);
@@ -227,7 +234,8 @@ static _Noreturn void become_writer(const gt_launch *launch, pid_t program, int 
     dup2(launch->listener, GT_FD_LISTEN);
     dup2(control, GT_FD_CONTROL);
     dup2(witness, GT_FD_WITNESS);
-    gt_release_descriptors((int[]){GT_FD_LISTEN, GT_FD_CONTROL, GT_FD_WITNESS}, 3);
+    gt_release_descriptors((int[]){GT_FD_LISTEN, GT_FD_CONTROL, GT_FD_WITNESS, STDOUT_FILENO},
+                           gt_plan_has_stats() ? 4 : 3);
     if (!await_gate(GT_FD_CONTROL))
         _exit(GT_EXIT_FAULT);
     set_shared_variables(launch);

@@ -3,6 +3,7 @@
 #include "util/file.h"
 #include "util/message.h"
 #include "util/options.h"
+#include "wrap/plan_options.h"
 #include "wrap/supervise.h"
 
 #include <errno.h>
@@ -38,7 +39,7 @@ static const gt_command command = {
     .epilogue = "Examples:\n"
                 "  mpirun -n 4 gtwrap -o run/%h-%p ./app\n"
                 "  srun gtwrap profile -t cuda,mpi -f true -o run/%j/%r ./app\n",
-    .tables = {options},
+    .tables = {options, gt_plan_options},
     .stops_at_operand = true};
 
 static unsigned parse_collectors(const char *list)
@@ -107,6 +108,7 @@ int main(int argc, char **argv)
     launch.program = argv;
     launch.pattern = output;
     launch.collectors = parse_collectors(trace ? trace : "cuda,nvtx,mpi");
+    gt_plan_check(launch.collectors);
     launch.force = gt_option_is_on(force);
     static const char *const abis[] = {"openmpi", "mpich", NULL};
     launch.mpi_impl = mpi_impl ? abis[gt_option_choice("--mpi-impl", mpi_impl, abis)] : NULL;

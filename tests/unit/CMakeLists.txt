@@ -6,7 +6,7 @@ endif()
 
 add_library(gt_unit_tests INTERFACE)
 target_include_directories(gt_unit_tests SYSTEM INTERFACE "${GT_CMOCKA_INCLUDE_DIR}")
-target_link_libraries(gt_unit_tests INTERFACE "${GT_CMOCKA_LIBRARY}" gt_merge gt_wrap)
+target_link_libraries(gt_unit_tests INTERFACE "${GT_CMOCKA_LIBRARY}" gt_merge gt_writer)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
 # Further arguments are product sources that are in no library.
@@ -31,14 +31,11 @@ gt_unit_test(handles pmpi/handles.c)
 target_link_libraries(test_handles PRIVATE Threads::Threads)
 gt_unit_test(map)
 gt_unit_test(pattern)
-gt_unit_test(rings wrap/collect/attach.c wrap/collect/fold.c wrap/collect/ring.c
-             wrap/writer/decode.c wrap/writer/naming.c wrap/writer/process.c
-             wrap/writer/recording.c wrap/writer/ticks.c)
-target_link_libraries(test_rings PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+gt_unit_test(rings wrap/collect/attach.c wrap/collect/fold.c wrap/collect/ring.c)
 gt_unit_test(sorter)
 gt_unit_test(store)
 gt_unit_test(text)
-gt_unit_test(ticks wrap/writer/ticks.c)
+gt_unit_test(ticks)
 
 if(GT_NVTX_INCLUDE_DIR)
   gt_unit_test(nvtx_abi)

@@ -1,0 +1,18 @@
+/* gtwrap's options for when to capture and where the trace goes. The supervisor only checks them
+ * and hands them on; the program's processes and the writer act on them. */
+#ifndef GT_WRAP_PLAN_OPTIONS_H
+#define GT_WRAP_PLAN_OPTIONS_H
+
+#include "util/options.h"
+
+extern const gt_option gt_plan_options[];
+
+/* After parsing. Exits with GT_EXIT_USAGE after one line on a mistake. */
+void gt_plan_check(unsigned collectors);
+
+/* Sets the environment of the program or the writer. */
+void gt_plan_export(void);
+
+bool gt_plan_has_stats(void);
+
+#endif
