@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <string.h>
 
-static const char *format = "column", *ranks, *from, *to, *range;
+static const char *format = "column", *ranks, *from, *to, *range, *job_id;
 
 const gt_option gt_query_options[] = {
     {"format", 'f', "FORMAT", "column (the default, for people), table, csv, tsv or json", &format,
@@ -17,6 +17,7 @@ const gt_option gt_query_options[] = {
     {"to", 0, "TIME", "only up to this time", &to, false},
     {"range", 0, "NAME", "only while a rank has this NVTX range open (name or domain:name)", &range,
      false},
+    GT_JOB_OPTION(&job_id),
     {0}};
 
 static void parse_ranks(gt_query *query)
@@ -106,7 +107,7 @@ void gt_query_open(gt_query *query, char *const *paths, int count)
     if (!count)
         gt_usage_error("no input given; name a timeline, trace files or their folder");
     signal(SIGXFSZ, SIG_IGN); /* a failed write is reported like any other */
-    query->timeline = gt_timeline_open(paths, (size_t)count);
+    query->timeline = gt_timeline_open(&(gt_selection){paths, (size_t)count, job_id});
     if (!query->timeline)
         exit(GT_EXIT_FAULT);
     query->ranks = gt_source_load(query->timeline, GT_TIMELINE_RANKS, &query->rank_count);

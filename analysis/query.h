@@ -22,7 +22,7 @@ typedef struct {
     bool is_narrowed;              /* by any of those three */
 } gt_query;
 
-/* -f, --ranks, --from, --to and --range. */
+/* -f, --ranks, --from, --to, --range and --job. */
 extern const gt_option gt_query_options[];
 
 /* After the options were parsed. Exits, after one line, on bad usage or input. */

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     char *path;
+    uint64_t file; /* as gt_file_identity was when the trace was found */
     int rank;
     gt_facts facts;
     bool is_running;
@@ -25,27 +26,58 @@ typedef struct {
     bool met_partner, missed_partner;
 } gt_input;
 
+/* What the user asked for: files and folders, and --job or NULL. */
+typedef struct {
+    char *const *paths;
+    size_t count;
+    const char *id;
+} gt_selection;
+
+static inline const char *gt_selection_name(const gt_selection *selection)
+{
+    return selection->count == 1 ? selection->paths[0] : "the input";
+}
+
 /* All zero is empty. */
 typedef struct {
-    GT_VECTOR(gt_input) inputs; /* in order of rank */
+    GT_VECTOR(gt_input) inputs; /* in order of rank, once a run is chosen */
     char *timeline;             /* instead of inputs, if the paths named a timeline */
+    char *id;                   /* of the chosen run, as --job takes it */
+    GT_VECTOR(char *) left_out; /* for each file that may be a trace but is of no use, why */
+    char *passed_over;          /* the same for the first named file that is no trace */
+    size_t passed_over_count;
     gt_clocks clocks;
     int64_t start_ns; /* on the common clock; set once the clocks are solved */
 } gt_job;
 
-/* Finds the traces, or the one timeline, among files and folders. False after one line. */
-bool gt_job_find(gt_job *job, char *const *paths, size_t count);
+/* How often a folder that keeps changing is looked through. */
+enum { GT_MOST_LOOKS = 4 };
 
-/* Checks that the traces are of one job, orders them and gives each its clock. */
-bool gt_job_identify(gt_job *job);
+/* Finds the traces, or the one timeline, among files and folders. False after one line.
+ * When looking again, a path that no longer exists is no mistake. */
+bool gt_job_find(gt_job *job, const gt_selection *selection, bool is_again);
 
-/* Says which ranks are not among `count` rising ones that lie `stride` bytes apart. */
-void gt_name_missing_ranks(const int *first, size_t stride, size_t count, const gt_facts *facts);
+/* Always false, after a line on why no trace is left. */
+bool gt_job_refuse_empty(const gt_job *job, const gt_selection *selection);
 
+/* Changes when another file takes the name, and is 0 if none has it. */
+uint64_t gt_file_identity(const char *path);
+
+/* Drops an input, and keeps a copy of `line` as the reason. */
+void gt_job_leave_out(gt_job *job, size_t input, const char *line);
+
+/* Gives each input its clock. */
+void gt_job_assign_clocks(gt_job *job);
+
+/* Leaves the job empty. */
 void gt_job_free(gt_job *job);
+void gt_input_free(gt_input *input);
 
-/* Only one trace need be open at a time. Ends the command on failure. */
+/* Only one trace need be open at a time. Fails by gt_source_give_up. */
 gt_source *gt_input_open(const gt_input *input);
+
+/* The same for traces that share a clock. The caller frees it. */
+char *gt_input_clock_name(const gt_input *input);
 
 /* From the first start of capture to its last end, in the input's own time. */
 gt_interval gt_input_captured(const gt_input *input);

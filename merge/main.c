@@ -1,5 +1,7 @@
 /* gtmerge: puts a job's traces on one clock, in one timeline. */
+#include "merge/absent.h"
 #include "merge/merge.h"
+#include "merge/runs.h"
 #include "util/file.h"
 #include "util/options.h"
 
@@ -11,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *output, *seal;
+static const char *output, *seal, *job_id;
 
 static const gt_option options[] = {
     {"output", 'o', "FILE", "the timeline to write (default job.h5); an earlier one is replaced",
@@ -20,6 +22,7 @@ static const gt_option options[] = {
      "turn unfinished traces, left by a killed job, into ordinary\n"
      "HDF5 in place; merges too only if -o is given",
      &seal, false},
+    GT_JOB_OPTION(&job_id),
     {0}};
 
 static const gt_command command = {
@@ -30,19 +33,21 @@ static const gt_command command = {
         "Large jobs need room in $TMPDIR.",
     .epilogue = "Examples:\n"
                 "  gtmerge run -o job.h5\n"
+                "  gtmerge run --job 8812.1 -o step1.h5\n"
                 "  gtmerge --seal run\n",
     .tables = {options}};
 
-static bool seal_traces(const gt_job *job)
+static bool seal_traces(gt_job *job)
 {
     bool fine = true;
     for (size_t i = 0; i < job->inputs.count; i++) {
-        const gt_input *input = &job->inputs.items[i];
+        gt_input *input = &job->inputs.items[i];
         if (input->is_running)
             fine =
                 gt_fail("%s is still being written; seal it when its job has ended", input->path);
         else if (input->rows && !gt_seal(input->path, NULL))
             fine = false;
+        input->file = gt_file_identity(input->path);
     }
     return fine;
 }
@@ -53,9 +58,9 @@ static bool may_replace(const char *path)
     struct stat status;
     if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size))
         return true;
-    gt_message_mute(true);
-    gt_source *source = gt_source_open(path);
-    gt_message_mute(false);
+    gt_refusal refusal = {0};
+    gt_source *source = gt_source_try_open(path, &refusal);
+    free(refusal.text);
     bool is_trace = source && gt_source_format(source) == GT_FORMAT_TRACE, is_ours = source != NULL;
     gt_source_close(source);
     if (is_trace || !is_ours)
@@ -81,7 +86,7 @@ static bool copy_timeline(const char *from, const char *draft, const char *name)
 }
 
 /* The timeline gets its name only once it is whole. */
-static bool write_output(gt_job *job, const char *path)
+static bool write_output(gt_job *job, const gt_selection *selection, const char *path)
 {
     if (!may_replace(path))
         return false;
@@ -90,7 +95,12 @@ static bool write_output(gt_job *job, const char *path)
     char *draft = gt_draft_path(path);
     gt_remove_on_exit(draft);
     bool fine = job->timeline ? copy_timeline(job->timeline, draft, path)
-                              : gt_merge(job, draft, path, true);
+                              : gt_merge(job, selection, &(gt_merge_output){draft, path, true});
+    gt_source *timeline = fine ? gt_source_open(draft) : NULL;
+    if (timeline)
+        gt_absent_tell(job, timeline);
+    fine = timeline != NULL;
+    gt_source_close(timeline);
     if (fine && rename(draft, path) != 0)
         fine = gt_fail("cannot write %s: %s", path, strerror(errno));
     free(draft);
@@ -106,12 +116,15 @@ int main(int argc, char **argv)
     if (output && !*output)
         gt_usage_error("-o needs a file name, as in -o job.h5");
     signal(SIGXFSZ, SIG_IGN); /* a failed write is reported like any other */
+    gt_selection selection = {argv, (size_t)count, job_id};
     gt_job job = {0};
-    bool fine = gt_job_find(&job, argv, (size_t)count);
-    if (fine && gt_option_is_on(seal))
-        fine = seal_traces(&job);
-    if (fine && (output || !gt_option_is_on(seal)))
-        fine = write_output(&job, output ? output : "job.h5");
+    bool is_found = gt_job_find(&job, &selection, false) &&
+                    (!job_id || job.timeline || gt_run_choose(&job, &selection));
+    bool fine = is_found && (!gt_option_is_on(seal) || seal_traces(&job));
+    if (is_found && (output || !gt_option_is_on(seal)))
+        fine = write_output(&job, &selection, output ? output : "job.h5") && fine;
+    else if (is_found)
+        gt_absent_tell(&job, NULL);
     gt_job_free(&job);
     return fine ? GT_EXIT_OK : GT_EXIT_FAULT;
 }

@@ -1,6 +1,9 @@
 #include "merge/merge.h"
 
+#include "merge/absent.h"
+#include "merge/attempt.h"
 #include "merge/rank.h"
+#include "merge/runs.h"
 #include "util/file.h"
 
 #include <errno.h>
@@ -29,15 +32,15 @@ static void read_traffic(gt_job *job, gt_traffic *traffic)
     }
 }
 
-static void solve_clocks(gt_job *job, gt_traffic *traffic)
+/* False if the traffic contradicts itself. */
+static bool solve_clocks(gt_job *job, gt_traffic *traffic)
 {
+    bool is_steady = true;
     if (job->clocks.count > 1) {
         traffic->precedences = sorter_of(sizeof(gt_precedence), 0);
         gt_messages_bound_clocks(job, traffic);
         gt_collectives_bound_clocks(job, traffic);
-        if (!gt_clocks_solve(&job->clocks, traffic->precedences))
-            gt_say(
-                "the traffic between some hosts fits no steady clock; see gtstats -r clock_sync");
+        is_steady = gt_clocks_solve(&job->clocks, traffic->precedences);
         gt_sorter_free(traffic->precedences);
     }
     job->start_ns = GT_NEVER;
@@ -45,6 +48,7 @@ static void solve_clocks(gt_job *job, gt_traffic *traffic)
         const gt_clock *clock = &job->clocks.items[c];
         job->start_ns = gt_min(job->start_ns, gt_curve_apply(&clock->curve, clock->first_ns));
     }
+    return is_steady;
 }
 
 static void find_waits(gt_job *job, gt_traffic *traffic, gt_sink *sink)
@@ -67,8 +71,9 @@ static void write_timeline(gt_job *job, gt_sink *sink)
                           .receives = sorter_of(sizeof(gt_end), GT_END_KEY),
                           .entries = sorter_of(sizeof(gt_entry), GT_ENTRY_KEY),
                           .arrivals = sorter_of(sizeof(gt_arrival), GT_ARRIVAL_KEY)};
+    gt_job_assign_clocks(job);
     read_traffic(job, &traffic);
-    solve_clocks(job, &traffic);
+    bool is_steady = solve_clocks(job, &traffic);
     find_waits(job, &traffic, sink);
 
     gt_devices devices = {0};
@@ -78,24 +83,82 @@ static void write_timeline(gt_job *job, gt_sink *sink)
     gt_sorter_free(traffic.arrivals);
     gt_devices_write(&devices, sink);
 
-    const gt_facts *facts = &job->inputs.items[0].facts;
-    gt_sink_set_number(sink, "size", gt_facts_number(facts, "size", -1));
-    gt_sink_set_text(sink, "job", gt_facts_text(facts, "job"));
+    gt_run_describe(job, sink);
+    gt_absent_describe(job, sink);
+    /* Only now: a trace that turned out to be damaged might have been the cause. */
+    if (!is_steady)
+        gt_say("the traffic between some hosts fits no steady clock; see gtstats -r clock_sync");
 }
 
-bool gt_merge(gt_job *job, const char *draft, const char *name, bool compressed)
+static bool merge_into(gt_job *job, const void *context)
 {
-    if (!gt_job_identify(job))
-        return false;
-    gt_sink *sink = gt_sink_create_timeline(draft, compressed);
+    const gt_merge_output *output = context;
+    gt_sink *sink = gt_sink_create_timeline(output->draft, output->is_compressed);
     if (sink)
         write_timeline(job, sink);
     if (!sink || !gt_sink_close(sink))
-        return gt_fail("cannot write %s: %s", name, strerror(errno));
+        return gt_fail("cannot write %s: %s", output->name, strerror(errno));
     return true;
 }
 
-static gt_source *open_merged(gt_job *job)
+/* Checks the inputs from number `*context` on. */
+static bool verify_from(gt_job *job, const void *context)
+{
+    for (size_t i = *(const size_t *)context; i < job->inputs.count; i++) {
+        gt_source *source = gt_input_open(&job->inputs.items[i]);
+        gt_source_verify(source);
+        gt_source_close(source);
+    }
+    return true;
+}
+
+/* What damaged one trace, such as a failed server, has often damaged many, and one reading of
+ * them all is cheaper than a merge for each. */
+static bool leave_out_damaged(gt_job *job)
+{
+    for (size_t first = 0;;) {
+        gt_outcome outcome = gt_attempt(job, verify_from, &first);
+        if (outcome.kind != GT_ATTEMPT_GAVE_UP)
+            return outcome.kind == GT_ATTEMPT_DONE;
+        first = outcome.input;
+        gt_job_leave_out(job, outcome.input, outcome.line);
+    }
+}
+
+static bool look_again(gt_job *job, const gt_selection *selection)
+{
+    gt_job_free(job);
+    if (!gt_job_find(job, selection, true))
+        return false;
+    return !job->timeline || gt_fail("the traces were removed while they were being read");
+}
+
+/* A running job's trace is renamed once MPI gives the rank, and may be moved at the end. */
+bool gt_merge(gt_job *job, const gt_selection *selection, const gt_merge_output *output)
+{
+    bool is_verified = false;
+    for (int looks = 1; job->inputs.count;) {
+        if (!job->id && !gt_run_choose(job, selection))
+            return false;
+        gt_outcome outcome = gt_attempt(job, merge_into, output);
+        if (outcome.kind != GT_ATTEMPT_GAVE_UP)
+            return outcome.kind == GT_ATTEMPT_DONE;
+        const gt_input *input = &job->inputs.items[outcome.input];
+        if (gt_file_identity(input->path) != input->file && looks++ < GT_MOST_LOOKS) {
+            is_verified = false;
+            if (!look_again(job, selection))
+                return false;
+            continue;
+        }
+        gt_job_leave_out(job, outcome.input, outcome.line);
+        if (!is_verified && !leave_out_damaged(job))
+            return false;
+        is_verified = true;
+    }
+    return gt_job_refuse_empty(job, selection);
+}
+
+static gt_source *open_merged(gt_job *job, const gt_selection *selection)
 {
     char *path = gt_format("%s/gtwrap-XXXXXX", gt_temp_folder());
     char *name = gt_format("a temporary timeline in %s (set TMPDIR)", gt_temp_folder());
@@ -106,7 +169,7 @@ static gt_source *open_merged(gt_job *job)
     } else {
         close(fd);
         gt_remove_on_exit(path);
-        if (gt_merge(job, path, name, false))
+        if (gt_merge(job, selection, &(gt_merge_output){path, name, false}))
             timeline = gt_source_open(path);
         unlink(path);
         gt_remove_on_exit(NULL);
@@ -116,23 +179,14 @@ static gt_source *open_merged(gt_job *job)
     return timeline;
 }
 
-static gt_source *open_stored(const char *path)
-{
-    gt_source *timeline = gt_source_open(path);
-    size_t count = 0;
-    gt_rank_row *ranks = timeline ? gt_source_load(timeline, GT_TIMELINE_RANKS, &count) : NULL;
-    if (count)
-        gt_name_missing_ranks(&ranks->rank, sizeof *ranks, count, gt_source_facts(timeline));
-    free(ranks);
-    return timeline;
-}
-
-gt_source *gt_timeline_open(char *const *paths, size_t count)
+gt_source *gt_timeline_open(const gt_selection *selection)
 {
     gt_job job = {0};
     gt_source *timeline = NULL;
-    if (gt_job_find(&job, paths, count))
-        timeline = job.timeline ? open_stored(job.timeline) : open_merged(&job);
+    if (gt_job_find(&job, selection, false))
+        timeline = job.timeline ? gt_source_open(job.timeline) : open_merged(&job, selection);
+    if (timeline)
+        gt_absent_tell(&job, timeline);
     gt_job_free(&job);
     return timeline;
 }

@@ -5,11 +5,27 @@
 
 #include "merge/job.h"
 
-/* Writes the timeline of a job that has been found to `draft`. Messages call the file `name`. */
-bool gt_merge(gt_job *job, const char *draft, const char *name, bool compressed);
+/* The row of an option table that fills in gt_selection's `id`. */
+#define GT_JOB_OPTION(value)                                                                       \
+    {                                                                                              \
+        "job", 0, "ID",                                                                            \
+            "of several jobs' traces, only this one's: a job id, JOB.STEP, or an id\n"             \
+            "from the message that lists them",                                                    \
+            value, false                                                                           \
+    }
+
+typedef struct {
+    const char *draft; /* the file to write */
+    const char *name;  /* what messages call it */
+    bool is_compressed;
+} gt_merge_output;
+
+/* Writes the timeline of the traces that gt_job_find has found, less those that prove to be
+ * damaged. The timeline says which those were; see merge/absent.h. */
+bool gt_merge(gt_job *job, const gt_selection *selection, const gt_merge_output *output);
 
 /* The timeline that files and folders stand for: the one that they name, or a temporary one
- * merged from their traces. NULL on failure. */
-gt_source *gt_timeline_open(char *const *paths, size_t count);
+ * merged from their traces. Says what it lacks. NULL on failure. */
+gt_source *gt_timeline_open(const gt_selection *selection);
 
 #endif

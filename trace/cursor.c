@@ -71,8 +71,7 @@ static gt_held_block *read_block(gt_source *source, gt_table table, uint64_t num
     block->holders = 1;
     if (source->journal ? !gt_journal_read_rows(source->journal, table, number, block->rows)
                         : !gt_h5_read_rows(h5, first, count, block->rows))
-        gt_die("%s is damaged: table %s fails a checksum or cannot be read", source->path,
-               schema->name);
+        gt_source_reject_table(source, table, "fails a checksum or cannot be read");
     check_times(source, schema, block->rows, count);
     return block;
 }

@@ -179,10 +179,10 @@ bool gt_journal_read_rows(const gt_journal *journal, gt_table table, size_t numb
     return whole;
 }
 
-int gt_journal_is_held(const gt_journal *journal)
+int gt_journal_is_held(int fd)
 {
     struct flock probe = {.l_type = F_RDLCK};
-    if (fcntl(journal->fd, F_OFD_GETLK, &probe) != 0)
+    if (fcntl(fd, F_OFD_GETLK, &probe) != 0)
         return -1;
     return probe.l_type != F_UNLCK;
 }

@@ -55,7 +55,7 @@ bool gt_journal_read_frame(const gt_journal *journal, const gt_frame *frame, gt_
 bool gt_journal_read_rows(const gt_journal *journal, gt_table table, size_t number, void *rows);
 
 /* 1 if a writer still holds the file, 0 if none does, -1 if the file system cannot tell. */
-int gt_journal_is_held(const gt_journal *journal);
+int gt_journal_is_held(int fd);
 
 void gt_journal_close(gt_journal *journal);
 

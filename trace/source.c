@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,50 +14,59 @@
 /* A live writer commits twice a second; the rest allows for caches and clocks between hosts. */
 #define RUNNING_WITHIN (30 * GT_SECOND)
 
-/* Always false. With `is_foreign`, the caller is told instead of the user. */
-static bool reject_foreign(const char *path, bool *is_foreign, const char *why)
+static void (*damage_handler)(const char *path, const char *line);
+
+/* Always false. */
+static bool refuse(gt_refusal *refusal, char *text)
 {
-    if (is_foreign)
-        *is_foreign = true;
-    else
-        gt_say("%s is not a gtwrap trace or timeline: %s", path, why);
+    refusal->kind = GT_UNREADABLE;
+    refusal->text = text;
     return false;
 }
 
-static bool open_hdf5(gt_source *source, bool *is_foreign)
+static bool refuse_foreign(gt_refusal *refusal, const gt_source *source, const char *why)
+{
+    refusal->kind = source->file < 0 ? GT_NOT_HDF5 : GT_FOREIGN_HDF5;
+    refusal->text = gt_format("%s is not a gtwrap trace or timeline: %s", source->path, why);
+    return false;
+}
+
+static bool open_hdf5(gt_source *source, gt_refusal *refusal)
 {
     const char *path = source->path;
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-        return gt_fail("cannot read %s: %s", path, strerror(errno));
+        return refuse(refusal, gt_format("cannot read %s: %s", path, strerror(errno)));
     if (!S_ISREG(status.st_mode))
-        return reject_foreign(path, is_foreign, "it is not a plain file");
+        return refuse_foreign(refusal, source, "it is not a plain file");
     if (!status.st_size)
-        return reject_foreign(path, is_foreign, "it is empty");
+        return refuse_foreign(refusal, source, "it is empty");
     source->file = gt_h5_open(path);
     if (source->file < 0 && H5Fis_hdf5(path) <= 0)
-        return reject_foreign(path, is_foreign, "it is not an HDF5 file");
+        return refuse_foreign(refusal, source, "it is not an HDF5 file");
     if (source->file < 0 || !gt_h5_read_facts(source->file, &source->facts))
-        return gt_fail("%s is damaged or incomplete: HDF5 cannot open it", path);
+        return refuse(refusal, gt_format("%s is damaged or incomplete: HDF5 cannot open it", path));
     return true;
 }
 
-static bool check_format(gt_source *source, bool *is_foreign)
+static bool check_format(gt_source *source, gt_refusal *refusal)
 {
     const char *name = gt_facts_text(&source->facts, "format");
     int64_t version = gt_facts_number(&source->facts, "format_version", 0);
     bool is_trace = strcmp(name, gt_format_name(GT_FORMAT_TRACE)) == 0;
     source->format = is_trace ? GT_FORMAT_TRACE : GT_FORMAT_TIMELINE;
     if (strcmp(name, gt_format_name(source->format)) != 0 || version < 1)
-        return reject_foreign(source->path, is_foreign, "another program wrote this HDF5 file");
+        return refuse_foreign(refusal, source, "another program wrote this HDF5 file");
     if (version > GT_FORMAT_VERSION)
-        return gt_fail(
-            "%s has format version %lld, newer than this gtwrap reads (%d); upgrade gtwrap",
-            source->path, (long long)version, GT_FORMAT_VERSION);
+        return refuse(
+            refusal,
+            gt_format(
+                "%s has format version %lld, newer than this gtwrap reads (%d); upgrade gtwrap",
+                source->path, (long long)version, GT_FORMAT_VERSION));
     return true;
 }
 
-static bool open_journal(gt_source *source)
+static bool open_journal(gt_source *source, gt_refusal *refusal)
 {
     int64_t offset = gt_facts_number(&source->facts, "journal_offset", 0);
     if (offset <= 0)
@@ -63,19 +74,23 @@ static bool open_journal(gt_source *source)
     /* By now the name may belong to the sealed file, so use the one that HDF5 has open. */
     void *handle = NULL;
     int fd = H5Fget_vfd_handle(source->file, H5P_DEFAULT, &handle) < 0 ? -1 : dup(*(int *)handle);
+    /* Asked afterwards, a writer that finished meanwhile would seem to have died. */
+    source->is_held = gt_journal_is_held(fd);
     source->journal = gt_alloc(1, sizeof *source->journal);
     gt_facts_clear(&source->facts);
     if (!gt_journal_scan(source->journal, fd, (uint64_t)offset, &source->facts))
-        return gt_fail("%s is damaged: its journal fails a checksum", source->path);
+        return refuse(refusal,
+                      gt_format("%s is damaged: its journal fails a checksum", source->path));
     return true;
 }
 
-gt_source *gt_source_open_if_ours(const char *path, bool *is_foreign)
+gt_source *gt_source_try_open(const char *path, gt_refusal *refusal)
 {
     gt_source *source = gt_alloc(1, sizeof *source);
     source->path = gt_strdup(path);
     source->file = -1;
-    if (open_hdf5(source, is_foreign) && check_format(source, is_foreign) && open_journal(source))
+    if (open_hdf5(source, refusal) && check_format(source, refusal) &&
+        open_journal(source, refusal))
         return source;
     gt_source_close(source);
     return NULL;
@@ -83,7 +98,12 @@ gt_source *gt_source_open_if_ours(const char *path, bool *is_foreign)
 
 gt_source *gt_source_open(const char *path)
 {
-    return gt_source_open_if_ours(path, NULL);
+    gt_refusal refusal = {0};
+    gt_source *source = gt_source_try_open(path, &refusal);
+    if (!source)
+        gt_say("%s", refusal.text);
+    free(refusal.text);
+    return source;
 }
 
 void gt_source_close(gt_source *source)
@@ -106,9 +126,30 @@ void gt_source_close(gt_source *source)
     free(source);
 }
 
+void gt_source_on_damage(void (*handler)(const char *path, const char *line))
+{
+    damage_handler = handler;
+}
+
+void gt_source_give_up(const char *path, const char *line)
+{
+    if (damage_handler)
+        damage_handler(path, line);
+    gt_die("%s", line);
+}
+
 void gt_source_reject(const gt_source *source, const char *what)
 {
-    gt_die("%s is damaged: %s", source->path, what);
+    char line[PATH_MAX + 256];
+    snprintf(line, sizeof line, "%s is damaged: %s", source->path, what);
+    gt_source_give_up(source->path, line);
+}
+
+void gt_source_reject_table(const gt_source *source, gt_table table, const char *what)
+{
+    char text[128];
+    snprintf(text, sizeof text, "table %s %s", gt_schemas[table].name, what);
+    gt_source_reject(source, text);
 }
 
 gt_file_format gt_source_format(const gt_source *source)
@@ -129,8 +170,7 @@ uint64_t gt_source_rows(gt_source *source, gt_table table)
     gt_source_table *state = &source->tables[table];
     if (!state->opened) {
         if (!source->journal && !gt_h5_open_table(source->file, table, &state->h5))
-            gt_die("%s is damaged: table %s cannot be opened, or its columns do not agree",
-                   source->path, gt_schemas[table].name);
+            gt_source_reject_table(source, table, "cannot be opened, or its columns do not agree");
         state->rows = source->journal ? source->journal->tables[table].rows : state->h5.rows;
         state->opened = true;
     }
@@ -140,7 +180,7 @@ uint64_t gt_source_rows(gt_source *source, gt_table table)
 void gt_source_limit(gt_source *source, gt_table table, uint64_t rows)
 {
     if (gt_source_rows(source, table) < rows)
-        gt_die("%s changed while it was being read", source->path);
+        gt_source_reject_table(source, table, "shrank while it was being read");
     source->tables[table].rows = rows;
 }
 
@@ -153,7 +193,7 @@ bool gt_source_is_running(const gt_source *source)
 {
     if (!source->journal)
         return false;
-    int held = gt_journal_is_held(source->journal);
+    int held = source->is_held;
     /* Some file systems show a lock only on the host that took it. */
     bool same_host = strcmp(gt_facts_text(&source->facts, "boot_id"), gt_host_boot_id()) == 0;
     if (held == 1 || (held == 0 && same_host))
@@ -171,6 +211,13 @@ void *gt_source_load(gt_source *source, gt_table table, size_t *count)
     for (const void *row; (row = gt_cursor_next(&cursor)); to += size)
         memcpy(to, row, size);
     return rows;
+}
+
+void gt_source_verify(gt_source *source)
+{
+    for (gt_table t = 0; t < GT_TABLE_COUNT; t++)
+        for (gt_cursor cursor = gt_cursor_all(source, t); gt_cursor_next(&cursor);)
+            continue;
 }
 
 /* Stored back to back; here each gets its NUL. */

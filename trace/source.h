@@ -1,7 +1,7 @@
 /* Reads a trace, finished or not, or a timeline. One thread at a time.
  *
  * Opening reports its failure and returns NULL. Damage that only shows while rows are read ends
- * the command with one line, so that no figure ever rests on part of a table. */
+ * the process with one line, so that no figure ever rests on part of a table. */
 #ifndef GT_TRACE_SOURCE_H
 #define GT_TRACE_SOURCE_H
 
@@ -12,8 +12,14 @@ typedef struct gt_source gt_source;
 
 gt_source *gt_source_open(const char *path);
 
-/* For looking through a folder: a file that is simply not ours is passed over in silence. */
-gt_source *gt_source_open_if_ours(const char *path, bool *is_foreign);
+/* Why a file did not open. The caller frees `text`, which names the file. */
+typedef struct {
+    enum { GT_UNREADABLE, GT_NOT_HDF5, GT_FOREIGN_HDF5 } kind;
+    char *text;
+} gt_refusal;
+
+/* Tells the caller instead of the user. */
+gt_source *gt_source_try_open(const char *path, gt_refusal *refusal);
 
 void gt_source_close(gt_source *source);
 
@@ -27,7 +33,7 @@ void gt_source_limit(gt_source *source, gt_table table, uint64_t rows);
 
 bool gt_source_is_unfinished(const gt_source *source);
 
-/* Unfinished, and its writer is alive. */
+/* Unfinished, and its writer was alive when it was opened. */
 bool gt_source_is_running(const gt_source *source);
 
 /* Lasts until the source is closed. */
@@ -36,8 +42,17 @@ const char *gt_source_string(gt_source *source, uint32_t number);
 /* A whole small table. The caller frees it. */
 void *gt_source_load(gt_source *source, gt_table table, size_t *count);
 
-/* Ends the command: the file's content breaks a rule of the format. */
+/* Reads every row, for the sake of the checksums. */
+void gt_source_verify(gt_source *source);
+
+/* Ends the process: the file's content breaks a rule of the format. */
 _Noreturn void gt_source_reject(const gt_source *source, const char *what);
+
+/* The same, for any reason why a file cannot be read on. */
+_Noreturn void gt_source_give_up(const char *path, const char *line);
+
+/* From now on `handler` gets those lines instead of the user, and ends the process itself. */
+void gt_source_on_damage(void (*handler)(const char *path, const char *line));
 
 /* Walks rows in order, holding one block. */
 typedef struct {

@@ -26,11 +26,14 @@ struct gt_source {
     gt_facts facts;
     hid_t file;
     gt_journal *journal; /* NULL unless unfinished */
+    int is_held;         /* as gt_journal_is_held was before the scan */
     gt_source_table tables[GT_TABLE_COUNT];
     char *text;
     size_t *string_starts, string_count;
 };
 
 void gt_block_release(gt_held_block *block);
+
+_Noreturn void gt_source_reject_table(const gt_source *source, gt_table table, const char *what);
 
 #endif

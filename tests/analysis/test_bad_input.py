@@ -1,7 +1,6 @@
 """Each mistake gives one line that names it, no report, and the right exit status."""
 import os
 import resource
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -60,41 +59,25 @@ def foreign_hdf5(_):
 
 
 def newer_format(ranks):
-    ranks[1].attributes["format_version"] = 2
-    return write(ranks), ["1.h5", "newer"]
+    for rank in ranks:
+        rank.attributes["format_version"] = 2
+    return write(ranks), ["0.h5", "newer"]
 
 
 def truncated(_):
     os.truncate("run/1.h5", os.path.getsize("run/1.h5") // 2)
-    return "run", ["1.h5"]
-
-
-def missing_column(_):
-    with h5py.File("run/1.h5", "a") as file:
-        del file["gpu/start_ns"]
-    return "run", ["1.h5"]
+    return "run/1.h5", ["1.h5", "damaged"]
 
 
 def string_that_is_not_there(_):
     with h5py.File("run/1.h5", "a") as file:
         file["gpu/name"][3] = 10**6
-    return "run", ["1.h5"]
+    return "run/1.h5", ["1.h5", "damaged"]
 
 
 def another_launch(ranks):
     ranks[1].attributes["launch"] = "2"
-    return write(ranks), ["0.h5", "1.h5", "different jobs"]
-
-
-def another_job(ranks):
-    for rank in ranks:
-        rank.attributes.update(job=f"4{rank.rank}", launch="")
-    return write(ranks), ["0.h5", "1.h5", "different jobs"]
-
-
-def another_size(ranks):
-    ranks[1].attributes["size"] = 8
-    return write(ranks), ["0.h5", "1.h5", "different jobs"]
+    return write(ranks), ["42.1", "42.2", "different jobs", "--job"]
 
 
 def rank_twice(ranks):
@@ -104,8 +87,7 @@ def rank_twice(ranks):
 
 @pytest.mark.parametrize("mistake", [
     missing, empty_folder, empty_file, text_file, foreign_hdf5, newer_format, truncated,
-    missing_column, string_that_is_not_there, another_launch, another_job, another_size,
-    rank_twice])
+    string_that_is_not_there, another_launch, rank_twice])
 def test_bad_input(ranks, mistake):
     path, words = mistake(ranks)
     for command in COMMANDS:
@@ -122,14 +104,6 @@ def test_damaged_timeline():
     for style in ("column", "csv", "json"):
         for by in ("rank", "cause", "gap"):
             refused("gtgaps", "job.h5", "-f", style, "--by", by, saying=["job.h5", "damaged"])
-
-
-def test_other_files_in_a_folder_are_passed_over():
-    expected = run("gtgaps", "run").stdout
-    run("gtmerge", "run", "-o", "run/job.h5")
-    shutil.move(foreign_hdf5(None)[0], "run")
-    Path("run/slurm.out").write_text("done\n")
-    assert run("gtgaps", "run").stdout == expected
 
 
 @pytest.mark.parametrize("output, words", [
@@ -181,6 +155,6 @@ def test_bad_usage(command, words):
 
 @pytest.mark.parametrize("flags, words", [
     ("--ranks 7", "7"), ("--range absent", "absent"), ("--range stencil", "stencil"),
-    ("--from 5s", "window")])
+    ("--from 5s", "window"), ("--job 43", "42.1"), ("--job=", "42.1")])
 def test_choice_that_the_job_does_not_have(flags, words):
     refused("gtgaps", "run", *flags.split(), saying=[words])
