@@ -4,9 +4,30 @@ add_subdirectory(gpu)
 
 find_program(GT_PYTHON python3 DOC "A Python with pytest, h5py and numpy")
 
-# One ctest test for each pytest file, labelled by its folder. The slow ones come first, so that
-# a parallel run does not end on one core.
-foreach(label recording analysis gpu)
+# The scripts give ctest one slot more than there are cores. A file takes one slot, or two if it
+# runs MPI ranks, which spin. These files are different:
+set(timed recording.planted_waits recording.shifted_clocks) # they need the machine to themselves
+set(sleeping recording.capture recording.gtctl recording.kills recording.signals
+             recording.writer_faults slurm.jobs)
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+
+# ctest starts the costliest first. Later there would be no gap for a timed file until the end.
+function(gt_schedule name label)
+  if(name IN_LIST timed OR label STREQUAL "gpu")
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON COST 2000)
+  elseif(name IN_LIST sleeping)
+    set_tests_properties(${name} PROPERTIES COST 1000)
+    if(cores LESS 4)
+      # One after another beside the busy files, or the cores would idle while they all sleep.
+      set_tests_properties(${name} PROPERTIES RESOURCE_LOCK spare_slot)
+    endif()
+  elseif(NOT label STREQUAL "analysis")
+    set_tests_properties(${name} PROPERTIES PROCESSORS 2)
+  endif()
+endfunction()
+
+# One ctest test for each pytest file, labelled by its folder.
+foreach(label recording slurm analysis gpu)
   file(GLOB files CONFIGURE_DEPENDS "${label}/test_*.py")
   foreach(file IN LISTS files)
     get_filename_component(name "${file}" NAME_WE)
@@ -17,5 +38,6 @@ foreach(label recording analysis gpu)
       TIMEOUT 600
       SKIP_RETURN_CODE 77
       ENVIRONMENT "GT_BUILD=${PROJECT_BINARY_DIR};GT_MPIRUN=${MPIEXEC_EXECUTABLE}")
+    gt_schedule(${name} ${label})
   endforeach()
 endforeach()

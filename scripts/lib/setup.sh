@@ -27,6 +27,7 @@ declare -A DEPENDENCIES=(
     [gfortran]='gfortran|gfortran|gcc-gfortran|gfortran'
     [netpipe]='NetPIPE for Open MPI and MPICH|netpipe-openmpi netpipe-mpich2||'
     [parallel_hdf5]='parallel HDF5 for Open MPI|libhdf5-openmpi-dev pkg-config||'
+    [slurm]='SLURM and MUNGE|slurmctld slurmd slurm-client munge iproute2||'
     [conda_openmpi]="conda-forge's Open MPI 5|||"
     [conda_mpich]="conda-forge's MPICH 5|||"
     [git]='git|git|git|git'
@@ -166,6 +167,10 @@ have_h5dump() { on_path h5dump; }
 have_lammps() { on_path lmp && [[ -d /usr/share/lammps/examples/melt ]]; }
 have_gfortran() { gfortran --version; }
 have_netpipe() { on_path NPopenmpi && on_path NPmpich2; }
+have_slurm() (
+    PATH+=:/usr/sbin:/sbin
+    on_path slurmctld && on_path slurmd && on_path sbatch && on_path munged && on_path ip
+)
 have_git() { on_path git; }
 have_clang_format() { clang-format --version; }
 have_clang_tidy() { clang-tidy --version; }
@@ -303,6 +308,11 @@ want() {
     say "going on, and leaving out what depends on: $(joined '; ' $WHAT "${MISSING[@]}")"
 }
 
+# want_services NAME...: their packages enable daemons, which is for a machine's owner to decide.
+want_services() {
+    if in_ci; then want "$@"; else GT_NO_INSTALL=1 want "$@"; fi
+}
+
 # ---- Building ----
 
 configure() {
@@ -314,6 +324,9 @@ configure() {
 }
 
 cores() { getconf _NPROCESSORS_ONLN; }
+
+# For ctest -j; tests/CMakeLists.txt says how they are shared out.
+test_slots() { echo "${CTEST_PARALLEL_LEVEL:-$(($(cores) + 1))}"; }
 
 build() { configure && cmake --build build -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(cores)}"; }
 
