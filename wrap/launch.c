@@ -1,7 +1,9 @@
 #include "wrap/launch.h"
 
 #include "util/message.h"
+#include "util/ranks.h"
 #include "wrap/plan_options.h"
+#include "wrap/variables.h"
 #include "wrap/witness.h"
 
 #include <dirent.h>
@@ -100,10 +102,11 @@ static _Noreturn void exit_unstarted(const char *program, int error)
     exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-void gt_launch_directly(char **program)
+void gt_launch_directly(const gt_launch *launch)
 {
-    execvp(program[0], program);
-    exit_unstarted(program[0], errno);
+    gt_variables_set(launch->variables);
+    execvp(launch->program[0], launch->program);
+    exit_unstarted(launch->program[0], errno);
 }
 
 static void set_number(const char *name, unsigned number)
@@ -113,14 +116,22 @@ static void set_number(const char *name, unsigned number)
     setenv(name, text, 1);
 }
 
+/* An outer gtwrap may have left a value. */
+static void set_or_clear(const char *name, const char *value)
+{
+    if (value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
+}
+
 static void set_shared_variables(const gt_launch *launch)
 {
     set_number(GT_ENV_COLLECTORS, launch->collectors);
     gt_plan_export();
-    if (launch->cycles)
-        set_number(GT_ENV_CYCLES, 1);
-    else
-        unsetenv(GT_ENV_CYCLES);
+    set_or_clear(GT_ENV_CYCLES, launch->cycles ? "1" : NULL);
+    set_or_clear(GT_ENV_RANKS, launch->worker_ranks);
+    set_or_clear(GT_ENV_FIRST, launch->is_first ? "1" : NULL);
 }
 
 /* Puts `item` before what a colon-separated variable already has. */
@@ -135,6 +146,7 @@ static void prepend(const char *name, const char *item)
 
 static void set_program_variables(const gt_launch *launch)
 {
+    gt_variables_set(launch->variables);
     set_shared_variables(launch);
     setenv(GT_ENV_SOCKET, launch->socket_name, 1);
     if (launch->mpi_impl)
@@ -277,13 +289,26 @@ pid_t gt_launch_writer(const gt_launch *launch, pid_t program, int *control, int
     return pid;
 }
 
-pid_t gt_launch_witness(int *witness)
+/* What came before was perhaps for the group, and must not be taken for more. */
+static void leave_group(gt_standing standing)
+{
+    if ((standing == GT_OWN_SESSION ? setsid() : setpgid(0, 0)) < 0)
+        _exit(GT_EXIT_FAULT);
+    sigset_t all;
+    sigfillset(&all);
+    while (sigtimedwait(&all, NULL, &(struct timespec){0}) > 0)
+        continue;
+}
+
+pid_t gt_launch_witness(int *witness, gt_standing standing)
 {
     int ends[2];
     if (!make_pair(ends))
         return -1;
     pid_t pid = fork();
     if (pid == 0) {
+        if (standing != GT_IN_GROUP)
+            leave_group(standing);
         prctl(PR_SET_NAME, "gtwitness");
         memset(program_invocation_name, ' ', strlen(program_invocation_name)); /* as the writer */
         gt_release_descriptors(&ends[1], 1);

@@ -11,6 +11,9 @@
 typedef struct {
     char **program;
     const char *pattern;
+    const char *variables;    /* as -e has them, or NULL */
+    const char *worker_ranks; /* --ranks if the program's workers are to obey it, else NULL */
+    bool is_first;            /* of the recorded ranks, and so says what is true of all */
     unsigned collectors;
     bool force;
     const char *cuda_note;      /* NULL if CUDA can be recorded */
@@ -29,7 +32,7 @@ typedef struct {
 bool gt_launch_prepare(gt_launch *launch);
 
 /* Becomes the program, unrecorded. If it cannot be run, exits as a shell would. */
-_Noreturn void gt_launch_directly(char **program);
+_Noreturn void gt_launch_directly(const gt_launch *launch);
 
 /* The program and the writer wait until both exist, so that the writer witnesses even the
  * program's first signal, and a program that cannot be run leaves no trace. Releasing them then
@@ -37,9 +40,11 @@ _Noreturn void gt_launch_directly(char **program);
 pid_t gt_launch_program(const gt_launch *launch, int *gate);
 void gt_launch_release(const gt_launch *launch, int gate, int control, pid_t program, pid_t writer);
 
+typedef enum { GT_IN_GROUP, GT_OWN_GROUP, GT_OWN_SESSION } gt_standing;
+
 /* These give the supervisor's ends of the sockets. They return -1 on failure. */
 pid_t gt_launch_writer(const gt_launch *launch, pid_t program, int *control, int *witness);
-pid_t gt_launch_witness(int *witness);
+pid_t gt_launch_witness(int *witness, gt_standing standing);
 
 /* Lets go of the job's input and output, so that their other ends see the program close them. */
 void gt_release_descriptors(const int *kept, size_t count);

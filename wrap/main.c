@@ -4,16 +4,18 @@
 #include "util/message.h"
 #include "util/options.h"
 #include "wrap/plan_options.h"
+#include "wrap/program.h"
+#include "wrap/subset.h"
 #include "wrap/supervise.h"
+#include "wrap/variables.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static const char *output = "gtwrap-%h-%p", *force, *trace, *mpi_impl;
+static const char *output = "gtwrap-%h-%p", *force, *trace, *mpi_impl, *ranks, *variables;
 
 static const gt_option options[] = {
     {"output", 'o', "PATTERN",
@@ -25,6 +27,11 @@ static const gt_option options[] = {
      false},
     {"trace", 't', "LIST", "what to record: any of cuda,nvtx,mpi (the default is all), or none",
      &trace, true},
+    {"ranks", 0, "LIST",
+     "record only these ranks, as in 0,8-15, or local:0 for the first\n"
+     "on each host; the others run the program directly",
+     &ranks, false},
+    {"env-var", 'e', "A=B,C=D", "set variables for the program", &variables, true},
     {"mpi-impl", 0, "NAME",
      "openmpi or mpich: the ABI of an MPI library whose name gtwrap\n"
      "does not know",
@@ -58,42 +65,18 @@ static unsigned parse_collectors(const char *list)
     return collectors;
 }
 
-static bool is_executable(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & 0111;
-}
-
-/* False if the program surely cannot run: a mistyped one must leave no folders behind. Anything
- * subtler is left to exec. */
-static bool find_program(const char *program, char path[PATH_MAX])
-{
-    snprintf(path, PATH_MAX, "%s", program);
-    if (strchr(program, '/'))
-        return is_executable(program);
-    for (const char *folder = getenv("PATH"); folder; folder++) {
-        int length = (int)strcspn(folder, ":");
-        snprintf(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", program);
-        if (is_executable(path))
-            return true;
-        folder += length;
-        if (!*folder)
-            return false;
-    }
-    return true;
-}
-
 /* Alone, we refuse to start. In a parallel job that would abort the other ranks, or leave them
- * waiting in MPI_Init, so there the program runs. */
-static _Noreturn void give_up(char **program, gt_identity who, const char *path, int error)
+ * waiting in MPI_Init, and a batch job would have queued for nothing, so there the program runs. */
+static _Noreturn void give_up(const gt_launch *launch, gt_identity who, const char *path, int error)
 {
-    bool has_peers = gt_has_peers(who);
-    if (path && has_peers)
-        gt_say("cannot write %s.h5: %s; rank %d runs unrecorded", path, strerror(error), who.rank);
+    bool must_run = gt_has_peers(who) || *gt_batch_job();
+    if (path && must_run)
+        gt_say("cannot write %s.h5: %s; rank %d runs unrecorded", path, strerror(error),
+               who.rank < 0 ? 0 : who.rank);
     else if (path)
         gt_say("cannot write %s.h5: %s", path, strerror(error));
-    if (has_peers)
-        gt_launch_directly(program);
+    if (must_run)
+        gt_launch_directly(launch);
     exit(GT_EXIT_FAULT);
 }
 
@@ -112,14 +95,17 @@ int main(int argc, char **argv)
     launch.force = gt_option_is_on(force);
     static const char *const abis[] = {"openmpi", "mpich", NULL};
     launch.mpi_impl = mpi_impl ? abis[gt_option_choice("--mpi-impl", mpi_impl, abis)] : NULL;
+    gt_variables_check(variables);
+    launch.variables = variables;
+    gt_program_refuse_launcher(argv);
 
     gt_identity who = gt_guess_identity(getpid());
     gt_expansion name;
     if (!gt_pattern_expand(output, who, &name))
         gt_usage_error("bad pattern in -o '%s': %s", output, name.error);
     char program[PATH_MAX];
-    if (!find_program(argv[0], program))
-        gt_launch_directly(argv);
+    if (!gt_subset_choose(&launch, ranks, who) || !gt_program_find(&launch, program))
+        gt_launch_directly(&launch);
     /* In any other program, the preloaded library looks for itself. */
     if (launch.collectors & GT_COLLECT_MPI && gt_binary_is_static(program) &&
         gt_binary_has_mpi(program))
@@ -133,14 +119,14 @@ int main(int argc, char **argv)
     other.stem[same] = '\0';
     const char *slash = strrchr(name.stem, '/');
     if (strlen(slash ? slash + 1 : name.stem) + strlen(".h5") > NAME_MAX)
-        give_up(argv, who, name.stem, ENAMETOOLONG);
+        give_up(&launch, who, name.stem, ENAMETOOLONG);
     if (!gt_prepare_folder_of(other.stem))
-        give_up(argv, who, name.stem, errno);
+        give_up(&launch, who, name.stem, errno);
     if (!gt_launch_prepare(&launch))
-        give_up(argv, who, NULL, 0);
-    if (launch.cuda_note && who.rank <= 0 && (trace || access("/dev/nvidiactl", F_OK) == 0))
+        give_up(&launch, who, NULL, 0);
+    if (launch.cuda_note && launch.is_first && (trace || access("/dev/nvidiactl", F_OK) == 0))
         gt_say("CUDA is not recorded: %s", launch.cuda_note);
-    if (launch.mpi_note && who.rank <= 0)
+    if (launch.mpi_note && launch.is_first)
         gt_say("MPI is not recorded: %s", launch.mpi_note);
     gt_supervise(&launch);
 }

@@ -18,6 +18,9 @@ enum { STALL_SECONDS = 10 };
 typedef struct {
     pid_t program, writer, stand_in; /* 0 once gone */
     int control, witness;
+    pid_t outsider; /* a second witness, once the program has left our group; else 0 */
+    int outsider_link;
+    bool outsider_has_session;
     int status;
     bool program_stopped;
     bool asked_to_stop; /* by job control, which expects to see us stop with the program */
@@ -31,7 +34,37 @@ static void replace_witness(job *state)
     if (state->witness >= 0)
         close(state->witness);
     state->witness = -1;
-    state->stand_in = gt_launch_witness(&state->witness);
+    state->stand_in = gt_launch_witness(&state->witness, GT_IN_GROUP);
+}
+
+static void dismiss(pid_t witness)
+{
+    if (witness > 0 && kill(witness, SIGKILL) == 0)
+        waitpid(witness, NULL, 0);
+}
+
+static bool has_left_group(const job *state)
+{
+    pid_t group = getpgid(state->program);
+    return group > 0 && group != getpgrp();
+}
+
+/* A program that has left our group, as timeout(1) does, misses what is sent to the group but not
+ * what is sent to every process. Only a witness that has left as well tells those apart. */
+static void follow_program(job *state)
+{
+    if (!has_left_group(state))
+        return;
+    bool has_session = getsid(state->program) != getsid(0);
+    if (state->outsider > 0 && state->outsider_has_session == has_session)
+        return;
+    dismiss(state->outsider);
+    if (state->outsider_link >= 0)
+        close(state->outsider_link);
+    state->outsider_link = -1;
+    state->outsider_has_session = has_session;
+    state->outsider =
+        gt_launch_witness(&state->outsider_link, has_session ? GT_OWN_SESSION : GT_OWN_GROUP);
 }
 
 /* A writer that exits with GT_EXIT_FAULT has said why. */
@@ -62,6 +95,8 @@ static void reap(job *state)
         } else if (pid == state->stand_in && ended) {
             state->stand_in = 0;
             replace_witness(state);
+        } else if (pid == state->outsider && ended) {
+            state->outsider = 0;
         }
     }
 }
@@ -74,14 +109,13 @@ static void pass_on(job *state, const siginfo_t *info)
     /* Our own, such as the SIGPIPE of a message to a closed stderr. */
     if (info->si_code <= 0 && info->si_pid == getpid())
         return;
-    bool was_for_all = state->witness >= 0 && gt_witness_saw(state->witness, signo);
-    /* A program that has left our group, as timeout(1) does, misses what is sent to the group. */
-    if (was_for_all && getpgid(state->program) == getpgrp())
-        return;
     /* What the program sends to its parent is meant for ours. */
     bool is_from_program = info->si_code <= 0 && info->si_pid == state->program;
+    int witness = !is_from_program && has_left_group(state) ? state->outsider_link : state->witness;
+    if (witness >= 0 && gt_witness_saw(witness, signo))
+        return;
     pid_t target = is_from_program ? getppid() : state->program;
-    if (target <= 0 || (is_from_program && (was_for_all || state->witness < 0)))
+    if (target <= 0 || (is_from_program && witness < 0))
         return;
     if (info->si_code == SI_QUEUE)
         sigqueue(target, signo, info->si_value);
@@ -91,10 +125,13 @@ static void pass_on(job *state, const siginfo_t *info)
 
 static void watch_program(job *state, const sigset_t *all)
 {
-    while (state->program) {
+    /* Nothing tells us when a program leaves the group. Most that do so do it first of all. */
+    for (int64_t nap_ns = 5 * GT_MS; state->program; nap_ns = gt_min(2 * nap_ns, 900 * GT_MS)) {
         siginfo_t info;
-        if (sigwaitinfo(all, &info) < 0)
+        if (sigtimedwait(all, &info, &(struct timespec){.tv_nsec = nap_ns}) < 0) {
+            follow_program(state);
             continue;
+        }
         if (info.si_signo != SIGCHLD || info.si_code <= 0)
             pass_on(state, &info);
         reap(state);
@@ -150,7 +187,10 @@ void gt_supervise(gt_launch *launch)
     launch->program_ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
 
     int gate = -1;
-    job state = {.program = gt_launch_program(launch, &gate), .control = -1, .witness = -1};
+    job state = {.program = gt_launch_program(launch, &gate),
+                 .control = -1,
+                 .witness = -1,
+                 .outsider_link = -1};
     state.writer = gt_launch_writer(launch, state.program, &state.control, &state.witness);
     if (state.writer < 0)
         gt_say("cannot start the writer: %s; the program runs unrecorded", strerror(errno));
@@ -160,8 +200,8 @@ void gt_supervise(gt_launch *launch)
     gt_release_descriptors((int[]){state.control, state.witness}, 2);
 
     watch_program(&state, &all);
-    if (state.stand_in > 0 && kill(state.stand_in, SIGKILL) == 0)
-        waitpid(state.stand_in, NULL, 0);
+    dismiss(state.stand_in);
+    dismiss(state.outsider);
     if (state.writer > 0)
         finish_writer(&state);
     end_as_program(state.status);

@@ -49,8 +49,8 @@ def test_ranks_never_share_a_name(pattern, name):
     assert [File(f"run/{name}").attrs["rank"] for name in names] == [0, 1, 2]
 
 
-def test_one_gtwrap_around_mpirun_gives_a_trace_per_rank():
-    run("gtwrap", "-o", "run/t", MPIRUN, "-n", 2, PROGRAMS / "mpi_errors")
+def test_one_gtwrap_around_a_script_with_mpirun_gives_a_trace_per_rank():
+    run("gtwrap", "-o", "run/t", "sh", "-c", '"$@"', "sh", MPIRUN, "-n", 2, PROGRAMS / "mpi_errors")
     assert files("run") == ["t.rank0.h5", "t.rank1.h5"]
     assert matrix() == {(0, 1): (8, 256, 0), (1, 0): (8, 256, 0)}
 

@@ -105,7 +105,8 @@ def test_program_with_no_dynamic_loader():
 
 def test_launcher_is_not_taken_for_a_static_mpi():
     mpi = mpis.find("mpich")
-    done = run("gtwrap", "-o", "run/%r", mpi.mpirun, "-n", 2, by_handle(mpi), library_of(mpi))
+    done = run("gtwrap", "-o", "run/%r", "sh", "-c", '"$@"', "sh", mpi.mpirun, "-n", 2,
+               by_handle(mpi), library_of(mpi))
     assert (done.stderr, matrix()) == ("", EXCHANGED)
 
 

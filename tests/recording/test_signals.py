@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from recorded import Job, captures, children, one_line, process, until
+from recorded import PYTHON, Job, captures, children, one_line, process, until
 from tools import PROGRAMS, run
 from traces import File
 
@@ -125,14 +125,19 @@ def test_fatal_signal_leaves_a_finished_trace(route):
     assert File("t.h5").attrs["ended"] == "signal 15"
 
 
-def test_group_signal_reaches_a_program_that_left_the_group():
-    with Job("gtwrap", "-o", "t", "setsid", PROGRAMS / "print_signals") as job:
+@pytest.mark.parametrize("how", ["setsid()", "setpgid(0, 0)"])
+def test_program_that_left_the_group(how):
+    leave = f"import os, sys; os.{how}; os.execv(sys.argv[1], sys.argv[1:])"
+    with Job("gtwrap", "-o", "t", PYTHON, "-c", leave, PROGRAMS / "print_signals") as job:
         job.rank, job.lines_read = job.reached("ready"), 0
         assert os.getpgid(job.rank.program) != job.pid
-        send(job, "group", QUEUED)
-        assert arrivals(job) == [(QUEUED, 0)]
+        witness = until(lambda: children(job.pid).get("gtwitness"), "gtwrap to notice")
+        for route in ("group", "each, gtwrap last", "gtwrap", "each, gtwrap first"):
+            send(job, route, QUEUED)
+            assert arrivals(job) == [(QUEUED, 0)], route
         os.kill(job.pid, END)
         job.finish()
+    assert not process(witness)
 
 
 def test_group_signal_in_the_first_moment_arrives_once():

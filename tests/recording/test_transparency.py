@@ -121,7 +121,7 @@ def test_program_that_looks_for_mpi_and_has_none():
 
 
 def test_ranks_of_a_launcher_beneath_gtwrap_get_a_trace_each():
-    done = run("gtwrap", "-o", "run/%r", MPIRUN, "-n", 2, EXAMPLES / "jacobi-host", "--size", 8,
-               "--steps", 9)
+    done = run("gtwrap", "-o", "run/%r", "sh", "-c", '"$@"', "sh", MPIRUN, "-n", 2,
+               EXAMPLES / "jacobi-host", "--size", 8, "--steps", 9)
     assert (done.stderr, sorted(os.listdir("run"))) == ("", ["0.h5", "1.h5"])
     assert matrix() == {(0, 1): (10, 640, 0), (1, 0): (10, 640, 0)}

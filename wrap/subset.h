@@ -1,0 +1,11 @@
+/* --ranks: which of a job's gtwraps record. Each decides alone, from what its launcher says. */
+#ifndef GT_WRAP_SUBSET_H
+#define GT_WRAP_SUBSET_H
+
+#include "wrap/launch.h"
+
+/* Whether this process is recorded; `list` may be NULL. Sets `worker_ranks` and `is_first`, and
+ * exits with GT_EXIT_USAGE after one line on a bad list. */
+bool gt_subset_choose(gt_launch *launch, const char *list, gt_identity who);
+
+#endif
