@@ -11,7 +11,7 @@ import pytest
 
 import mpis
 import test_languages
-from recorded import captures, matrix
+from recorded import captures, files, matrix
 from tools import gaps, run, stats
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
@@ -25,6 +25,8 @@ MONITORING = {"OMPI_MCA_pml": "ob1,monitoring", "OMPI_MCA_pml_monitoring_enable"
 # libp11-kit's newlocale, where its call of dlerror breaks glibc's locale lock, and exit can hang.
 links_p11_kit = pytest.mark.skipif("GT_ASAN_RUNTIME" in os.environ,
                                    reason="AddressSanitizer cannot be preloaded beside libp11-kit")
+needs_lammps = pytest.mark.skipif(not shutil.which("lmp") or not MELT.exists(),
+                                  reason="needs the packages lammps and lammps-examples")
 
 
 def monitored():
@@ -48,8 +50,7 @@ def physics(output):
 
 
 @links_p11_kit
-@pytest.mark.skipif(not shutil.which("lmp") or not MELT.exists(),
-                    reason="needs the packages lammps and lammps-examples")
+@needs_lammps
 def test_lammps():
     mpi = mpis.find("openmpi")
     alone = mpi.run(4, *LAMMPS, env=MONITORING, timeout=280)
@@ -59,6 +60,21 @@ def test_lammps():
     check_all_matched(4)
     assert matrix() == monitored()
     print("messages, bytes, unmatched:", *map(sum, zip(*matrix().values())))
+
+
+@links_p11_kit
+@needs_lammps
+def test_lammps_on_rank_0_alone():
+    mpi = mpis.find("openmpi")
+    alone = mpi.run(4, *LAMMPS, env=MONITORING, timeout=280)
+    wrapped = mpi.run(4, "gtwrap-rank0", "profile", "-o", "run/%r", *LAMMPS, timeout=280)
+    assert (physics(wrapped.stdout), wrapped.stderr) == (physics(alone.stdout), "")
+    assert files("run") == ["0.h5"]
+    assert [(row["rank"], row["ended"], row["lost"]) for row in captures()] == [(0, "exit 0", 0)]
+    [row] = gaps("run")
+    assert row["mpi_ns"] >= row["mpi_unmatched_ns"] > 0 and row["mpi_wait_ns"] is None
+    sent = {pair: counts[:2] for pair, counts in matrix().items() if pair[0] == 0}
+    assert sent == {pair: counts[:2] for pair, counts in monitored().items() if pair[0] == 0}
 
 
 # -a posts receives ahead, -S sends synchronously, and -z receives from any source. For that
