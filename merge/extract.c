@@ -212,6 +212,12 @@ static void read_skips(extractor *state)
             end.bytes = (int64_t)skip->count;
             gt_sorter_add(skip->op == GT_OP_SEND ? state->traffic->sends : state->traffic->receives,
                           &end);
+        } else if (skip->op == GT_OP_RECV_POST) {
+            /* Its thread is not known, so it counts as one of its own. */
+            gt_mpi_op_row op = {0, skip->serial, 0, skip->comm, skip->peer, skip->tag, skip->op, 0};
+            call_state posting = {GT_NO_CALL, skip->first_ns, skip->last_ns,
+                                  .thread = UINT32_MAX - (uint32_t)skips.next};
+            add_half(state, &op, (int64_t)skip->serial, &posting);
         } else if (skip->op == GT_OP_RECV_DONE || skip->op == GT_OP_CANCELLED) {
             gt_mpi_op_row op = {0, skip->serial, -1, 0, skip->peer, skip->tag, skip->op, 0};
             add_half(state, &op, 0, &no_call);

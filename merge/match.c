@@ -6,6 +6,9 @@ typedef struct {
     const gt_end *end; /* the next, perhaps of a later channel; NULL after the last */
     uint64_t position;
     int64_t doubtful_until_ns, doubtful_since_ns;
+    int64_t unpaired_until_ns; /* an end that found no partner was being posted till then */
+    gt_end skipped;            /* the first of those that the last peek passed over */
+    bool has_skipped;
 } side;
 
 static int compare_channels(const gt_end *a, const gt_end *b)
@@ -19,10 +22,14 @@ static int compare_channels(const gt_end *a, const gt_end *b)
  * not their order against those that were recorded meanwhile. */
 static const gt_end *peek(side *of, const gt_end *channel)
 {
+    of->has_skipped = false;
     for (; of->end && compare_channels(of->end, channel) == 0;
          of->end = gt_sorter_next(of->sorter)) {
         if (of->end->type != GT_END_SKIPPED)
             return of->end;
+        if (!of->has_skipped)
+            of->skipped = *of->end;
+        of->has_skipped = true;
         of->position += (uint64_t)of->end->bytes;
         of->doubtful_until_ns = gt_max(of->doubtful_until_ns, of->end->done_end_ns);
     }
@@ -33,6 +40,33 @@ static void advance(side *of)
 {
     of->position += of->end->type == GT_END_MESSAGE;
     of->end = gt_sorter_next(of->sorter);
+}
+
+static void pass_unpaired(side *of)
+{
+    if (of->end->type == GT_END_MESSAGE)
+        of->unpaired_until_ns = gt_max(of->unpaired_until_ns, of->end->post_end_ns);
+    advance(of);
+}
+
+/* Another thread may have changed places with an end that we have no partner for. */
+static void note_overlap(const side *of, gt_strand *strand)
+{
+    if (of->end->posted_ns < of->unpaired_until_ns)
+        strand->open_until_ns = gt_max(strand->open_until_ns, of->unpaired_until_ns);
+}
+
+/* What was posted next, whether it was recorded or not. */
+static const gt_end *successor(const side *of, const gt_end *recorded)
+{
+    return of->has_skipped ? &of->skipped : recorded;
+}
+
+static void begin_channel(side *of)
+{
+    of->position = 0;
+    of->doubtful_until_ns = of->unpaired_until_ns = -GT_NEVER;
+    of->doubtful_since_ns = GT_NEVER;
 }
 
 static bool is_placed(const side *of)
@@ -78,8 +112,8 @@ static bool match_probe(const gt_matcher *matcher, const gt_tangle *tangle, cons
 static void match_channel(const gt_matcher *matcher, side *sends, side *receives,
                           const gt_end *channel, gt_tangle *tangle)
 {
-    *sends = (side){sends->sorter, sends->end, 0, -GT_NEVER, GT_NEVER};
-    *receives = (side){receives->sorter, receives->end, 0, -GT_NEVER, GT_NEVER};
+    begin_channel(sends);
+    begin_channel(receives);
     gt_tangle_reset(tangle);
     if (peek(receives, channel))
         receives->doubtful_since_ns = first_open_wildcard(matcher->job, receives->end);
@@ -87,9 +121,11 @@ static void match_channel(const gt_matcher *matcher, side *sends, side *receives
         const gt_end *send = peek(sends, channel), *receive = peek(receives, channel);
         bool are_level = send && receive && sends->position == receives->position;
         bool is_pair = are_level && is_in_step && is_placed(sends) && is_placed(receives);
-        bool goes_on = is_pair && gt_tangle_reaches(tangle, send, receive);
+        bool goes_on = is_pair && !sends->has_skipped && !receives->has_skipped &&
+                       gt_tangle_reaches(tangle, send, receive);
         if (tangle->count && (!goes_on || tangle->count == GT_TANGLE_LIMIT) &&
-            !gt_tangle_settle(tangle, matcher, send, receive, goes_on))
+            !gt_tangle_settle(tangle, matcher, successor(sends, send), successor(receives, receive),
+                              goes_on))
             is_pair = is_in_step = false;
         if (!send && !receive)
             return;
@@ -97,6 +133,8 @@ static void match_channel(const gt_matcher *matcher, side *sends, side *receives
             is_in_step = match_probe(matcher, tangle, send, receive);
             advance(receives);
         } else if (is_pair) {
+            note_overlap(sends, &tangle->sends);
+            note_overlap(receives, &tangle->receives);
             gt_tangle_add(tangle, send, receive);
             advance(sends);
             advance(receives);
@@ -104,10 +142,10 @@ static void match_channel(const gt_matcher *matcher, side *sends, side *receives
             gt_end alone = *receive;
             alone.is_counted = are_level;
             visit(matcher, (gt_pair){.receive = &alone});
-            advance(receives);
+            pass_unpaired(receives);
         } else {
             visit(matcher, (gt_pair){.send = send});
-            advance(sends);
+            pass_unpaired(sends);
         }
     }
 }

@@ -1,6 +1,7 @@
 /* Finds waits for a partner that had posted its side but was outside MPI: a large message moves
  * only while both ranks are in the library. */
 #include "merge/traffic.h"
+#include "merge/uncaptured.h"
 #include "merge/walk.h"
 
 /* The polls of a fold that is mostly pauses are placed no closer than this. */
@@ -9,7 +10,8 @@
 typedef struct {
     int64_t start_ns, end_ns;
     bool only_posts;
-    bool is_guess; /* a poll within a fold */
+    bool is_guess;  /* a poll within a fold */
+    bool is_unseen; /* no call, but a time in which calls went unrecorded */
 } visit;
 
 /* A rank's MPI calls in order of start. Those that have been looked at but are not yet past lie in
@@ -18,7 +20,7 @@ typedef struct {
     gt_sorter *sorter;
     GT_VECTOR(visit) ahead;
     size_t first;
-    int64_t inside_until_ns;
+    int64_t inside_until_ns, unseen_until_ns;
 } visits;
 
 typedef struct {
@@ -37,7 +39,8 @@ static void add_visits(void *context, uint64_t row, const gt_mpi_call_row *call,
     int64_t start_ns = gt_job_time(reader->job, reader->input, call->start_ns);
     int64_t end_ns = gt_job_time(reader->job, reader->input, call->start_ns + call->duration_ns);
     if (!fold || fold->count < 2 || fold->pause_ns <= call->duration_ns / 2) {
-        gt_sorter_add(reader->sorter, &(visit){start_ns, end_ns, call->kind == GT_MPI_POST, false});
+        gt_sorter_add(reader->sorter,
+                      &(visit){start_ns, end_ns, .only_posts = call->kind == GT_MPI_POST});
         return;
     }
     int64_t polls = (int64_t)(fold->count < INT32_MAX ? fold->count : INT32_MAX);
@@ -45,8 +48,23 @@ static void add_visits(void *context, uint64_t row, const gt_mpi_call_row *call,
     int64_t last_ns = end_ns - gt_max(call->duration_ns - fold->pause_ns, 0) / polls;
     for (int64_t i = 0; i <= steps; i++) {
         int64_t at_ns = start_ns + gt_scale(last_ns - start_ns, i, steps);
-        gt_sorter_add(reader->sorter, &(visit){at_ns, at_ns, true, i > 0 && i < steps});
+        gt_sorter_add(reader->sorter, &(visit){at_ns, at_ns, true, .is_guess = i > 0 && i < steps});
     }
+}
+
+static void add_unseen(const visit_reader *reader, gt_source *source)
+{
+    gt_intervals unseen = gt_read_uncaptured(&reader->job->inputs.items[reader->input], source);
+    gt_cursor holes = gt_cursor_all(source, GT_TRACE_HOLES);
+    for (const gt_hole_row *hole; (hole = gt_cursor_next(&holes));)
+        if (hole->duration_ns)
+            gt_push(&unseen, (gt_interval){hole->start_ns, hole->start_ns + hole->duration_ns});
+    for (size_t i = 0; i < unseen.count; i++)
+        gt_sorter_add(reader->sorter,
+                      &(visit){gt_job_time(reader->job, reader->input, unseen.items[i].from_ns),
+                               gt_job_time(reader->job, reader->input, unseen.items[i].to_ns),
+                               .is_unseen = true});
+    free(unseen.items);
 }
 
 static gt_sorter *read_visits(const gt_job *job, size_t input)
@@ -54,6 +72,7 @@ static gt_sorter *read_visits(const gt_job *job, size_t input)
     visit_reader reader = {job, input, gt_sorter_create(sizeof(visit), 1, GT_SORTER_MEMORY)};
     gt_source *source = gt_input_open(&job->inputs.items[input]);
     gt_walk_mpi(source, (gt_mpi_visitor){&reader, add_visits, NULL});
+    add_unseen(&reader, source);
     gt_source_close(source);
     gt_sorter_rewind(reader.sorter);
     return reader.sorter;
@@ -77,6 +96,8 @@ static void pass_until(visits *calls, int64_t time_ns)
         const visit *call = &calls->ahead.items[calls->first];
         if (call->start_ns > time_ns)
             return;
+        if (call->is_unseen)
+            calls->unseen_until_ns = gt_max(calls->unseen_until_ns, call->end_ns);
         if (!call->only_posts)
             calls->inside_until_ns = gt_max(calls->inside_until_ns, call->end_ns);
     }
@@ -141,12 +162,17 @@ void gt_progress_find_waits(const gt_job *job, gt_traffic *traffic)
 {
     for (const gt_progress_query *query = gt_sorter_first(traffic->queries); query;) {
         size_t partner = (size_t)query->partner;
-        visits calls = {.sorter = read_visits(job, partner), .inside_until_ns = -GT_NEVER};
+        visits calls = {.sorter = read_visits(job, partner),
+                        .inside_until_ns = -GT_NEVER,
+                        .unseen_until_ns = -GT_NEVER};
         for (; query && (size_t)query->partner == partner;
              query = gt_sorter_next(traffic->queries)) {
             const visit *entry = answer(&calls, query);
             if (entry)
                 add_arrival(job, traffic, query, entry);
+            /* From there on, nobody can say when it came. */
+            if (entry ? entry->is_unseen : calls.unseen_until_ns > query->from_ns)
+                gt_traffic_unmatched(traffic, (uint32_t)query->input, query->call);
         }
         gt_sorter_free(calls.sorter);
         free(calls.ahead.items);

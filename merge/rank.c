@@ -1,5 +1,7 @@
 #include "merge/rank.h"
 
+#include "merge/uncaptured.h"
+
 #include <string.h>
 
 gt_span gt_rank_span(const gt_rank_writer *writer, int64_t start_ns, int64_t duration_ns)
@@ -56,10 +58,9 @@ static void describe_run(gt_rank_writer *writer)
     row->ended = fact_string(writer, "ended");
     if (!row->ended)
         row->ended = gt_sink_string(writer->sink, input->is_running ? "running" : "cut short");
-    row->start_ns =
-        gt_job_time(writer->job, writer->input, gt_facts_number(&input->facts, "start_ns", 0));
-    row->end_ns =
-        gt_job_time(writer->job, writer->input, gt_facts_number(&input->facts, "end_ns", 0));
+    gt_interval captured = gt_input_captured(input);
+    row->start_ns = gt_job_time(writer->job, writer->input, captured.from_ns);
+    row->end_ns = gt_job_time(writer->job, writer->input, captured.to_ns);
     row->init_ns = row->finalize_ns = row->gpu_start_ns = row->gpu_end_ns = GT_UNKNOWN;
 }
 
@@ -115,6 +116,25 @@ static void read_holes(gt_rank_writer *writer)
     gt_sort(&writer->unknown, by_start);
 }
 
+/* After the ranges, whose ends are kept while capture is off. What lies outside the rank's own time
+ * counts too, for a GPU that it shares. */
+static void add_uncaptured(gt_rank_writer *writer)
+{
+    const gt_input *input = &writer->job->inputs.items[writer->input];
+    gt_intervals off = gt_read_uncaptured(input, writer->source);
+    for (size_t i = 0; i < off.count; i++)
+        gt_push(&writer->unknown, gt_rank_span(writer, off.items[i].from_ns,
+                                               off.items[i].to_ns - off.items[i].from_ns));
+    free(off.items);
+    const char *why_never = gt_facts_text(&input->facts, "capture_note");
+    char *note = *why_never ? gt_format("nothing was captured: %s", why_never)
+                 : gt_source_rows(writer->source, GT_TRACE_CAPTURE_GAPS)
+                     ? gt_strdup("capture was off for part of the time")
+                     : NULL;
+    writer->row.capture_note = note ? gt_sink_string(writer->sink, note) : 0;
+    free(note);
+}
+
 static void write_unknown(gt_rank_writer *writer)
 {
     gt_sort(&writer->unknown, by_start);
@@ -157,6 +177,7 @@ void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_devi
     gt_rank_write_calls(&writer, arrivals);
     gt_rank_write_ranges(&writer);
     gt_rank_write_work(&writer, devices);
+    add_uncaptured(&writer);
     write_unknown(&writer);
     describe_absences(&writer);
     gt_sink_add(sink, GT_TIMELINE_RANKS, &writer.row);

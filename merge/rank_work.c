@@ -179,6 +179,9 @@ void gt_rank_write_work(gt_rank_writer *writer, gt_devices *devices)
         gt_sink_add(writer->sink, GT_TIMELINE_GPUS, &list.gpus.items[i]);
 
     const gt_facts *facts = &writer->job->inputs.items[writer->input].facts;
+    int64_t held_ns = gt_clamp(gt_facts_number(facts, "gpu_known_ns", GT_NEVER), 0,
+                               gt_facts_number(facts, "end_ns", 0));
+    known_until_ns = gt_min(known_until_ns, gt_job_time(writer->job, writer->input, held_ns));
     if (row->work.count && !gt_facts_number(facts, "gpu_complete", 0) &&
         known_until_ns < row->end_ns)
         gt_push(&writer->unknown, (gt_span){known_until_ns, row->end_ns - known_until_ns});

@@ -1,6 +1,7 @@
 #include "pmpi/call.h"
 
 #include "pmpi/collective.h"
+#include "wrap/collect/capture.h"
 
 atomic_bool gt_mpi_started, gt_mpi_threaded;
 
@@ -16,6 +17,11 @@ bool gt_call_end(gt_call *call, gt_mpi_kind kind, size_t ops)
     }
     if (GT_UNLIKELY(gt_self.folding))
         gt_fold_close();
+    /* MPI_Init is kept in any case: it shows that MPI was being recorded. */
+    if (!gt_is_captured(call->start) && kind != GT_MPI_INIT) {
+        call->dropped = true;
+        return true;
+    }
     size_t room = sizeof(gt_span_record) + (ops < MOST_OPS ? ops : MOST_OPS) * sizeof(gt_op_record);
     gt_span_record *record = gt_skips_flush() ? gt_ring_reserve(room) : NULL;
     if (GT_UNLIKELY(!record)) {

@@ -1,5 +1,6 @@
-/* The calls that start MPI: MPI_Init and sessions, in any order. */
+/* The calls that start MPI, which are MPI_Init and sessions in any order, and MPI_Pcontrol. */
 #include "pmpi/request.h"
+#include "wrap/collect/capture.h"
 
 #include <pthread.h>
 
@@ -78,4 +79,13 @@ int gt_wrap_MPI_Session_finalize(MPI_Session *session)
     if (is_recorded)
         gt_call_end(&call, GT_MPI_OTHER, 0);
     return result;
+}
+
+/* Level 2 asks for a flush, which the writer does by itself. Others have no agreed meaning. */
+int gt_wrap_MPI_Pcontrol(int level, void *a, void *b, void *c, void *d, void *e)
+{
+    __auto_type next = GT_NEXT(MPI_Pcontrol);
+    if (level == 0 || level == 1)
+        gt_capture_pause(level == 0);
+    return next(level, a, b, c, d, e);
 }

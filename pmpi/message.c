@@ -6,7 +6,7 @@ bool gt_message_add(gt_call *call, const gt_action *action)
         return true;
     if (action->op != GT_OP_PROBE)
         gt_skip_message(action->op == GT_OP_RECV ? GT_OP_RECV : GT_OP_SEND, action->comm,
-                        action->peer, action->tag, call->start);
+                        action->peer, action->tag, (gt_interval){call->start, call->end});
     return false;
 }
 

@@ -10,8 +10,7 @@ static bool is_message(const gt_posting *posting)
     return posting->action.op == GT_OP_SEND_POST || posting->action.op == GT_OP_RECV_POST;
 }
 
-/* A dropped receive is counted only when it completes, as a wildcard has no channel before. A
- * read, like a receive, has its bytes where it ends. */
+/* A read, like a receive, has its bytes where it ends. */
 void gt_posting_begin(gt_call *call, gt_posting *posting)
 {
     posting->is_active = posting->has_action;
@@ -33,6 +32,9 @@ void gt_posting_begin(gt_call *call, gt_posting *posting)
         posting->is_recorded = gt_message_add(call, &action);
     else
         posting->is_recorded = gt_call_add(call, &action);
+    if (!posting->is_recorded && action.op == GT_OP_RECV_POST)
+        gt_skip_receive(action.serial, action.comm, action.peer, action.tag,
+                        (gt_interval){call->start, call->end});
 }
 
 static void end_file_access(gt_call *call, const gt_posting *posting, const MPI_Status *status,
@@ -77,16 +79,14 @@ static void end_message(gt_call *call, const gt_posting *posting, const MPI_Stat
     done.op = is_cancelled ? GT_OP_CANCELLED : sends ? GT_OP_SEND_DONE : GT_OP_RECV_DONE;
     if (has_arrived)
         read_status(posting, status, code, &done);
-    if (posting->is_recorded) {
-        if (!gt_call_add(call, &done) && done.op != GT_OP_SEND_DONE)
-            gt_skip_outcome(done.op, done.serial, done.peer, done.tag);
-        return;
+    if (!posting->is_recorded &&
+        (sends || gt_skip_receive_ended(done.op, done.serial, done.peer, done.tag))) {
+        gt_call_add_unknown(call);
+        if (sends && is_cancelled)
+            gt_skip_give_up(posting->began);
+    } else if (!gt_call_add(call, &done) && done.op != GT_OP_SEND_DONE) {
+        gt_skip_outcome(done.op, done.serial, done.peer, done.tag);
     }
-    gt_call_add_unknown(call);
-    if (has_arrived && done.peer != GT_ANY && done.tag != GT_ANY)
-        gt_skip_message(GT_OP_RECV, done.comm, done.peer, done.tag, posting->began);
-    else if (has_arrived || (sends && is_cancelled))
-        gt_skip_give_up(posting->began);
 }
 
 void gt_posting_end(gt_call *call, gt_posting *posting, const MPI_Status *status, int code)

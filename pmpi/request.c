@@ -251,9 +251,7 @@ int gt_wrap_MPI_Request_free(MPI_Request *handle)
     gt_claim claim;
     gt_requests_claim(1, handle, &claim);
     gt_posting *posting = &claim.posting;
-    bool is_in_doubt = claim.request && posting->is_active &&
-                       (claim.request->is_cancelling ||
-                        (!posting->is_recorded && posting->action.op == GT_OP_RECV_POST));
+    bool is_in_doubt = claim.request && posting->is_active && claim.request->is_cancelling;
     int is_done = 0;
     MPI_Status status;
     if (is_in_doubt)

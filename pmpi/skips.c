@@ -1,7 +1,7 @@
 #include "pmpi/skips.h"
 
 #include "util/map.h"
-#include "wrap/collect/collect.h"
+#include "wrap/collect/capture.h"
 
 #include <pthread.h>
 
@@ -9,64 +9,16 @@ enum { MOST_SKIPS = 1 << 15 };
 
 atomic_bool gt_skips_pending;
 
+/* Guards the rest. A row whose count is 0 has been recorded. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-/* A row whose count is 0 has been recorded. */
-static gt_map skips = GT_MAP_OF(gt_mpi_skip_row);
+static gt_map counts = GT_MAP_OF(gt_mpi_skip_row);
+static gt_map receives = GT_MAP_OF(gt_mpi_skip_row); /* in flight, by serial */
 static gt_mpi_skip_row given_up = {.first_ns = GT_NEVER, .op = GT_OP_UNKNOWN};
 
 static void give_up(int64_t time)
 {
     given_up.first_ns = given_up.last_ns = gt_min(given_up.first_ns, time);
     given_up.count = 1;
-}
-
-static bool is_same(const gt_mpi_skip_row *a, const gt_mpi_skip_row *b)
-{
-    return a->op == b->op && a->comm == b->comm && a->peer == b->peer && a->tag == b->tag &&
-           a->serial == b->serial;
-}
-
-static void add(gt_mpi_skip_row skip)
-{
-    uint64_t key = gt_mix(gt_mix(gt_mix(skip.serial, skip.op), skip.comm), (uint32_t)skip.peer);
-    key = gt_mix(key, (uint32_t)skip.tag);
-    pthread_mutex_lock(&lock);
-    gt_mpi_skip_row *row = NULL;
-    while ((row = gt_map_get(&skips, key)) && !is_same(row, &skip))
-        key++;
-    if (!row && skips.count < MOST_SKIPS)
-        row = gt_map_try_put(&skips, key);
-    if (!row) {
-        give_up(skip.first_ns);
-    } else if (!row->count) {
-        *row = skip;
-    } else {
-        row->first_ns = gt_min(row->first_ns, skip.first_ns);
-        row->last_ns = gt_max(row->last_ns, skip.last_ns);
-        row->count++;
-    }
-    gt_skips_pending = true;
-    pthread_mutex_unlock(&lock);
-}
-
-void gt_skip_message(gt_op op, uint32_t comm, int32_t peer, int32_t tag, int64_t time)
-{
-    add((gt_mpi_skip_row){time, time, 1, 0, comm, peer, tag, op});
-}
-
-void gt_skip_outcome(gt_op op, uint64_t serial, int32_t peer, int32_t tag)
-{
-    int64_t now = gt_clock();
-    add((gt_mpi_skip_row){now, now, 1, serial, 0, peer, tag, op});
-}
-
-void gt_skip_give_up(int64_t time)
-{
-    pthread_mutex_lock(&lock);
-    give_up(time);
-    gt_skips_pending = true;
-    pthread_mutex_unlock(&lock);
 }
 
 static bool record(gt_mpi_skip_row *row)
@@ -82,19 +34,115 @@ static bool record(gt_mpi_skip_row *row)
     return true;
 }
 
+static bool record_all(gt_map *rows)
+{
+    size_t position = 0;
+    for (gt_mpi_skip_row *row; (row = gt_map_next(rows, &position));)
+        if (!record(row))
+            return false;
+    gt_map_clear(rows);
+    return true;
+}
+
+/* A program that puts the step into its tags has no end of channels. While capture is merely off,
+ * the ring can take them. */
+static gt_mpi_skip_row *new_row(gt_map *rows, uint64_t key, int64_t time)
+{
+    bool has_room = rows->count < MOST_SKIPS || (!gt_capture_is_over() && record_all(rows));
+    gt_mpi_skip_row *row = has_room ? gt_map_try_put(rows, key) : NULL;
+    if (!row)
+        give_up(time);
+    return row;
+}
+
+static bool is_same(const gt_mpi_skip_row *a, const gt_mpi_skip_row *b)
+{
+    return a->op == b->op && a->comm == b->comm && a->peer == b->peer && a->tag == b->tag &&
+           a->serial == b->serial;
+}
+
+static void count(gt_mpi_skip_row skip)
+{
+    uint64_t key = gt_mix(gt_mix(gt_mix(skip.serial, skip.op), skip.comm), (uint32_t)skip.peer);
+    key = gt_mix(key, (uint32_t)skip.tag);
+    gt_mpi_skip_row *row = NULL;
+    while ((row = gt_map_get(&counts, key)) && !is_same(row, &skip))
+        key++;
+    row = row ? row : new_row(&counts, key, skip.first_ns);
+    if (row && !row->count) {
+        *row = skip;
+    } else if (row) {
+        row->first_ns = gt_min(row->first_ns, skip.first_ns);
+        row->last_ns = gt_max(row->last_ns, skip.last_ns);
+        row->count++;
+    }
+}
+
+static void unlock_with_news(void)
+{
+    atomic_store_explicit(&gt_skips_pending, true, memory_order_relaxed);
+    pthread_mutex_unlock(&lock);
+}
+
+void gt_skip_message(gt_op op, uint32_t comm, int32_t peer, int32_t tag, gt_interval call)
+{
+    pthread_mutex_lock(&lock);
+    count((gt_mpi_skip_row){call.from_ns, call.to_ns, 1, 0, comm, peer, tag, op});
+    unlock_with_news();
+}
+
+void gt_skip_receive(uint64_t serial, uint32_t comm, int32_t peer, int32_t tag, gt_interval call)
+{
+    pthread_mutex_lock(&lock);
+    gt_mpi_skip_row *row = new_row(&receives, serial, call.from_ns);
+    if (row)
+        *row = (gt_mpi_skip_row){call.from_ns, call.to_ns, 1,   serial,
+                                 comm,         peer,       tag, GT_OP_RECV_POST};
+    unlock_with_news();
+}
+
+/* One that does not say what it took stays an open wildcard. */
+bool gt_skip_receive_ended(gt_op op, uint64_t serial, int32_t peer, int32_t tag)
+{
+    pthread_mutex_lock(&lock);
+    const gt_mpi_skip_row *row = gt_map_get(&receives, serial);
+    bool is_here = row && row->count;
+    bool has_channel = op == GT_OP_RECV_DONE && peer != GT_ANY && tag != GT_ANY;
+    if (is_here && has_channel)
+        count(
+            (gt_mpi_skip_row){row->first_ns, row->last_ns, 1, 0, row->comm, peer, tag, GT_OP_RECV});
+    if (is_here && (has_channel || op == GT_OP_CANCELLED))
+        gt_map_remove(&receives, serial);
+    pthread_mutex_unlock(&lock);
+    return is_here;
+}
+
+/* It bears on what has been recorded, and recording may never resume. */
+void gt_skip_outcome(gt_op op, uint64_t serial, int32_t peer, int32_t tag)
+{
+    int64_t now = gt_clock();
+    gt_mpi_skip_row row = {now, now, 1, serial, 0, peer, tag, op};
+    if (record(&row))
+        return;
+    pthread_mutex_lock(&lock);
+    count(row);
+    unlock_with_news();
+}
+
+void gt_skip_give_up(int64_t time)
+{
+    pthread_mutex_lock(&lock);
+    give_up(time);
+    unlock_with_news();
+}
+
 bool gt_skips_flush_slowly(void)
 {
     if (!gt_ring_reserve(sizeof(gt_skip_record)))
         return false;
     pthread_mutex_lock(&lock);
-    bool flushed = record(&given_up);
-    size_t position = 0;
-    for (gt_mpi_skip_row *row; flushed && (row = gt_map_next(&skips, &position));)
-        flushed = record(row);
-    if (flushed) {
-        gt_map_clear(&skips);
-        gt_skips_pending = false;
-    }
+    bool flushed = record(&given_up) && record_all(&counts) && record_all(&receives);
+    gt_skips_pending = !flushed;
     pthread_mutex_unlock(&lock);
     return flushed;
 }

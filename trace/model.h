@@ -93,8 +93,9 @@ typedef struct {
 } gt_mpi_op_row;
 
 /* Messages that went unrecorded but were counted, so that later ones still pair up. SEND and RECV
- * count those posted between the two times. RECV_DONE and CANCELLED tell how a recorded POST
- * ended. UNKNOWN says that counting failed from `first_ns` on. */
+ * count those posted between the two times, and RECV_POST is one that was still in flight when
+ * recording resumed. RECV_DONE and CANCELLED tell how a recorded POST ended.
+ * UNKNOWN says that counting failed from `first_ns` on. */
 typedef struct {
     int64_t first_ns, last_ns;
     uint64_t count, serial;

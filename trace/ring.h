@@ -33,6 +33,28 @@ static inline int64_t gt_ticks(bool cycles)
     return gt_now(CLOCK_MONOTONIC_RAW);
 }
 
+/* Why capture is off. It is on while none of these holds. */
+enum {
+    GT_OFF_HELD = 1,   /* by --delay or gtctl */
+    GT_OFF_RANGE = 2,  /* outside the capture range */
+    GT_OFF_PAUSED = 4, /* by MPI_Pcontrol */
+    GT_OFF_OVER = 8,   /* for good */
+    GT_OFF_ANY = 15
+};
+
+/* A capture's state is one word, which the process and the writer both change: 0 while it is on,
+ * else the tick at which it stopped, with the reasons in place of the lowest bits. */
+static inline void gt_capture_switch(_Atomic int64_t *state, unsigned reasons, bool is_off,
+                                     int64_t now)
+{
+    for (int64_t before = *state;;) {
+        int64_t after = is_off ? (before ? before : now & ~(int64_t)GT_OFF_ANY) | reasons
+                               : before & ~(int64_t)reasons;
+        if (atomic_compare_exchange_weak(state, &before, after & GT_OFF_ANY ? after : 0))
+            return;
+    }
+}
+
 typedef enum {
     GT_RECORD_PADDING, /* to the end of the ring */
     GT_RECORD_MPI_CALL,
@@ -54,6 +76,7 @@ typedef enum {
     GT_RECORD_MEMBERS,     /* values: first, stride, count, of the last COMM */
     GT_RECORD_COMM_NAME,   /* `name` is the communicator; text: what it is called */
     GT_RECORD_NEIGHBOUR,   /* `name` is the communicator; values: a world rank */
+    GT_RECORD_SWITCH,      /* `name` is a GT_OFF reason; values: ticks, 1 if it now holds */
 } gt_record_type;
 
 /* Where each collector's numbers for call names begin. */
@@ -165,7 +188,11 @@ typedef struct {
     _Atomic uint32_t unanswered;   /* a wait for the writer timed out; the writer clears this */
     _Atomic uint32_t gpu_flushed;  /* CUPTI has handed over its last record */
     _Atomic uint64_t gpu_unplaced; /* records that CUPTI dropped or left without times */
-    gt_loss lost_ticks, lost_ns;
+    _Atomic int64_t gpu_known_ns;  /* CUPTI may hold back work that was launched after this */
+    _Atomic uint32_t is_admitted;  /* the writer has brought `capture` up to date */
+    _Alignas(64) _Atomic int64_t capture; /* see gt_capture_switch */
+    _Alignas(64) gt_loss lost_ticks;
+    gt_loss lost_ns;
     gt_ring rings[GT_RING_COUNT];
 } gt_segment;
 

@@ -84,7 +84,7 @@ static const gt_column ranks[] = {
     C(mpi_note), C(start_ns), C(end_ns), C(init_ns), C(finalize_ns), C(gpu_start_ns),
     C(gpu_end_ns), C(events), C(lost), C(offset_ns), C(error_ns), C(drift_ppm), C(sync_method),
     C(mpi_state), EXTENT(calls), EXTENT(ranges), EXTENT(work), EXTENT(queue), EXTENT(unknown),
-    EXTENT(threads), EXTENT(gpus)};
+    EXTENT(threads), EXTENT(gpus), OPTIONAL(capture_note)};
 #undef ROW
 #define ROW gt_call_row
 static const gt_column calls[] = {
@@ -143,6 +143,7 @@ const gt_schema gt_schemas[GT_TABLE_COUNT] = {
     [GT_TRACE_NVTX]           = TRACE("nvtx", GT_INSTANTS, gt_nvtx_row, nvtx),
     [GT_TRACE_STALLS]         = TRACE("stalls", GT_SPANS, gt_stall_row, stalls),
     [GT_TRACE_HOLES]          = TRACE("holes", GT_SPANS, gt_hole_row, holes),
+    [GT_TRACE_CAPTURE_GAPS]   = TRACE("capture_gaps", GT_SPANS, gt_span, spans),
     [GT_TRACE_OPEN_CALLS]     = TRACE("open_calls", GT_INSTANTS, gt_open_call_row, open_calls),
     [GT_TRACE_THREADS]        = TRACE("threads", GT_UNTIMED, gt_thread_row, threads),
     [GT_TRACE_THREAD_NAMES]   = TRACE("thread_names", GT_UNTIMED, gt_thread_name_row, thread_names),

@@ -48,6 +48,7 @@ typedef enum {
     GT_TIMELINE_MESSAGES,
     GT_TRACE_COMM_NAMES,
     GT_TRACE_NEIGHBOURS,
+    GT_TRACE_CAPTURE_GAPS,
     GT_TABLE_COUNT
 } gt_table;
 

@@ -12,6 +12,8 @@
  * starts afresh, and a trace may then hold a text twice. A timeline never does. */
 enum { POOL_STRINGS = 1 << 16, POOL_BYTES = 4 << 20 };
 
+enum { SEALED_HEADERS = 56000 };
+
 typedef struct {
     char *block;
     uint64_t rows;
@@ -27,6 +29,8 @@ struct gt_sink {
     gt_facts facts;
     gt_pool pool;
     uint32_t pool_first;
+    uint64_t limit;       /* of the journal, or 0 */
+    uint64_t uncommitted; /* bytes of rows, before compression */
 };
 
 static gt_sink *start(gt_h5_writer *h5, gt_journal_writer journal, int level)
@@ -65,6 +69,10 @@ static void put_rows(gt_sink *sink, gt_table table, size_t first, size_t end)
         return;
     const char *rows = sink->tables[table].block + first * gt_schemas[table].row_size;
     gt_block_pack(&sink->packed, table, rows, end - first, end - first, sink->level);
+    if (sink->limit && sink->journal.size + sink->packed.bytes.count > sink->limit) {
+        sink->error = GT_SINK_FULL;
+        return;
+    }
     note(sink, sink->h5 ? gt_h5_put_block(sink->h5, &sink->packed)
                         : gt_journal_put_block(&sink->journal, &sink->packed));
     sink->tables[table].committed = end % GT_BLOCK_ROWS;
@@ -77,6 +85,7 @@ uint64_t gt_sink_add(gt_sink *sink, gt_table table, const void *row)
     if (!buffer->block)
         buffer->block = gt_resize(NULL, GT_BLOCK_ROWS, size);
     memcpy(buffer->block + buffer->rows % GT_BLOCK_ROWS * size, row, size);
+    sink->uncommitted += size;
     if (++buffer->rows % GT_BLOCK_ROWS == 0)
         put_rows(sink, table, 0, GT_BLOCK_ROWS);
     return buffer->rows - 1;
@@ -130,8 +139,21 @@ void gt_sink_set_number(gt_sink *sink, const char *name, int64_t number)
     set_fact(sink, name, NULL, number);
 }
 
+/* Sealing adds HDF5's headers and indexes, and pads each table's last block. */
+void gt_sink_limit(gt_sink *sink, uint64_t bytes)
+{
+    uint64_t added = SEALED_HEADERS + bytes / 64;
+    sink->limit = bytes > added ? bytes - added : 1;
+}
+
+bool gt_sink_nears_limit(const gt_sink *sink)
+{
+    return sink->limit && sink->journal.size + sink->uncommitted > sink->limit;
+}
+
 bool gt_sink_commit(gt_sink *sink)
 {
+    sink->uncommitted = 0;
     for (gt_table t = 0; t < GT_TABLE_COUNT; t++)
         put_rows(sink, t, sink->tables[t].committed, sink->tables[t].rows % GT_BLOCK_ROWS);
     if (!sink->error)

@@ -7,6 +7,8 @@
 
 #include "trace/schema.h"
 
+#include <errno.h>
+
 typedef struct gt_sink gt_sink;
 
 /* An unfinished trace, readable at any instant up to its last commit; see gt_seal. */
@@ -25,6 +27,12 @@ uint32_t gt_sink_string(gt_sink *sink, const char *text);
 
 void gt_sink_set_text(gt_sink *sink, const char *name, const char *text);
 void gt_sink_set_number(gt_sink *sink, const char *name, int64_t number);
+
+/* Traces only: writing fails with GT_SINK_FULL where the trace, sealed or not, would pass that
+ * size. What is not committed by then is lost, so commit whenever it is near. */
+enum { GT_SINK_FULL = EMSGSIZE };
+void gt_sink_limit(gt_sink *sink, uint64_t bytes);
+bool gt_sink_nears_limit(const gt_sink *sink);
 
 /* Traces only: makes everything given so far survive a kill. */
 bool gt_sink_commit(gt_sink *sink);

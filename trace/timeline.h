@@ -78,6 +78,7 @@ typedef struct {
     double drift_ppm;
     uint8_t sync_method, mpi_state;
     gt_extent calls, ranges, work, queue, unknown, threads, gpus;
+    uint32_t capture_note; /* if capture was off for all or part of start_ns to end_ns */
 } gt_rank_row;
 
 /* An MPI call, a CUDA call or a stall. */

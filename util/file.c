@@ -38,6 +38,35 @@ bool gt_write_at(int fd, const void *data, size_t size, uint64_t offset)
     return true;
 }
 
+static bool copy_bytes(int in, int out, void (*progress)(void))
+{
+    enum { CHUNK = 1 << 20, SYNC_EVERY = 32 };
+    char *buffer = gt_alloc(CHUNK, 1);
+    ssize_t got = 0;
+    /* One sync at the end could take so long that we would seem stuck. */
+    for (uint64_t done = 0, chunks = 1; (got = read(in, buffer, CHUNK)) > 0; chunks++) {
+        if (!gt_write_at(out, buffer, (size_t)got, done) ||
+            (chunks % SYNC_EVERY == 0 && fdatasync(out) != 0))
+            break;
+        done += (uint64_t)got;
+        if (progress)
+            progress();
+    }
+    free(buffer);
+    return got == 0 && fdatasync(out) == 0;
+}
+
+bool gt_copy_file(const char *from, const char *to, void (*progress)(void))
+{
+    int in = open(from, O_RDONLY | O_CLOEXEC);
+    if (in < 0)
+        return false;
+    int out = open(to, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    bool copied = out >= 0 && copy_bytes(in, out, progress);
+    close(in);
+    return out >= 0 && close(out) == 0 && copied;
+}
+
 bool gt_prepare_folder_of(const char *path)
 {
     char folder[PATH_MAX];

@@ -10,6 +10,9 @@
 bool gt_read_at(int fd, void *data, size_t size, uint64_t offset);
 bool gt_write_at(int fd, const void *data, size_t size, uint64_t offset);
 
+/* Onto a new or empty file, and through to the disk. Calls `progress`, if given, now and then. */
+bool gt_copy_file(const char *from, const char *to, void (*progress)(void));
+
 /* Creates the folders that lead to the file `path`, and checks that it could be created. */
 bool gt_prepare_folder_of(const char *path);
 

@@ -1,17 +1,203 @@
 #include "wrap/plan_options.h"
 
-const gt_option gt_plan_options[] = {{0}};
+#include "util/memory.h"
+#include "util/text.h"
+#include "wrap/collect/plan.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A sealed trace has up to 50 kB of HDF5's own. */
+enum { SMALLEST_TRACE = 100000 };
+
+static const char *delay, *duration, *kill_with, *trigger, *range, *range_end, *start_later;
+static const char *included, *excluded, *max_size, *tmpdir, *stats;
+
+const gt_option gt_plan_options[] = {
+    {"delay", 'y', "TIME", "start capturing this long after the program starts", &delay, false},
+    {"duration", 'd', "TIME", "end the capture this long after it starts", &duration, false},
+    {"capture-range", 'c', "KIND",
+     "capture only within ranges: cudaProfilerApi, nvtx, or none\n"
+     "(the default)",
+     &trigger, false},
+    {"nvtx-capture", 'p', "RANGE", "the range for -c nvtx: NAME, NAME@DOMAIN or NAME@*", &range,
+     false},
+    {"capture-range-end", 0, "WHAT",
+     "at a range's end: none, stop, stop-shutdown (the default),\n"
+     "repeat[:N] or repeat-shutdown:N",
+     &range_end, false},
+    {"kill", 0, "SIGNAL",
+     "sent to the program after --duration or a shutdown: none (the\n"
+     "default), sigterm, sigkill or a number",
+     &kill_with, false},
+    {"start-later", 'Y', NULL, "capture only between gtctl start and gtctl stop", &start_later,
+     false},
+    {"nvtx-domain-include", 0, "LIST", "record only these NVTX domains; `default` is one",
+     &included, true},
+    {"nvtx-domain-exclude", 0, "LIST", "record all NVTX domains but these", &excluded, true},
+    {"max-size", 0, "SIZE", "end a trace before it passes this size: 500M, 2G", &max_size, false},
+    {"tmpdir", 0, "FOLDER", "write the trace there, and move it to its name at the end", &tmpdir,
+     false},
+    {"stats", 0, NULL, "print gtstats for each trace at the end", &stats, false},
+    {0}};
+
+static gt_plan plan;
+static char *range_name, *range_domain, *domains;
+
+static int64_t time_of(const char *option, const char *text)
+{
+    int64_t ns = 0;
+    if (text && (!gt_parse_time(text, &ns) || ns > GT_NEVER / 4))
+        gt_usage_error("%s takes a time such as 30, 2.5s, 300ms or 10min, not '%s'", option, text);
+    return ns;
+}
+
+static int64_t signal_of(const char *text)
+{
+    int64_t number = 0;
+    if (!text || strcmp(text, "none") == 0)
+        return 0;
+    if (strcasecmp(text, "sigterm") == 0 || strcasecmp(text, "sigkill") == 0)
+        return strcasecmp(text, "sigterm") == 0 ? SIGTERM : SIGKILL;
+    if (!gt_parse_count(text, &number) || number > SIGRTMAX)
+        gt_usage_error("--kill takes none, sigterm, sigkill or a signal's number, not '%s'", text);
+    return number;
+}
+
+/* K, M, G and T are powers of 1,024, as SLURM has them; kB, MB and so on are powers of 1,000. */
+static int64_t size_of(const char *text)
+{
+    static const char prefixes[] = "KMGT";
+    if (!text)
+        return 0;
+    char *unit = NULL;
+    double size = strtod(text, &unit);
+    const char *prefix = *unit ? strchr(prefixes, *unit & ~0x20) : NULL;
+    const char *rest = unit + (prefix != NULL);
+    bool is_decimal = strcasecmp(rest, "B") == 0;
+    for (const char *p = prefixes; prefix && p <= prefix; p++)
+        size *= is_decimal ? 1000 : 1024;
+    bool is_unit = !*rest || is_decimal || (prefix && strcasecmp(rest, "iB") == 0);
+    if (!is_unit || !(size >= SMALLEST_TRACE && size < 1e18))
+        gt_usage_error("--max-size takes a size from 100kB up, such as 500M or 2G, not '%s'", text);
+    return (int64_t)size;
+}
+
+/* Copies up to the first `stop` that has no backslash before it, and leaves `*text` there. */
+static char *take_word(const char **text, char stop)
+{
+    char *word = gt_strdup(*text), *to = word;
+    for (; **text && **text != stop; ++*text) {
+        *text += **text == '\\' && (*text)[1];
+        *to++ = **text;
+    }
+    *to = '\0';
+    return word;
+}
+
+static void read_range(const char *text)
+{
+    range_name = take_word(&text, '@');
+    if (!*range_name)
+        gt_usage_error("-p needs the name of a range, as in -p step or -p step@solver");
+    text += *text == '@';
+    range_domain = strcmp(text, "*") == 0 ? NULL : take_word(&text, '\0');
+}
+
+static void read_range_end(const char *text)
+{
+    enum { NONE, STOP, STOP_SHUTDOWN, REPEAT, REPEAT_SHUTDOWN };
+    static const char *const ends[] = {"none", "stop", "stop-shutdown", "repeat", "repeat-shutdown",
+                                       NULL};
+    const char *count = text;
+    char *word = take_word(&count, ':');
+    int end = gt_option_choice("--capture-range-end", word, ends);
+    free(word);
+    plan.ranges = end == NONE ? 0 : end == REPEAT ? GT_NEVER : 1;
+    plan.kills_after_ranges = end == STOP_SHUTDOWN || end == REPEAT_SHUTDOWN;
+    if (*count ? end < REPEAT || !gt_parse_count(count + 1, &plan.ranges) || !plan.ranges
+               : end == REPEAT_SHUTDOWN)
+        gt_usage_error("--capture-range-end does not take '%s'; a count from 1 goes with repeat "
+                       "and repeat-shutdown, as in repeat:3",
+                       text);
+}
+
+static void read_trigger(unsigned collectors)
+{
+    static const char *const kinds[] = {"none", "cudaProfilerApi", "nvtx", NULL};
+    static const unsigned needs[] = {0, GT_COLLECT_CUDA, GT_COLLECT_NVTX};
+    if (trigger && strcmp(trigger, "hotkey") == 0)
+        gt_usage_error("-c hotkey is Nsight Systems' own; use --start-later and gtctl");
+    plan.trigger = trigger ? needs[gt_option_choice("--capture-range", trigger, kinds)] : 0;
+    if (plan.trigger & ~collectors)
+        gt_usage_error("-c %s needs %s in --trace", trigger,
+                       plan.trigger == GT_COLLECT_CUDA ? "cuda" : "nvtx");
+    if (plan.trigger == GT_COLLECT_NVTX && !range)
+        gt_usage_error("-c nvtx needs the range's name: add -p NAME or -p NAME@DOMAIN");
+    /* With -c none or cudaProfilerApi it is left over from another run, and means nothing. */
+    if (range && !trigger)
+        gt_usage_error("-p names the range for -c nvtx; add that");
+    if (range)
+        read_range(range);
+    read_range_end(range_end ? range_end : "stop-shutdown");
+}
+
+static void read_domains(void)
+{
+    if (included && excluded)
+        gt_usage_error("give --nvtx-domain-include or --nvtx-domain-exclude, not both");
+    const char *list = included ? included : excluded;
+    domains = list ? gt_strdup(included ? "+" : "-") : NULL;
+    for (; list; list = *list ? list + 1 : NULL) {
+        bool is_escaped = *list == '\\';
+        char *word = take_word(&list, ','), *before = domains;
+        if (!*word || strchr(word, '\n'))
+            gt_usage_error("a list of NVTX domains is written as in default,NCCL, not '%s'",
+                           included ? included : excluded);
+        domains = gt_format("%s%s\n", before, !is_escaped && !strcmp(word, "default") ? "" : word);
+        free(before);
+        free(word);
+    }
+}
 
 void gt_plan_check(unsigned collectors)
 {
-    (void)collectors;
+    plan.is_steered = gt_option_is_on(start_later);
+    plan.delay_ns = time_of("--delay", delay);
+    plan.delay_ns = plan.is_steered ? 0 : plan.delay_ns;
+    plan.duration_ns = time_of("--duration", duration);
+    plan.kill_signal = signal_of(kill_with);
+    plan.max_bytes = size_of(max_size);
+    plan.has_stats = gt_option_is_on(stats);
+    read_trigger(collectors);
+    read_domains();
+}
+
+/* What an outer gtwrap has set must not show through. */
+static void set_or_clear(const char *name, const char *value)
+{
+    if (value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
 }
 
 void gt_plan_export(void)
 {
+    char numbers[GT_COUNT(plan.numbers) * 24];
+    for (size_t i = 0, used = 0; i < GT_COUNT(plan.numbers); i++)
+        used += (size_t)snprintf(numbers + used, sizeof numbers - used, "%lld ",
+                                 (long long)plan.numbers[i]);
+    setenv(GT_ENV_PLAN, numbers, 1);
+    set_or_clear(GT_ENV_RANGE, plan.trigger == GT_COLLECT_NVTX ? range_name : NULL);
+    set_or_clear(GT_ENV_RANGE_DOMAIN, range_domain);
+    set_or_clear(GT_ENV_DOMAINS, domains);
+    /* A job script's --tmpdir "$SCRATCH" may well be empty. */
+    set_or_clear(GT_ENV_TMPDIR, tmpdir && *tmpdir ? tmpdir : NULL);
 }
 
 bool gt_plan_has_stats(void)
 {
-    return false;
+    return plan.has_stats;
 }

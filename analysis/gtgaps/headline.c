@@ -49,8 +49,11 @@ static void write_gpu_finding(FILE *out, const gt_query *query, gt_interval stre
     }
     fputs(". ", out);
     if (sum->unknown_ns)
-        fprintf(out, "For another %s of the time, GPU records are missing. ",
+        fprintf(out, "For another %s of the time, GPU records are missing or capture was off. ",
                 gt_label_percent(sum->unknown_ns, sum->gpu_window_ns).text);
+    if (sum->unknown_ns > sum->gpu_window_ns / 20 && sum->unknown_ns < sum->gpu_window_ns)
+        fprintf(out, "Of the time that is known, %s was idle. ",
+                gt_label_percent(sum->idle_ns, sum->gpu_window_ns - sum->unknown_ns).text);
     if (sum->comm_ns > sum->gpu_window_ns / 100)
         fprintf(out,
                 "For %s of the time only NCCL or NVSHMEM kernels ran; they count as busy, "
@@ -64,7 +67,7 @@ static void write_mpi_finding(FILE *out, const gt_totals *sum, const char *when)
     if (sum->ranks_with_wait && doubtful_ns > sum->mpi_window_ns / 100)
         fprintf(out,
                 "The ranks waited in MPI for between %s and %s of %s; calls that are unmatched "
-                "or were lost leave it open. ",
+                "or were not recorded leave it open. ",
                 gt_label_percent(sum->wait_ns, sum->mpi_window_ns).text,
                 gt_label_percent(sum->wait_ns + doubtful_ns, sum->mpi_window_ns).text, when);
     else if (sum->ranks_with_wait)

@@ -78,7 +78,7 @@ static bool gpu_records_stop_early(const gt_query *query, const gt_rank_row *ran
     bool stop = false;
     gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_UNKNOWN, rank->unknown);
     for (const gt_span *span; (span = gt_cursor_next(&rows));)
-        stop = stop || (span->start_ns <= rank->gpu_end_ns &&
+        stop = stop || (span->start_ns <= rank->gpu_end_ns && span->start_ns < rank->end_ns &&
                         span->start_ns + span->duration_ns >= rank->end_ns);
     return stop;
 }
@@ -87,6 +87,8 @@ char *gt_rank_note(const gt_query *query, const gt_rank_row *rank)
 {
     char *note = gt_strdup("");
     const char *ended = gt_query_string(query, rank->ended);
+    if (rank->capture_note)
+        add_remark(&note, "", gt_query_string(query, rank->capture_note));
     if (rank->gpu_note)
         add_remark(&note, "no GPU data: ", gt_query_string(query, rank->gpu_note));
     if (rank->mpi_note)

@@ -65,7 +65,10 @@ static bool housekeeping(void)
         slots[args[0]].sends = args[1] != 0;
         return true;
     }
-    return STEP(Barrier, MPI_COMM_WORLD) || STEP(Comm_dup, comms[args[1]], &comms[args[0]]) ||
+    if (IS(sleep)) /* microseconds */
+        return usleep((useconds_t)args[0]) == 0;
+    return STEP(Pcontrol, args[0]) || STEP(Barrier, MPI_COMM_WORLD) ||
+           STEP(Comm_dup, comms[args[1]], &comms[args[0]]) ||
            STEP(Comm_split, comms[args[1]], args[2], args[3], &comms[args[0]]) ||
            STEP(Comm_free, &comms[args[0]]) || STEP(Cancel, &slots[args[0]].request) ||
            STEP(Request_free, &slots[args[0]].request);

@@ -4,6 +4,8 @@
 
 #include <mpi.h>
 
+#define MPI_Pcontrol has_variable_arguments
+
 #define GT_BY_HAND(name, parameters) int name(GT_PARAMETERS parameters);
 #define GT_CALL(name, kind, parameters, ...) GT_BY_HAND(name, parameters)
 #include "pmpi/calls.def"

@@ -63,7 +63,7 @@ class Rank:
 
 
 class Program:
-    """`scripts` has the text for each rank, and `sent` each message's send by its serial."""
+    """`scripts` has the steps of each rank, and `sent` each message's send by its serial."""
 
     def __init__(self, seed, size, rounds):
         self.random = random.Random(seed)
@@ -78,7 +78,7 @@ class Program:
         for rank in self.ranks:
             for side in rank.idle:
                 rank.do("Request_free", side.slot)
-        self.scripts = ["\n".join(rank.steps) + "\n" for rank in self.ranks]
+        self.scripts = [rank.steps for rank in self.ranks]
 
     def chance(self, probability):
         return self.random.random() < probability

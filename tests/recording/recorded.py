@@ -48,6 +48,15 @@ def nvtx_program():
     return PROGRAMS / "nvtx_events"
 
 
+def steps():
+    return nvtx_program().with_name("steps")
+
+
+def labels(path="run"):
+    """The NVTX ranges and marks, rank by rank and in order of start."""
+    return [row.label for row in timeline(path).rows("ranges")]
+
+
 def unshare(*flags, trying=("true",)):
     """The words that put a command into new namespaces, where that is allowed."""
     for words in (["unshare", *flags], ["unshare", "--map-root-user", *flags]):

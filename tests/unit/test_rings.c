@@ -162,6 +162,7 @@ static void consume(gt_process *process)
         gt_process_look(process);
         gt_ticks_add(&ticks, gt_read_clocks(false));
         gt_process_note_open_calls(process, gt_clock(), 0);
+        gt_process_take_definitions(process);
         gt_process_drain(process);
     }
     for (size_t i = 0; i < GT_RING_COUNT; i++)
@@ -247,6 +248,7 @@ TEST(every_record_arrives_once_and_in_order)
     for (size_t i = 0; i < LANES; i++)
         pthread_join(lanes[i], NULL);
     gt_process_detach(process);
+    gt_capture_free(&recording.capture);
     assert_true(gt_sink_commit(recording.sink) && gt_sink_close(recording.sink));
 
     gt_source *source = gt_source_open(path);

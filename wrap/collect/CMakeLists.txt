@@ -2,7 +2,7 @@
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 # These libraries leave threads and exit handlers in the program, so they must never be unloaded.
-add_library(gtwrap-core SHARED attach.c fold.c locate.c nvtx.c ring.c)
+add_library(gtwrap-core SHARED attach.c capture.c fold.c locate.c nvtx.c nvtx_choice.c ring.c)
 set_target_properties(gtwrap-core PROPERTIES OUTPUT_NAME gtwrap)
 target_link_libraries(gtwrap-core PUBLIC gt_util Threads::Threads)
 target_link_options(gtwrap-core PUBLIC "LINKER:-z,nodelete")
@@ -18,7 +18,7 @@ endif()
 
 if(CUDAToolkit_FOUND AND GT_CUPTI_INCLUDE_DIR AND GT_CUPTI_LIBRARY)
   get_filename_component(cupti_folder "${GT_CUPTI_LIBRARY}" DIRECTORY)
-  add_library(gtwrap-cupti MODULE cuda_calls.c cupti.c cupti_records.c)
+  add_library(gtwrap-cupti MODULE cuda_calls.c cupti.c cupti_buffers.c cupti_records.c)
   target_include_directories(gtwrap-cupti SYSTEM PRIVATE "${GT_CUPTI_INCLUDE_DIR}"
                              ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(gtwrap-cupti PRIVATE GT_CUPTI_FOLDER="${cupti_folder}"

@@ -5,6 +5,7 @@
 #include "wrap/collect/collect.h"
 
 #include "util/host.h"
+#include "wrap/collect/capture.h"
 #include "wrap/collect/ring.h"
 #include "wrap/collect/socket.h"
 
@@ -19,7 +20,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-gt_settings gt_config;
+static _Atomic int64_t unattached;
+gt_settings gt_config = {.capture = &unattached};
 
 static char socket_name[GT_SOCKET_NAME_SIZE];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -38,6 +40,8 @@ static void forget_parent(void)
     running &= GT_COLLECT_NVTX;
     gt_config.locate = NULL;
     pthread_mutex_init(&lock, NULL);
+    gt_config.capture = &unattached;
+    gt_capture_forget();
     gt_rings_forget();
 }
 
@@ -49,6 +53,7 @@ static void read_settings(void)
     snprintf(socket_name, sizeof socket_name, "%s", name);
     gt_config.collectors = (unsigned)strtoul(collectors, NULL, 10);
     gt_config.cycles = getenv(GT_ENV_CYCLES) != NULL;
+    gt_config.plan = gt_plan_read();
     const char *mpi_impl = getenv(GT_ENV_MPI_IMPL);
     snprintf(gt_config.mpi_impl, sizeof gt_config.mpi_impl, "%s", mpi_impl ? mpi_impl : "");
     loaded_ns = gt_now(CLOCK_MONOTONIC_RAW);
@@ -113,8 +118,19 @@ static gt_segment *map_memory(int memory)
     mapped->worker_size = gt_worker_size();
     mapped->collectors = running;
     mapped->rings_used = 1;
+    mapped->gpu_known_ns = GT_NEVER;
+    mapped->capture = gt_plan_reasons(&gt_config.plan) & GT_OFF_RANGE;
     mapped->lost_ticks.first = mapped->lost_ns.first = GT_NEVER;
     return mapped;
+}
+
+/* Only the writer knows whether a capture that starts later has started. Without its answer we
+ * record, which does no harm. */
+static void await_admission(void)
+{
+    int64_t deadline = gt_now(CLOCK_MONOTONIC) + GT_PATIENCE;
+    while (!segment->is_admitted && gt_now(CLOCK_MONOTONIC) < deadline)
+        nanosleep(&(struct timespec){.tv_nsec = GT_NAP}, NULL);
 }
 
 static void attach(void)
@@ -130,6 +146,10 @@ static void attach(void)
         munmap(mapped, GT_SEGMENT_SIZE);
     if (memory >= 0)
         close(memory);
+    if (segment)
+        gt_config.capture = &segment->capture;
+    if (segment && gt_plan_reasons(&gt_config.plan))
+        await_admission();
 }
 
 gt_segment *gt_segment_get(void)

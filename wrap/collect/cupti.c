@@ -1,6 +1,7 @@
 /* Starts, flushes and stops CUPTI. The CUDA driver loads this library through
  * CUDA_INJECTION64_PATH when the program first uses CUDA; CUPTI itself is opened only then. */
-#include "wrap/collect/collect.h"
+#include "wrap/collect/capture.h"
+#include "wrap/collect/cupti_buffers.h"
 #include "wrap/collect/cupti_records.h"
 
 #include <dlfcn.h>
@@ -11,36 +12,19 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 512 << 10 };
 #define FLUSH_PERIOD (250 * GT_MS)
 
-#define REQUIRED_FUNCTIONS(X)                                                                      \
-    X(cuptiGetResultString)                                                                        \
-    X(cuptiGetCallbackName)                                                                        \
-    X(cuptiSetThreadIdType)                                                                        \
-    X(cuptiActivityRegisterTimestampCallback)                                                      \
-    X(cuptiActivityRegisterCallbacks)                                                              \
-    X(cuptiActivityEnable)                                                                         \
-    X(cuptiActivityGetNextRecord)                                                                  \
-    X(cuptiActivityGetNumDroppedRecords)                                                           \
-    X(cuptiActivityFlushAll)
+static const CUpti_ActivityKind kinds[] = {
+    CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+    CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+    CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
 
-typedef CUptiResult (*enable_call_function)(CUpti_CallbackId id, uint8_t enable);
+gt_cupti_api gt_cupti;
 
-static struct {
-#define POINTER(name) __typeof__(name) *(name);
-    REQUIRED_FUNCTIONS(POINTER)
-    enable_call_function enable_call[2]; /* runtime, driver; NULL in an older CUPTI */
-} cupti;
-
-static pthread_mutex_t translate_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool stopped; /* under flush_lock */
 static pid_t owner;
-
-enum { PROBE_CALL = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion };
-static _Atomic uint64_t probe_since_ns = UINT64_MAX;
-static atomic_bool probe_came;
+static CUpti_SubscriberHandle subscriber;
 
 /* By name first, so that a program which brings its own CUPTI shares it with us. */
 static bool load_cupti(void)
@@ -55,11 +39,13 @@ static bool load_cupti(void)
     }
     const char *missing = NULL;
 #define LOAD(name)                                                                                 \
-    cupti.name = (__typeof__(name) *)dlsym(library, #name);                                        \
-    missing = cupti.name ? missing : #name;
-    REQUIRED_FUNCTIONS(LOAD)
-    cupti.enable_call[0] = (enable_call_function)dlsym(library, "cuptiActivityEnableRuntimeApi");
-    cupti.enable_call[1] = (enable_call_function)dlsym(library, "cuptiActivityEnableDriverApi");
+    gt_cupti.name = (__typeof__(name) *)dlsym(library, #name);                                     \
+    missing = gt_cupti.name ? missing : #name;
+    GT_CUPTI_FUNCTIONS(LOAD)
+    gt_cupti.enable_call[0] =
+        (gt_enable_call_function)dlsym(library, "cuptiActivityEnableRuntimeApi");
+    gt_cupti.enable_call[1] =
+        (gt_enable_call_function)dlsym(library, "cuptiActivityEnableDriverApi");
     if (missing)
         gt_collector_failed(GT_COLLECT_CUDA, "%s lacks %s", GT_CUPTI_SONAME, missing);
     return !missing;
@@ -70,7 +56,7 @@ static bool succeeded(CUptiResult result)
     if (result == CUPTI_SUCCESS)
         return true;
     const char *reason = "an unknown error";
-    cupti.cuptiGetResultString(result, &reason);
+    gt_cupti.cuptiGetResultString(result, &reason);
     gt_collector_failed(GT_COLLECT_CUDA, "CUPTI (%s) reports %s", GT_CUPTI_SONAME, reason);
     return false;
 }
@@ -80,96 +66,72 @@ static uint64_t CUPTIAPI timestamp(void)
     return (uint64_t)gt_now(CLOCK_MONOTONIC_RAW);
 }
 
-/* Without a buffer CUPTI drops records, and counts them. */
-static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
-{
-    *buffer = malloc(BUFFER_SIZE);
-    *size = *buffer ? BUFFER_SIZE : 0;
-    *max_records = 0;
-}
-
-static void count_dropped(void)
-{
-    size_t dropped = 0;
-    if (cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
-        gt_segment_get()->gpu_unplaced += dropped;
-}
-
-static void take_record(const CUpti_Activity *activity)
-{
-    const CUpti_ActivityAPI *call = (const void *)activity;
-    if (activity->kind != CUPTI_ACTIVITY_KIND_DRIVER || call->cbid != PROBE_CALL)
-        gt_cupti_translate(activity);
-    else if (call->end >= probe_since_ns)
-        probe_came = true;
-}
-
-static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
-                                 size_t used)
-{
-    (void)context, (void)stream, (void)size;
-    if (getpid() == owner) {
-        pthread_mutex_lock(&translate_lock);
-        CUpti_Activity *activity = NULL;
-        CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
-        while (used && (result = cupti.cuptiActivityGetNextRecord(buffer, used, &activity)) ==
-                           CUPTI_SUCCESS)
-            take_record(activity);
-        /* Anything but the end of the buffer means that the rest of it is unreadable. */
-        if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
-            gt_segment_get()->gpu_unplaced++;
-        count_dropped();
-        pthread_mutex_unlock(&translate_lock);
-    }
-    free(buffer);
-}
-
 static bool enable_calls(bool is_driver)
 {
     CUpti_CallbackDomain domain =
         is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
-    enable_call_function enable = cupti.enable_call[is_driver];
+    gt_enable_call_function enable = gt_cupti.enable_call[is_driver];
     for (uint32_t id = 1; id < GT_CUPTI_IDS; id++) {
         const char *name = NULL;
-        if (cupti.cuptiGetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name &&
+        if (gt_cupti.cuptiGetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name &&
             gt_cupti_learn_call(is_driver, id, name) && enable && !succeeded(enable(id, 1)))
             return false;
     }
     if (enable && is_driver)
-        return succeeded(enable(PROBE_CALL, 1));
-    return enable || succeeded(cupti.cuptiActivityEnable(is_driver ? CUPTI_ACTIVITY_KIND_DRIVER
-                                                                   : CUPTI_ACTIVITY_KIND_RUNTIME));
+        return succeeded(enable(GT_PROBE_CALL, 1));
+    return enable || succeeded(gt_cupti.cuptiActivityEnable(
+                         is_driver ? CUPTI_ACTIVITY_KIND_DRIVER : CUPTI_ACTIVITY_KIND_RUNTIME));
 }
 
+/* They are on from the first, whenever the capture starts: work that is in flight by then would
+ * otherwise pass for idle time. */
 static bool enable_activities(void)
 {
-    static const CUpti_ActivityKind kinds[] = {
-        CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-        CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
-    if (!succeeded(cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM)) ||
-        !succeeded(cupti.cuptiActivityRegisterTimestampCallback(timestamp)) ||
-        !succeeded(cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer)))
+    if (!succeeded(gt_cupti.cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM)) ||
+        !succeeded(gt_cupti.cuptiActivityRegisterTimestampCallback(timestamp)) ||
+        !succeeded(gt_buffers_register()))
         return false;
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (!succeeded(cupti.cuptiActivityEnable(kinds[i])))
+        if (!succeeded(gt_cupti.cuptiActivityEnable(kinds[i])))
             return false;
     return enable_calls(false) && enable_calls(true);
 }
 
-/* CUPTI's own periodic flush hands over full buffers only, so a crash could lose minutes. */
-static void *flush_periodically(void *unused)
+static void disable_activities(void)
 {
-    gt_cupti_ignore_thread((uint32_t)syscall(SYS_gettid));
-    for (bool done = false; !done;) {
-        nanosleep(&(struct timespec){.tv_nsec = FLUSH_PERIOD}, NULL);
-        pthread_mutex_lock(&flush_lock);
-        done = stopped;
-        if (!done)
-            cupti.cuptiActivityFlushAll(0);
-        pthread_mutex_unlock(&flush_lock);
-    }
-    return unused;
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        gt_cupti.cuptiActivityDisable(kinds[i]);
+    for (int is_driver = 0; is_driver < 2; is_driver++)
+        for (uint32_t id = 1; id < GT_CUPTI_IDS && gt_cupti.enable_call[is_driver]; id++)
+            if (gt_cupti_is_traced(is_driver, id))
+                gt_cupti.enable_call[is_driver](id, 0);
+    gt_cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_RUNTIME);
+    gt_cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_DRIVER);
+    if (subscriber)
+        gt_cupti.cuptiUnsubscribe(subscriber);
+}
+
+/* The runtime's cudaProfilerStart and cudaProfilerStop end in these too. */
+static void CUPTIAPI follow_profiler_api(void *unused, CUpti_CallbackDomain domain,
+                                         CUpti_CallbackId id, const void *data)
+{
+    (void)unused, (void)domain;
+    bool is_entry = ((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_ENTER;
+    if (id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart && !is_entry)
+        gt_capture_begin_range();
+    else if (id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop && is_entry)
+        gt_capture_end_range();
+}
+
+/* CUPTI has room for one subscriber, so we take that place only when we must. */
+static bool watch_profiler_api(void)
+{
+    return gt_config.plan.trigger != GT_COLLECT_CUDA ||
+           (succeeded(gt_cupti.cuptiSubscribe(&subscriber, follow_profiler_api, NULL)) &&
+            succeeded(gt_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                                                   CUPTI_DRIVER_TRACE_CBID_cuProfilerStart)) &&
+            succeeded(gt_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
+                                                   CUPTI_DRIVER_TRACE_CBID_cuProfilerStop)));
 }
 
 static void *driver_function(const char *name)
@@ -196,7 +158,7 @@ static gt_memory locate(const void *address)
 /* CUPTI serves one client, and does not tell us when the program's own has taken our place. So we
  * make one harmless call and see whether its record comes to us. None would if CUDA failed to
  * start, or has shut down. */
-static bool make_probe_call(void)
+static bool make_probe_call(int64_t stale_ns)
 {
     typedef CUresult getter(int *value);
     getter *get_count = (getter *)driver_function("cuDeviceGetCount");
@@ -205,9 +167,26 @@ static bool make_probe_call(void)
     CUresult state = get_count && get_version ? get_count(&value) : CUDA_ERROR_NOT_INITIALIZED;
     if (state == CUDA_ERROR_NOT_INITIALIZED || state == CUDA_ERROR_DEINITIALIZED)
         return false;
-    probe_since_ns = timestamp();
+    gt_buffers_expect_probe(stale_ns);
     get_version(&value);
     return true;
+}
+
+/* Under flush_lock. False if another client has CUPTI now. */
+static bool flush_finally(uint32_t flags)
+{
+    stopped = true;
+    gt_config.locate = NULL;
+    bool probed = make_probe_call(0);
+    bool flushed = gt_cupti.cuptiActivityFlushAll(flags) == CUPTI_SUCCESS;
+    bool is_ours = !probed || gt_buffers_probe_came();
+    gt_buffers_close();
+    gt_segment_get()->gpu_flushed = flushed && is_ours;
+    if (!is_ours)
+        gt_collector_failed(GT_COLLECT_CUDA,
+                            "another CUPTI client in the program, such as "
+                            "torch.profiler, took over; the rest of the run is unknown");
+    return is_ours;
 }
 
 static void flush_at_exit(void)
@@ -215,24 +194,48 @@ static void flush_at_exit(void)
     if (getpid() != owner)
         return;
     pthread_mutex_lock(&flush_lock);
-    stopped = true;
-    gt_config.locate = NULL;
-    bool probed = make_probe_call();
-    if (cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS) {
-        count_dropped();
-        gt_segment_get()->gpu_flushed = probe_came || !probed;
-    }
-    if (probed && !probe_came)
-        gt_collector_failed(GT_COLLECT_CUDA,
-                            "another CUPTI client in the program, such as "
-                            "torch.profiler, took over; the rest of the run is unknown");
+    if (!stopped)
+        flush_finally(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     pthread_mutex_unlock(&flush_lock);
+}
+
+/* Under flush_lock. `last_ns` is when the flush before this one began. */
+static void flush(int64_t last_ns)
+{
+    bool probed = gt_buffers_are_out_since(last_ns) && make_probe_call(last_ns);
+    gt_cupti.cuptiActivityFlushAll(0);
+    if (probed && gt_buffers_probe_came() && gt_buffers_pile_up())
+        gt_cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+/* CUPTI's own periodic flush hands over full buffers only, so a crash could lose minutes. Once all
+ * that a finished capture could have launched has come, the program is rid of CUPTI's cost. */
+static void *flush_periodically(void *unused)
+{
+    gt_cupti_ignore_thread((uint32_t)syscall(SYS_gettid));
+    int64_t last_ns = 0, over_ns = GT_NEVER;
+    for (bool done = false; !done;) {
+        nanosleep(&(struct timespec){.tv_nsec = FLUSH_PERIOD}, NULL);
+        int64_t now_ns = gt_now(CLOCK_MONOTONIC_RAW);
+        pthread_mutex_lock(&flush_lock);
+        if (!stopped)
+            flush(last_ns);
+        if (!stopped && over_ns < now_ns && !gt_buffers_are_out_since(over_ns) && flush_finally(0))
+            disable_activities();
+        done = stopped;
+        pthread_mutex_unlock(&flush_lock);
+        /* A call that spans the end has its record only when it returns. */
+        over_ns = gt_capture_is_over() ? gt_min(over_ns, now_ns + FLUSH_PERIOD) : over_ns;
+        last_ns = now_ns;
+    }
+    return unused;
 }
 
 static void start(void)
 {
     owner = getpid();
-    if (!gt_collector_start(GT_COLLECT_CUDA) || !load_cupti() || !enable_activities())
+    if (!gt_collector_start(GT_COLLECT_CUDA) || !load_cupti() || !watch_profiler_api() ||
+        !enable_activities())
         return;
     gt_collector_running(GT_COLLECT_CUDA);
     get_pointer_attributes = driver_function("cuPointerGetAttributes");

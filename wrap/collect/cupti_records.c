@@ -26,11 +26,16 @@ static uint32_t name_of(bool is_driver, uint32_t id)
     return GT_NAMES_CUDA + (is_driver ? GT_CUPTI_IDS : 0) + id;
 }
 
+bool gt_cupti_is_traced(bool is_driver, uint32_t id)
+{
+    return id < GT_CUPTI_IDS && classes[is_driver][id].role != GT_CUDA_UNTRACED;
+}
+
 bool gt_cupti_learn_call(bool is_driver, uint32_t id, const char *cupti_name)
 {
     char name[128];
     classes[is_driver][id] = gt_cuda_classify(cupti_name, name, sizeof name);
-    return classes[is_driver][id].role != GT_CUDA_UNTRACED &&
+    return gt_cupti_is_traced(is_driver, id) &&
            gt_define(GT_RECORD_NAME, name_of(is_driver, id), (int64_t[3]){0}, name);
 }
 
@@ -75,7 +80,7 @@ static bool submits_work(const CUpti_ActivityAPI *call, gt_cuda_role role)
 static void translate_call(const CUpti_ActivityAPI *call)
 {
     bool is_driver = call->kind == CUPTI_ACTIVITY_KIND_DRIVER;
-    if (call->cbid >= GT_CUPTI_IDS || classes[is_driver][call->cbid].role == GT_CUDA_UNTRACED)
+    if (!gt_cupti_is_traced(is_driver, call->cbid))
         return;
     gt_cuda_class class = classes[is_driver][call->cbid];
     gt_cuda_record record = {

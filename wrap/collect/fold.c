@@ -3,7 +3,7 @@
  * A fold keeps only the sum of its pauses, not where they were. That is exact for a spin, and
  * fair for polls scattered through other work, but "compute, then spin" would be smeared. So a
  * spin that lasts is recorded apart from the scattered polls before it. */
-#include "wrap/collect/collect.h"
+#include "wrap/collect/capture.h"
 
 enum {
     PAUSE_US = 2, /* from this length on, a pause is the program's own work */
@@ -20,6 +20,10 @@ static void record(gt_polls *open)
     gt_polls polls = *open;
     if (!polls.count)
         return;
+    if (!gt_is_captured(polls.start)) {
+        SHOW(open->count, 0);
+        return;
+    }
     gt_polls_record *slot = gt_ring_reserve(sizeof *slot);
     /* Cleared first: if we die in between, the writer must not find it twice. */
     SHOW(open->count, 0);

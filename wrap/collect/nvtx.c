@@ -2,10 +2,10 @@
  *
  * Names travel as text in each record: copying a few bytes costs the program less than looking
  * them up would. A domain or registered string is simply a pointer to our copy of its text. */
-#include "wrap/collect/collect.h"
-
 #include "util/map.h"
+#include "wrap/collect/capture.h"
 #include "wrap/collect/nvtx_abi.h"
+#include "wrap/collect/nvtx_choice.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -35,6 +35,8 @@ static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void record(gt_nvtx_action action, uint64_t serial, const char *domain, const char *name)
 {
+    if (GT_UNLIKELY(serial & GT_NVTX_HIDDEN || gt_capture_is_over()))
+        return;
     int64_t now = gt_clock();
     if (GT_UNLIKELY(gt_self.folding))
         gt_fold_close();
@@ -48,11 +50,32 @@ static void record(gt_nvtx_action action, uint64_t serial, const char *domain, c
     }
     event->head = (gt_record){(uint16_t)size, GT_RECORD_NVTX, action, (uint32_t)domain_length};
     event->time = now;
-    event->serial = serial;
+    event->serial = serial & ~GT_NVTX_STEERS;
     if (domain)
         gt_copy_text(event->text, domain, domain_length);
     gt_copy_text(event->text + domain_length, name ? name : "", name_length);
     gt_ring_publish(size);
+}
+
+static uint64_t begin_range(gt_nvtx_action action, const char *domain, const char *name)
+{
+    uint64_t serial = gt_next_serial();
+    if (GT_UNLIKELY(gt_nvtx_is_choosy))
+        serial |= gt_nvtx_choose_range(domain, name);
+    record(action, serial, domain, name);
+    return serial;
+}
+
+static void end_range(gt_nvtx_action action, uint64_t serial)
+{
+    record(action, serial, NULL, NULL);
+    if (GT_UNLIKELY(serial & GT_NVTX_STEERS))
+        gt_capture_end_range();
+}
+
+static void mark(const char *domain, const char *name)
+{
+    record(GT_NVTX_MARK, gt_nvtx_choose_domain(domain), domain, name);
 }
 
 /* UTF-8, whatever the program's locale. */
@@ -136,9 +159,9 @@ static int push(const char *domain, const char *name)
     if (GT_UNLIKELY(!stack || stack->count == stack->capacity) && !grow_stack())
         return -1;
     const open_range *outer = innermost(domain);
-    open_range range = {domain, gt_next_serial(), outer ? outer->depth + 1 : 0};
+    open_range range = {domain, begin_range(GT_NVTX_PUSH, domain, name),
+                        outer ? outer->depth + 1 : 0};
     stack->ranges[stack->count++] = range;
-    record(GT_NVTX_PUSH, range.serial, domain, name);
     return range.depth;
 }
 
@@ -150,20 +173,18 @@ static int domain_pop(const char *domain)
     open_range range = *found;
     for (const open_range *last = &stack->ranges[--stack->count]; found < last; found++)
         found[0] = found[1];
-    record(GT_NVTX_POP, range.serial, NULL, NULL);
+    end_range(GT_NVTX_POP, range.serial);
     return range.depth;
 }
 
 static uint64_t start(const char *domain, const char *name)
 {
-    uint64_t serial = gt_next_serial();
-    record(GT_NVTX_START, serial, domain, name);
-    return serial;
+    return begin_range(GT_NVTX_START, domain, name);
 }
 
 static void end(uint64_t serial)
 {
-    record(GT_NVTX_END, serial, NULL, NULL);
+    end_range(GT_NVTX_END, serial);
 }
 
 static void domain_end(const char *domain, uint64_t serial)
@@ -187,7 +208,7 @@ static uint64_t domain_start(const char *domain, const gt_nvtx_attributes *attri
 static void domain_mark(const char *domain, const gt_nvtx_attributes *attributes)
 {
     char text[WIDE_LIMIT];
-    record(GT_NVTX_MARK, 0, domain, message_of(attributes, text));
+    mark(domain, message_of(attributes, text));
 }
 
 static void mark_ex(const gt_nvtx_attributes *attributes)
@@ -197,7 +218,7 @@ static void mark_ex(const gt_nvtx_attributes *attributes)
 
 static void mark_a(const char *name)
 {
-    record(GT_NVTX_MARK, 0, NULL, name);
+    mark(NULL, name);
 }
 
 static void mark_w(const wchar_t *name)
@@ -325,6 +346,7 @@ static void set_up(void)
 {
     has_stack_key = pthread_key_create(&stack_key, free_stack) == 0;
     pthread_atfork(lock_kept, unlock_kept, unlock_kept);
+    gt_nvtx_choices_read();
     gt_collector_running(GT_COLLECT_NVTX);
 }
 

@@ -9,9 +9,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define PATIENCE GT_SECOND
-#define NAP (100 * GT_US)
-
 GT_THREAD_LOCAL gt_thread gt_self;
 
 static gt_ring no_ring; /* takes the open-call marks of threads that have no ring */
@@ -110,10 +107,10 @@ static bool make_room(gt_thread *thread, gt_segment *segment, size_t size)
 static bool wait_for_room(gt_thread *thread, gt_segment *segment, size_t size)
 {
     int error = errno;
-    int64_t deadline = gt_now(CLOCK_MONOTONIC) + PATIENCE;
+    int64_t deadline = gt_now(CLOCK_MONOTONIC) + GT_PATIENCE;
     bool has_room = false;
     while (!has_room && !segment->closed && !segment->unanswered) {
-        nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = GT_NAP}, NULL);
         has_room = make_room(thread, segment, size);
         /* One thread's wait stands for all: a program may start a thread for every task. */
         if (!has_room && gt_now(CLOCK_MONOTONIC) >= deadline) {

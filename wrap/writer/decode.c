@@ -101,33 +101,32 @@ static void nvtx(const input *in)
 {
     const gt_nvtx_record *event = in->record;
     size_t domain_length = in->head.name < in->length ? in->head.name : in->length;
-    gt_nvtx_row row = {
-        ns_of(in, event->time),
-        unique(in, event->serial),
-        in->reader->thread,
-        gt_sink_bytes(in->sink, in->text + domain_length, in->length - domain_length),
-        gt_sink_bytes(in->sink, in->text, domain_length),
-        in->head.kind};
-    gt_sink_add(in->sink, GT_TRACE_NVTX, &row);
+    gt_nvtx_row row = {ns_of(in, event->time), unique(in, event->serial), in->reader->thread,
+                       .action = in->head.kind};
+    gt_sieve_nvtx(in->process->sieve, row, in->text, domain_length, in->length);
+}
+
+static void add_stall(const input *in, int64_t start_ns, int64_t end_ns, uint32_t thread,
+                      const char *name)
+{
+    if (gt_capture_touches(&in->process->recording->capture, start_ns, end_ns))
+        gt_sink_add(in->sink, GT_TRACE_STALLS,
+                    &(gt_stall_row){start_ns, duration_of(start_ns, end_ns), thread,
+                                    gt_sink_string(in->sink, name)});
 }
 
 static void stall(const input *in)
 {
     const gt_span_record *span = in->record;
-    int64_t start_ns = ns_of(in, span->start);
-    gt_stall_row row = {start_ns, duration_of(start_ns, ns_of(in, span->end)), in->reader->thread,
-                        gt_sink_string(in->sink, "waiting for the writer")};
-    gt_sink_add(in->sink, GT_TRACE_STALLS, &row);
+    add_stall(in, ns_of(in, span->start), ns_of(in, span->end), in->reader->thread,
+              "waiting for the writer");
 }
 
 static void cupti_stall(const input *in)
 {
     const gt_cuda_record *span = in->record;
-    int64_t start_ns = plausible(span->start_ns);
-    gt_stall_row row = {start_ns, duration_of(start_ns, plausible(span->end_ns)),
-                        gt_process_thread(in->process, (int32_t)span->tid),
-                        gt_sink_string(in->sink, "CUPTI overhead")};
-    gt_sink_add(in->sink, GT_TRACE_STALLS, &row);
+    add_stall(in, plausible(span->start_ns), plausible(span->end_ns),
+              gt_process_thread(in->process, (int32_t)span->tid), "CUPTI overhead");
 }
 
 static void cuda_call(const input *in)
@@ -141,7 +140,7 @@ static void cuda_call(const input *in)
                             gt_process_name(in->process, in->head.name),
                             in->head.kind,
                             call->submits};
-    gt_sink_add(in->sink, GT_TRACE_CUDA_CALLS, &row);
+    gt_sieve_call(in->process->sieve, &row);
 }
 
 /* Our own copy, which has its NUL whatever the program does meanwhile. */
@@ -169,7 +168,7 @@ static void gpu(const input *in)
                       gt_recording_demangle(in->process->recording, symbol, text),
                       symbol,
                       in->head.kind};
-    gt_sink_add(in->sink, GT_TRACE_GPU, &row);
+    gt_sieve_work(in->process->sieve, &row);
 }
 
 static int64_t value(const input *in, size_t index)
@@ -211,8 +210,10 @@ static void define_rank(const input *in)
 {
     gt_process *process = in->process;
     gt_identity who = {process->own_pid, (int)value(in, 0), (int)value(in, 1)};
-    if (process->recording->has_mpi_process)
-        gt_process_join(process, process->new_recording(who));
+    if (process->recording->has_mpi_process) {
+        gt_capture_settle(&process->recording->capture, process->recording->sink);
+        gt_process_join(process, process->new_recording(who, process->recording->capture.reasons));
+    }
     gt_recording *recording = process->recording;
     recording->has_mpi_process = true;
     gt_recording_set_rank(recording, who.rank, who.size);
@@ -246,6 +247,14 @@ static void define_members(const input *in)
     gt_sink_add(in->sink, GT_TRACE_MEMBERS, &row);
 }
 
+static void define_switch(const input *in)
+{
+    gt_recording *recording = in->process->recording;
+    gt_switch news = {ns_of(in, value(in, 0)), 0, in->head.name & GT_OFF_ANY, value(in, 1) != 0};
+    recording->has_had_ranges = recording->has_had_ranges || news.reason == GT_OFF_OVER;
+    gt_capture_report(&recording->capture, in->process->segment, news, recording->run->cycles);
+}
+
 static const struct {
     size_t size;
     void (*decode)(const input *in);
@@ -268,6 +277,7 @@ static const struct {
     [GT_RECORD_MEMBERS] = {sizeof(gt_definition_record), define_members},
     [GT_RECORD_COMM_NAME] = {sizeof(gt_definition_record), define_comm_name},
     [GT_RECORD_NEIGHBOUR] = {sizeof(gt_definition_record), define_neighbour},
+    [GT_RECORD_SWITCH] = {sizeof(gt_definition_record), define_switch},
 };
 
 bool gt_decode(gt_process *process, gt_ring_reader *reader, gt_record head, const void *record)

@@ -4,6 +4,8 @@
 #include "wrap/collect/socket.h"
 #include "wrap/witness.h"
 #include "wrap/writer/process.h"
+#include "wrap/writer/schedule.h"
+#include "wrap/writer/stats.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -12,8 +14,6 @@
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define COMMIT_PERIOD (500 * GT_MS)
 
 enum { COMMAND_LIMIT = 32 << 10 };
 
@@ -24,13 +24,13 @@ typedef struct {
 
 static gt_run run;
 static gt_tick_map ticks;
-static GT_VECTOR(gt_recording *) recordings; /* the first is the program's own */
+static gt_recordings recordings; /* the first is the program's own */
 static GT_VECTOR(gt_process *) processes;
 static GT_VECTOR(caller) callers; /* connected, but their memory has not come yet */
 
-static gt_recording *new_recording(gt_identity who)
+static gt_recording *new_recording(gt_identity who, unsigned reasons)
 {
-    gt_recording *recording = gt_recording_open(&run, who);
+    gt_recording *recording = gt_recording_open(&run, who, reasons);
     gt_push(&recordings, recording);
     return recording;
 }
@@ -46,6 +46,10 @@ static unsigned drain_processes(void)
     for (size_t i = 0; i < processes.count; i++)
         gt_process_look(processes.items[i]);
     gt_ticks_add(&ticks, gt_read_clocks(run.cycles));
+    for (size_t i = 0; i < processes.count; i++)
+        gt_process_take_definitions(processes.items[i]);
+    for (size_t i = 0; i < recordings.count; i++)
+        gt_capture_settle(&recordings.items[i]->capture, recordings.items[i]->sink);
     unsigned fullest = 0;
     for (size_t i = 0; i < processes.count; i++) {
         unsigned share = gt_process_drain(processes.items[i]);
@@ -73,7 +77,7 @@ static gt_recording *recording_for(const gt_process *process)
             return recordings.items[i];
     bool is_rank = own->has_mpi_process || (own->sink && gt_sink_rows(own->sink, GT_TRACE_GPU));
     if (is_handed_over || (is_rank && who.rank != gt_max(own->who.rank, 0)))
-        return new_recording(who);
+        return new_recording(who, gt_first_reasons(&run));
     is_handed_over = true;
     if (!own->has_mpi_process)
         gt_recording_hand_over(own, who);
@@ -148,6 +152,7 @@ static void commit(const char *ended)
     drain(&now_ns);
     for (size_t i = processes.count; i-- > 0;) {
         gt_process *process = processes.items[i];
+        gt_process_catch_up(process, now_ns);
         bool is_in_call =
             gt_process_note_open_calls(process, now_ns, now_ns - polling_within(ended));
         if (ended || (process->is_dead && !is_in_call)) {
@@ -179,14 +184,28 @@ static bool wait_for_work(unsigned fullest)
            watched[0].revents;
 }
 
-static void record_until_end(void)
+/* A shell script that is signalled leaves its children running. */
+static void signal_program(pid_t program)
 {
-    int64_t now_ns = 0, committed_ns = run.start_ns;
-    while (!wait_for_work(drain(&now_ns)))
-        if (now_ns - committed_ns >= COMMIT_PERIOD) {
-            commit(NULL);
-            committed_ns = now_ns;
-        }
+    kill(program, (int)run.plan.kill_signal);
+    for (size_t i = 0; i < processes.count; i++)
+        if (processes.items[i]->pid > 0 && processes.items[i]->pid != program &&
+            !processes.items[i]->is_dead)
+            kill(processes.items[i]->pid, (int)run.plan.kill_signal);
+}
+
+static void record_until_end(pid_t program)
+{
+    gt_schedule schedule = gt_schedule_begin(&run, &recordings);
+    for (int64_t now_ns = 0; !wait_for_work(drain(&now_ns));) {
+        gt_schedule_switch(&schedule, now_ns);
+        if (!gt_schedule_wants_commit(&schedule, now_ns))
+            continue;
+        commit(NULL);
+        if (gt_schedule_committed(&schedule, now_ns))
+            signal_program(program);
+    }
+    gt_schedule_end(&schedule);
 }
 
 static void show_progress(void)
@@ -202,10 +221,24 @@ static void finish(void)
         snprintf(ended, sizeof ended, WIFEXITED(status) ? "exit %d" : "signal %d",
                  WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
     commit(ended);
+    GT_VECTOR(char *) paths = {0};
     for (size_t i = 0; i < recordings.count; i++) {
         show_progress();
-        gt_recording_seal(recordings.items[i], show_progress);
+        /* A launcher none of whose workers are among the --ranks is no rank itself. */
+        if (getenv(GT_ENV_RANKS) && !recordings.items[i]->has_worker) {
+            gt_recording_discard(recordings.items[i]);
+            continue;
+        }
+        char *path = gt_recording_seal(recordings.items[i], show_progress);
+        if (path)
+            gt_push(&paths, path);
     }
+    for (size_t i = 0; i < paths.count; i++) {
+        if (run.plan.has_stats)
+            gt_print_stats(paths.items[i], show_progress);
+        free(paths.items[i]);
+    }
+    free(paths.items);
 }
 
 /* As it could be typed into a shell again. */
@@ -259,10 +292,13 @@ int main(int argc, char **argv)
     run.collectors = (unsigned)collectors;
     run.start_ns = started.ns;
     run.cycles = getenv(GT_ENV_CYCLES) != NULL;
+    run.plan = gt_plan_read();
+    run.tmpdir = getenv(GT_ENV_TMPDIR);
+    run.released_ns = gt_plan_reasons(&run.plan) & GT_OFF_HELD ? GT_NEVER : run.start_ns;
     gt_ticks_add(&ticks, started);
-    if (!new_recording(gt_guess_identity((int)pid))->sink)
+    if (!new_recording(gt_guess_identity((int)pid), gt_first_reasons(&run))->sink)
         return GT_EXIT_FAULT;
-    record_until_end();
+    record_until_end((pid_t)pid);
     finish();
     return GT_EXIT_OK;
 }

@@ -71,3 +71,26 @@ char *gt_take_name(const char *from, const char *stem, int rank, bool force)
     errno = error;
     return NULL;
 }
+
+char *gt_make_local_folder(const char *tmpdir)
+{
+    char *folder =
+        gt_format("%s/gtwrap-%s-XXXXXX", tmpdir, *gt_launcher_job() ? gt_launcher_job() : "0");
+    if (gt_prepare_folder_of(folder) && mkdtemp(folder))
+        return folder;
+    free(folder);
+    return NULL;
+}
+
+char *gt_move_home(const char *from, const char *stem, int rank, bool force, void (*progress)(void))
+{
+    char *draft = gt_draft_path(stem), *path = NULL;
+    if (gt_prepare_folder_of(draft) &&
+        (link(from, draft) == 0 || gt_copy_file(from, draft, progress)))
+        path = gt_take_name(draft, stem, rank, force);
+    int error = errno;
+    unlink(path ? from : draft);
+    free(draft);
+    errno = error;
+    return path;
+}

@@ -30,9 +30,22 @@ gt_process *gt_process_attach(int fd, pid_t pid)
     return process;
 }
 
+static void leave_recording(gt_process *process)
+{
+    if (!process->recording)
+        return;
+    gt_capture_leave(&process->recording->capture, process->segment);
+    gt_sieve_free(process->sieve);
+}
+
 void gt_process_join(gt_process *process, gt_recording *recording)
 {
+    leave_recording(process);
     process->recording = recording;
+    process->sieve = gt_sieve_create(&recording->capture, &recording->sink);
+    gt_capture_join(&recording->capture, process->segment);
+    recording->has_worker = recording->has_worker || process->segment->worker_rank >= 0;
+    process->owes_gpu_records = false;
     process->serial = recording->processes++;
     process->collectors = 0;
     gt_map_clear(&process->threads);
@@ -61,6 +74,8 @@ uint32_t gt_process_name(gt_process *process, uint32_t name)
 /* The definitions come last, so that they cover all that the other rings were seen to hold. */
 void gt_process_look(gt_process *process)
 {
+    process->gpu_flushed = process->segment->gpu_flushed;
+    process->gpu_known_ns = gt_max(process->segment->gpu_known_ns, 0);
     uint32_t used = process->segment->rings_used;
     process->ring_count = (size_t)gt_clamp(used, 1, GT_RING_COUNT);
     for (size_t i = process->ring_count; i-- > 0;) {
@@ -151,9 +166,11 @@ static void take_state(gt_process *process)
     unsigned started = segment->collectors & ~process->collectors;
     if (started) {
         process->collectors |= started;
-        recording->gpu_unflushed += (started & GT_COLLECT_CUDA) != 0;
         gt_recording_add_collectors(recording, started);
     }
+    bool owes = process->collectors & GT_COLLECT_CUDA && !process->gpu_flushed;
+    recording->gpu_unflushed += (uint32_t)owes - process->owes_gpu_records;
+    process->owes_gpu_records = owes;
     take_loss(process, &segment->lost_ticks, true);
     take_loss(process, &segment->lost_ns, false);
     uint64_t unplaced = segment->gpu_unplaced;
@@ -165,10 +182,15 @@ static void take_state(gt_process *process)
     }
 }
 
+void gt_process_take_definitions(gt_process *process)
+{
+    drain_ring(process, 0);
+}
+
 unsigned gt_process_drain(gt_process *process)
 {
     uint64_t fullest = 0;
-    for (size_t i = 0; i < process->ring_count; i++) {
+    for (size_t i = 1; i < process->ring_count; i++) {
         uint64_t share =
             (process->rings[i].head - process->rings[i].tail) / (gt_ring_size(i) / 256);
         fullest = share > fullest ? share : fullest;
@@ -180,6 +202,14 @@ unsigned gt_process_drain(gt_process *process)
     else
         process->segment->closed = 1;
     return fullest < 256 ? (unsigned)fullest : 256;
+}
+
+void gt_process_catch_up(gt_process *process, int64_t now_ns)
+{
+    gt_recording *recording = process->recording;
+    gt_sieve_release(process->sieve, now_ns);
+    if (process->owes_gpu_records)
+        recording->gpu_known_ns = gt_min(recording->gpu_known_ns, process->gpu_known_ns);
 }
 
 /* The thread polls on meanwhile, so the fields may be those of successive spins. */
@@ -233,8 +263,10 @@ void gt_process_detach(gt_process *process)
     process->segment->closed = 1;
     if (process->is_dead && process->recording->sink)
         take_open_folds(process);
-    if (process->is_dead && process->collectors & GT_COLLECT_CUDA && process->segment->gpu_flushed)
-        process->recording->gpu_unflushed--;
+    if (process->owes_gpu_records)
+        process->recording->gpu_lost_ns =
+            gt_min(process->recording->gpu_lost_ns, process->gpu_known_ns);
+    leave_recording(process);
     munmap(process->segment, GT_SEGMENT_SIZE);
     size_t position = 0;
     for (gt_call_name *name; (name = gt_map_next(&process->names, &position));)

@@ -4,6 +4,7 @@
 #define GT_WRITER_PROCESS_H
 
 #include "wrap/writer/recording.h"
+#include "wrap/writer/sieve.h"
 #include "wrap/writer/ticks.h"
 
 typedef struct {
@@ -26,10 +27,14 @@ typedef struct gt_process {
     uint64_t serial; /* among the recording's processes */
     gt_tick_map *ticks;
     /* Gives a second MPI process a recording of its own. */
-    gt_recording *(*new_recording)(gt_identity who);
+    gt_recording *(*new_recording)(gt_identity who, unsigned reasons);
+    gt_sieve *sieve;
     bool is_dead; /* and was so before the last drain */
     unsigned collectors;
     uint64_t gpu_unplaced;
+    int64_t gpu_known_ns; /* as it was when this pass began */
+    bool gpu_flushed;     /* the same */
+    bool owes_gpu_records;
     size_t ring_count;
     gt_ring_reader rings[GT_RING_COUNT];
     gt_map names;   /* of gt_call_name */
@@ -41,9 +46,14 @@ gt_process *gt_process_attach(int fd, pid_t pid);
 void gt_process_join(gt_process *process, gt_recording *recording);
 
 /* A pass over the rings: note how far they are filled, read the clocks, then drain that much.
- * Draining returns the fullest ring's share, in 256ths. */
+ * The definitions come first, and the capture is settled between the two. Draining returns the
+ * fullest ring's share, in 256ths. */
 void gt_process_look(gt_process *process);
+void gt_process_take_definitions(gt_process *process);
 unsigned gt_process_drain(gt_process *process);
+
+/* Before a commit: adds what has been kept back and is now due. */
+void gt_process_catch_up(gt_process *process, int64_t now_ns);
 
 /* Notes the calls in progress at `now_ns`; false if there are none. A thread whose last deed was a
  * failed poll after `polled_since_ns` is taken to be polling still. */

@@ -63,6 +63,7 @@ static bool commit(const gt_recording *recording, int64_t now_ns)
     gt_sink_set_number(recording->sink, "end_ns", now_ns);
     gt_sink_set_number(recording->sink, "end_realtime_ns",
                        reading.realtime_ns - (reading.time_ns - now_ns));
+    gt_capture_describe(&recording->capture, recording->sink, now_ns);
     return gt_sink_commit(recording->sink);
 }
 
@@ -73,29 +74,76 @@ static void abandon(gt_recording *recording)
     recording->sink = NULL;
 }
 
-/* The file is whole before it gets its name, so no reader ever meets half a header. */
-gt_recording *gt_recording_open(const gt_run *run, gt_identity who)
+/* Within the local folder, if there is one. */
+static char *take_first_name(const gt_recording *recording, const char *from)
 {
-    gt_recording *recording = gt_alloc(1, sizeof *recording);
-    *recording = (gt_recording){.run = run, .who = who, .demangled = GT_MAP_OF(uint32_t)};
-    gt_expansion name;
-    errno = ENAMETOOLONG; /* the supervisor has ruled out the pattern's other faults */
-    bool expanded = gt_pattern_expand(run->pattern, who, &name);
-    recording->stem = gt_strdup(name.stem);
-    char *draft = gt_draft_path(name.stem);
-    if (expanded && gt_prepare_folder_of(draft))
+    const char *stem = recording->stem, *slash = strrchr(stem, '/');
+    char *here = recording->local ? gt_format("%s/%s", recording->local, slash ? slash + 1 : stem)
+                                  : gt_strdup(stem);
+    char *path = gt_take_name(from, here, recording->who.rank, recording->run->force);
+    free(here);
+    return path;
+}
+
+/* The file is whole before it gets its name, so no reader ever meets half a header. */
+static bool begin_file(gt_recording *recording)
+{
+    char *beside = recording->local ? gt_format("%s/", recording->local) : NULL;
+    char *draft = gt_draft_path(beside ? beside : recording->stem);
+    if (gt_prepare_folder_of(draft))
         recording->sink = gt_sink_create_trace(draft);
     if (recording->sink) {
         describe(recording);
-        if (commit(recording, run->start_ns))
-            recording->path = gt_take_name(draft, name.stem, who.rank, run->force);
+        if (commit(recording, recording->run->start_ns))
+            recording->path = take_first_name(recording, draft);
     }
+    int error = errno;
     if (!recording->path) {
-        gt_say("cannot write %s.h5: %s; the program runs unrecorded", name.stem, strerror(errno));
         abandon(recording);
         unlink(draft);
     }
     free(draft);
+    free(beside);
+    errno = error;
+    return recording->path;
+}
+
+static void leave_local_folder(gt_recording *recording)
+{
+    if (recording->local)
+        rmdir(recording->local);
+    free(recording->local);
+    recording->local = NULL;
+}
+
+static bool begin_local_file(gt_recording *recording)
+{
+    recording->local = gt_make_local_folder(recording->run->tmpdir);
+    if (recording->local && begin_file(recording))
+        return true;
+    gt_say("cannot write in --tmpdir %s: %s; writing to %s.h5 from the start",
+           recording->run->tmpdir, strerror(errno), recording->stem);
+    leave_local_folder(recording);
+    return false;
+}
+
+gt_recording *gt_recording_open(const gt_run *run, gt_identity who, unsigned reasons)
+{
+    gt_recording *recording = gt_alloc(1, sizeof *recording);
+    *recording = (gt_recording){.run = run,
+                                .who = who,
+                                .gpu_known_ns = GT_NEVER,
+                                .gpu_lost_ns = GT_NEVER,
+                                .demangled = GT_MAP_OF(uint32_t)};
+    gt_capture_init(&recording->capture, reasons, run->start_ns, run->released_ns);
+    gt_expansion name;
+    errno = ENAMETOOLONG; /* the supervisor has ruled out the pattern's other faults */
+    bool expanded = gt_pattern_expand(run->pattern, who, &name);
+    recording->stem = gt_strdup(name.stem);
+    if (!expanded || !((run->tmpdir && begin_local_file(recording)) || begin_file(recording)))
+        gt_say("cannot write %s.h5: %s; the program runs unrecorded", name.stem, strerror(errno));
+    else if (run->plan.max_bytes)
+        gt_sink_limit(recording->sink, (uint64_t)run->plan.max_bytes);
     return recording;
 }
 
@@ -110,7 +158,9 @@ void gt_recording_set_rank(gt_recording *recording, int rank, int size)
     if (!gt_pattern_expand(recording->run->pattern, recording->who, &name) ||
         strcmp(name.stem, recording->stem) == 0)
         return;
-    char *path = gt_take_name(recording->path, name.stem, rank, recording->run->force);
+    char *path = recording->local
+                     ? gt_strdup(recording->path)
+                     : gt_take_name(recording->path, name.stem, rank, recording->run->force);
     if (!path) {
         gt_say("cannot rename %s to %s.h5: %s", recording->path, name.stem, strerror(errno));
         return;
@@ -171,25 +221,74 @@ void gt_recording_commit(gt_recording *recording, int64_t now_ns)
 {
     if (!recording->sink)
         return;
-    if (recording->collectors & GT_COLLECT_CUDA)
+    if (recording->collectors & GT_COLLECT_CUDA) {
         gt_sink_set_number(recording->sink, "gpu_complete",
                            !recording->gpu_unflushed && !recording->gpu_records_missing);
-    if (!commit(recording, now_ns)) {
+        gt_sink_set_number(recording->sink, "gpu_known_ns",
+                           gt_min(recording->gpu_known_ns, now_ns));
+    }
+    recording->gpu_known_ns = recording->gpu_lost_ns;
+    if (commit(recording, now_ns))
+        return;
+    if (errno == GT_SINK_FULL)
+        gt_say("%s has reached --max-size; the program runs on, and the trace ends here",
+               recording->path);
+    else
         gt_say("cannot write %s: %s; the program runs on, and the trace ends here", recording->path,
                strerror(errno));
-        abandon(recording);
-    }
+    abandon(recording);
+    gt_capture_order(&recording->capture, GT_OFF_OVER, true, recording->run->cycles);
 }
 
-/* The journal stays open meanwhile, so that readers take the trace to be in use. */
-void gt_recording_seal(gt_recording *recording, void (*progress)(void))
+static void bring_home(gt_recording *recording, void (*progress)(void))
 {
-    if (recording->sink && gt_seal(recording->path, progress) && recording->lost)
-        gt_say("%s is incomplete (lost records: %llu); reports show that time as unknown",
-               recording->path, (unsigned long long)recording->lost);
+    char *path = gt_move_home(recording->path, recording->stem, recording->who.rank,
+                              recording->run->force, progress);
+    if (!path) {
+        gt_say("cannot write %s.h5: %s; the trace stays in %s on %s", recording->stem,
+               strerror(errno), recording->path, gt_host_name());
+        return;
+    }
+    free(recording->path);
+    recording->path = path;
+}
+
+static void free_recording(gt_recording *recording)
+{
     abandon(recording);
+    leave_local_folder(recording);
+    gt_capture_free(&recording->capture);
     gt_map_clear(&recording->demangled);
     free(recording->stem);
     free(recording->path);
     free(recording);
+}
+
+/* The journal stays open meanwhile, so that readers take the trace to be in use. One that has
+ * failed has had its line, and is sealed if there is room by now. */
+char *gt_recording_seal(gt_recording *recording, void (*progress)(void))
+{
+    bool is_whole = recording->sink != NULL;
+    gt_message_mute(!is_whole);
+    bool is_sealed = recording->path && gt_seal(recording->path, progress);
+    gt_message_mute(false);
+    if (recording->path && recording->local)
+        bring_home(recording, progress);
+    if (is_whole && is_sealed && recording->lost)
+        gt_say("%s is incomplete (lost records: %llu); reports show that time as unknown",
+               recording->path, (unsigned long long)recording->lost);
+    if (is_whole && recording->capture.first_ns == GT_NEVER && recording->who.rank <= 0)
+        gt_say("nothing was captured in %s: %s", recording->path,
+               gt_capture_why_never(&recording->capture));
+    char *path = recording->path;
+    recording->path = NULL;
+    free_recording(recording);
+    return path;
+}
+
+void gt_recording_discard(gt_recording *recording)
+{
+    if (recording->path)
+        unlink(recording->path);
+    free_recording(recording);
 }

@@ -2,33 +2,45 @@
 #ifndef GT_WRITER_RECORDING_H
 #define GT_WRITER_RECORDING_H
 
-#include "trace/sink.h"
-#include "util/map.h"
+#include "wrap/collect/plan.h"
 #include "wrap/protocol.h"
+#include "wrap/writer/capture.h"
 
 /* What all the recordings of one gtwrap have in common. */
 typedef struct {
     const char *pattern, *command, *cuda_note, *mpi_note;
+    const char *tmpdir; /* or NULL */
     bool force, cycles;
     unsigned collectors;
+    gt_plan plan;
     int64_t start_ns;
+    int64_t released_ns; /* when --delay or gtctl last let capture start; GT_NEVER while held */
 } gt_run;
 
 typedef struct {
     const gt_run *run;
     gt_sink *sink; /* NULL after a failure that has been said */
-    char *stem, *path;
+    char *stem;    /* its name in the end, less .h5 */
+    char *path;    /* where it lies now; NULL if it could not be begun */
+    char *local;   /* the folder in --tmpdir that it lies in, or NULL */
+    gt_capture capture;
+    bool has_had_ranges; /* the last capture range has ended */
     gt_identity who;
     uint32_t processes; /* ever attached */
     unsigned collectors;
-    bool has_mpi_process;
+    bool has_mpi_process, has_worker;
     uint32_t gpu_unflushed; /* processes that CUPTI may still owe records */
     bool gpu_records_missing;
+    /* The earliest gpu_known_ns of its processes as of the next commit, and of those now gone. */
+    int64_t gpu_known_ns, gpu_lost_ns;
     uint64_t lost;
     gt_map demangled; /* from a symbol's string number to its name's */
 } gt_recording;
 
-gt_recording *gt_recording_open(const gt_run *run, gt_identity who);
+typedef GT_VECTOR(gt_recording *) gt_recordings;
+
+/* `reasons` are why its capture is off at first. */
+gt_recording *gt_recording_open(const gt_run *run, gt_identity who, unsigned reasons);
 
 /* MPI has the last word on the rank, which may change the file's name. */
 void gt_recording_set_rank(gt_recording *recording, int rank, int size);
@@ -44,7 +56,9 @@ uint32_t gt_recording_demangle(gt_recording *recording, uint32_t number, const c
 /* Everything up to `now_ns` has been added. */
 void gt_recording_commit(gt_recording *recording, int64_t now_ns);
 
-/* After the last commit. Frees the recording. */
-void gt_recording_seal(gt_recording *recording, void (*progress)(void));
+/* After the last commit. These free the recording. Sealing returns where the trace is, or NULL;
+ * the caller frees that. */
+char *gt_recording_seal(gt_recording *recording, void (*progress)(void));
+void gt_recording_discard(gt_recording *recording);
 
 #endif

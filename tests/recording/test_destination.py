@@ -1,0 +1,75 @@
+"""Where a trace goes and how large it gets: --tmpdir, --max-size and --stats."""
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from recorded import Job, captures, files, labels, one_line, steps, unshare, until
+from tools import MPIRUN, run
+from traces import File
+
+
+@pytest.mark.parametrize("size, limit", [("100kB", 100000), ("0.5M", 2**19), ("2MiB", 2**21)])
+def test_max_size(size, limit):
+    done = run("gtwrap", "-o", "run/t", "--max-size", size, steps(), "mark=0", "sleep=700",
+               "flood=400000", "now=end")
+    assert done.stdout.startswith("end")
+    one_line(done.stderr, "run/t.h5", "--max-size", "runs on")
+    assert Path("run/t.h5").stat().st_size <= limit
+    numbers = [int(row.name.split()[0]) for row in File("run/t.h5").rows("nvtx")]
+    assert numbers == [0, *range(len(numbers) - 1)]
+    assert captures()[0]["ended"] == "cut short"
+    if limit > 2**20:
+        assert Path("run/t.h5").stat().st_size > limit / 4
+
+
+def test_trace_grows_in_tmpdir_and_is_moved_after_a_crash():
+    with Job("gtwrap", "-o", "run/t", "--tmpdir", "local/disk", steps(), "mark=a", "reach=up",
+             "sleep=60000", env={"SLURM_JOB_ID": "7"}) as job:
+        program = job.reached("up").program
+        local, = until(lambda: list(Path().glob("local/disk/gtwrap-7-*/t.h5")), "the trace")
+        assert files("run") == [] and local.parent.stat().st_mode & 0o077 == 0
+        Path("run/t.h5").write_text("results")
+        os.kill(program, signal.SIGKILL)
+        one_line(job.finish(-signal.SIGKILL).stderr, "run/t.1.h5")
+    assert os.listdir("local/disk") == [] and Path("run/t.h5").read_text() == "results"
+    assert labels("run/t.1.h5") == ["a"] and File("run/t.1.h5").attrs["ended"] == "signal 9"
+
+
+def test_tmpdir_on_another_file_system():
+    Path("local").mkdir()
+    mount = "mount -t tmpfs none local"
+    run(*unshare("--mount", trying=mount.split()), "sh", "-c",
+        f'{mount} && "$@" && test -z "$(ls -A local)"', "sh", MPIRUN, "-n", 2, "gtwrap", "-o",
+        "run/%r", "--tmpdir", "local", steps(), "init", "flood=100000", "finalize")
+    assert files("run") == ["0.h5", "1.h5"]
+    assert [len(File(f"run/{rank}.h5").tables["nvtx"]["name"]) for rank in (0, 1)] == [100000] * 2
+
+
+def test_unusable_tmpdir_is_done_without():
+    Path("file").touch()
+    done = run("gtwrap", "-o", "run/t", "--tmpdir", "file/disk", steps(), "mark=a")
+    one_line(done.stderr, "--tmpdir file/disk", "run/t.h5")
+    assert labels() == ["a"]
+
+
+def test_trace_that_cannot_be_moved_stays():
+    with Job("gtwrap", "-o", "run/t", "--tmpdir", "local", steps(), "mark=a", "reach=up",
+             "await=go") as job:
+        job.reached("up")
+        shutil.rmtree("run")
+        Path("run").touch()
+        Path("go").touch()
+        done = job.finish()
+    left, = files("local")
+    one_line(done.stderr, "cannot write run/t.h5", f"local/{left}")
+    assert labels("local") == ["a"]
+
+
+def test_stats():
+    done = run("gtwrap", "-o-t", "--stats=true", steps(), "init", "barrier", "finalize", "now=end")
+    own, report = done.stdout.split("\n", 1)
+    assert own.startswith("end") and "MPI_Barrier" in report and not done.stderr
+    assert report == run("gtstats", "./-t.h5").stdout

@@ -1,0 +1,57 @@
+/* The program's own say in when it is captured: capture ranges and MPI_Pcontrol. */
+#include "wrap/collect/capture.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_in_range;
+static int64_t ranges_begun;
+
+void gt_capture_forget(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    is_in_range = false;
+}
+
+/* Recording more than the writer knows of is harmless, and recording less is not. So it hears of a
+ * start afterwards and of a stop beforehand, and a stop that it cannot hear of does not happen. */
+static void change(unsigned reason, bool is_off)
+{
+    if (!is_off)
+        gt_capture_switch(gt_config.capture, reason, false, 0);
+    int64_t now = gt_clock();
+    if (gt_define(GT_RECORD_SWITCH, reason, (int64_t[3]){now, is_off}, NULL) && is_off)
+        gt_capture_switch(gt_config.capture, reason, true, now);
+}
+
+bool gt_capture_begin_range(void)
+{
+    pthread_mutex_lock(&lock);
+    bool begins =
+        gt_segment_get() && !is_in_range && !(*gt_config.capture & (GT_OFF_HELD | GT_OFF_OVER));
+    if (begins) {
+        is_in_range = true;
+        ranges_begun++;
+        change(GT_OFF_RANGE, false);
+    }
+    pthread_mutex_unlock(&lock);
+    return begins;
+}
+
+void gt_capture_end_range(void)
+{
+    pthread_mutex_lock(&lock);
+    if (is_in_range && gt_config.plan.ranges) {
+        is_in_range = false;
+        change(ranges_begun < gt_config.plan.ranges ? GT_OFF_RANGE : GT_OFF_OVER, true);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void gt_capture_pause(bool is_paused)
+{
+    pthread_mutex_lock(&lock);
+    if (gt_segment_get() && is_paused != ((*gt_config.capture & GT_OFF_PAUSED) != 0))
+        change(GT_OFF_PAUSED, is_paused);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,193 @@
+#include "wrap/collect/cupti_buffers.h"
+
+#include "wrap/collect/collect.h"
+#include "wrap/collect/cupti_records.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { BUFFER_SIZE = 512 << 10, PILE = 96 };
+
+/* Kept apart from the memory, which a client that takes our place may free. */
+typedef struct loan {
+    struct loan *next;
+    uint8_t *buffer;
+    CUpti_Activity *last; /* that was taken, or NULL */
+    int64_t lent_ns;
+    int64_t known_ns; /* what was launched before this time has been taken */
+} loan;
+
+/* Oldest first. A launch may wait for this lock, so records are translated under the other. */
+static loan *loans;
+static pthread_mutex_t loans_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t translate_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static pid_t owner;
+static atomic_bool is_closed, probe_came;
+static _Atomic int64_t probe_since_ns = GT_NEVER, stale_before_ns, progress_ns;
+
+/* Under loans_lock. */
+static void publish_known(void)
+{
+    int64_t known_ns = GT_NEVER;
+    for (const loan *out = loans; out; out = out->next)
+        known_ns = gt_min(known_ns, out->known_ns);
+    gt_segment_get()->gpu_known_ns = known_ns;
+}
+
+/* Without a buffer CUPTI drops records, and counts them. Zeros mark where the records end. */
+static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+    loan *added = getpid() == owner ? malloc(sizeof *added) : NULL;
+    *buffer = added ? calloc(1, BUFFER_SIZE) : NULL;
+    *size = *buffer ? BUFFER_SIZE : 0;
+    *max_records = 0;
+    if (!*buffer) {
+        free(added);
+        return;
+    }
+    int64_t now_ns = gt_now(CLOCK_MONOTONIC_RAW);
+    *added = (loan){.buffer = *buffer, .lent_ns = now_ns, .known_ns = now_ns};
+    pthread_mutex_lock(&loans_lock);
+    loan **end = &loans;
+    while (*end)
+        end = &(*end)->next;
+    *end = added;
+    publish_known();
+    pthread_mutex_unlock(&loans_lock);
+}
+
+static void count_dropped(void)
+{
+    size_t dropped = 0;
+    if (gt_cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
+        gt_segment_get()->gpu_unplaced += dropped;
+}
+
+/* Takes the finished records that follow the last one taken; false if others follow those. */
+static bool take_records(loan *from, size_t used)
+{
+    int64_t known_ns = from->known_ns;
+    CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+    for (CUpti_Activity *next = from->last;
+         used &&
+         (result = gt_cupti.cuptiActivityGetNextRecord(from->buffer, used, &next)) == CUPTI_SUCCESS;
+         from->last = next) {
+        const CUpti_ActivityAPI *call = (const void *)next;
+        bool is_driver = next->kind == CUPTI_ACTIVITY_KIND_DRIVER;
+        if (is_driver || next->kind == CUPTI_ACTIVITY_KIND_RUNTIME)
+            known_ns = gt_max(known_ns, (int64_t)call->end);
+        if (!is_driver || call->cbid != GT_PROBE_CALL)
+            gt_cupti_translate(next);
+        else if ((int64_t)call->end >= probe_since_ns)
+            probe_came = true;
+    }
+    pthread_mutex_lock(&loans_lock);
+    from->known_ns = known_ns;
+    publish_known();
+    pthread_mutex_unlock(&loans_lock);
+    return result == CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+/* Only translate_lock lets a loan be removed, so under that one stays valid. */
+static loan *loan_after(const loan *before)
+{
+    pthread_mutex_lock(&loans_lock);
+    loan *next = before ? before->next : loans;
+    pthread_mutex_unlock(&loans_lock);
+    return next;
+}
+
+static void read_stale_buffers(void)
+{
+    for (loan *out = NULL; (out = loan_after(out)) && out->lent_ns < stale_before_ns;) {
+        const CUpti_Activity *last = out->last;
+        take_records(out, BUFFER_SIZE);
+        if (out->last != last && out == loan_after(NULL))
+            progress_ns = gt_now(CLOCK_MONOTONIC_RAW);
+    }
+}
+
+static void end_loan(loan *ended)
+{
+    pthread_mutex_lock(&loans_lock);
+    if (ended == loans)
+        progress_ns = gt_now(CLOCK_MONOTONIC_RAW);
+    loan **link = &loans;
+    while (*link != ended)
+        link = &(*link)->next;
+    *link = ended->next;
+    publish_known();
+    pthread_mutex_unlock(&loans_lock);
+    free(ended);
+}
+
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                                 size_t used)
+{
+    (void)context, (void)stream, (void)size;
+    if (getpid() != owner)
+        return;
+    pthread_mutex_lock(&translate_lock);
+    loan *returned = loan_after(NULL);
+    while (returned && returned->buffer != buffer)
+        returned = loan_after(returned);
+    bool awaits_probe = !probe_came;
+    if (returned && !is_closed) {
+        gt_segment_get()->gpu_unplaced += !take_records(returned, used);
+        count_dropped();
+    }
+    if (returned) {
+        end_loan(returned);
+        free(buffer);
+    }
+    /* Just now the others are sure to be ours still. */
+    if (awaits_probe && probe_came)
+        read_stale_buffers();
+    pthread_mutex_unlock(&translate_lock);
+}
+
+CUptiResult gt_buffers_register(void)
+{
+    owner = getpid();
+    return gt_cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
+}
+
+bool gt_buffers_are_out_since(int64_t ns)
+{
+    pthread_mutex_lock(&loans_lock);
+    bool found = loans && loans->lent_ns < ns;
+    pthread_mutex_unlock(&loans_lock);
+    return found;
+}
+
+void gt_buffers_expect_probe(int64_t stale_ns)
+{
+    stale_before_ns = stale_ns;
+    probe_since_ns = gt_now(CLOCK_MONOTONIC_RAW);
+    probe_came = false;
+}
+
+bool gt_buffers_probe_came(void)
+{
+    return probe_came;
+}
+
+bool gt_buffers_pile_up(void)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&loans_lock);
+    for (const loan *out = loans; out; out = out->next)
+        count += out->lent_ns > progress_ns;
+    pthread_mutex_unlock(&loans_lock);
+    return count > PILE;
+}
+
+void gt_buffers_close(void)
+{
+    pthread_mutex_lock(&translate_lock);
+    count_dropped();
+    is_closed = true;
+    pthread_mutex_unlock(&translate_lock);
+}

@@ -1,0 +1,43 @@
+#include "util/file.h"
+#include "wrap/ctl/protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Always the same length, so that one write replaces it. */
+#define FORM "%-5s %016llx\n"
+enum { LENGTH = 23, TOKEN_AT = 6 };
+
+/* Whoever can write to the folder could put a file of their own there. */
+bool gt_order_read(const char *path, gt_order *order)
+{
+    char text[LENGTH + 1] = "";
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    errno = EPERM;
+    bool is_read =
+        fstat(fd, &status) == 0 && status.st_uid == geteuid() && gt_read_at(fd, text, LENGTH, 0);
+    close(fd);
+    if (is_read)
+        *order = (gt_order){strncmp(text, "start", 5) == 0, strtoull(text + TOKEN_AT, NULL, 16)};
+    return is_read;
+}
+
+bool gt_order_write(const char *path, gt_order order)
+{
+    char text[LENGTH + 1];
+    snprintf(text, sizeof text, FORM, order.starts ? "start" : "stop",
+             (unsigned long long)order.token);
+    int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool is_written = gt_write_at(fd, text, LENGTH, 0);
+    return close(fd) == 0 && is_written;
+}

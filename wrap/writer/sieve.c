@@ -1,0 +1,146 @@
+#include "wrap/writer/sieve.h"
+
+#include <string.h>
+
+/* A launch and its work come close together, so a slot is free again long before its next turn.
+ * Ranges beyond the limit are kept whether they are needed or not. */
+enum { LAUNCH_SLOTS = 1 << 14, MOST_HELD_WORK = 1 << 16, MOST_HELD_RANGES = 1 << 16 };
+
+typedef struct {
+    gt_nvtx_row row;
+    char *text;
+    size_t domain_length, length;
+} held_range;
+
+typedef struct {
+    uint64_t correlation;
+    bool is_kept, has_call;
+    gt_cuda_call_row call;
+    GT_VECTOR(gt_gpu_row) work;
+} launch;
+
+struct gt_sieve {
+    const gt_capture *capture;
+    gt_sink *const *sink;
+    gt_map ranges; /* of held_range, by serial */
+    launch *launches;
+    size_t held_work;
+};
+
+gt_sieve *gt_sieve_create(const gt_capture *capture, gt_sink *const *sink)
+{
+    gt_sieve *sieve = gt_alloc(1, sizeof *sieve);
+    *sieve = (gt_sieve){capture, sink, .ranges = GT_MAP_OF(held_range)};
+    return sieve;
+}
+
+void gt_sieve_free(gt_sieve *sieve)
+{
+    size_t position = 0;
+    for (held_range *range; (range = gt_map_next(&sieve->ranges, &position));)
+        free(range->text);
+    gt_map_clear(&sieve->ranges);
+    for (size_t i = 0; sieve->launches && i < LAUNCH_SLOTS; i++)
+        free(sieve->launches[i].work.items);
+    free(sieve->launches);
+    free(sieve);
+}
+
+static void add_nvtx(const gt_sieve *sieve, gt_nvtx_row row, const char *text, size_t domain_length,
+                     size_t length)
+{
+    row.name = gt_sink_bytes(*sieve->sink, text + domain_length, length - domain_length);
+    row.domain = gt_sink_bytes(*sieve->sink, text, domain_length);
+    gt_sink_add(*sieve->sink, GT_TRACE_NVTX, &row);
+}
+
+/* Whether it was added. */
+static bool let_go(gt_sieve *sieve, held_range *range, int64_t until_ns)
+{
+    bool is_kept = gt_capture_touches(sieve->capture, range->row.time_ns, until_ns);
+    if (is_kept)
+        add_nvtx(sieve, range->row, range->text, range->domain_length, range->length);
+    free(range->text);
+    gt_map_remove(&sieve->ranges, range->row.serial);
+    return is_kept;
+}
+
+void gt_sieve_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *text, size_t domain_length,
+                   size_t length)
+{
+    bool is_end = row.action == GT_NVTX_POP || row.action == GT_NVTX_END;
+    held_range *held = sieve->ranges.count ? gt_map_get(&sieve->ranges, row.serial) : NULL;
+    if (is_end ? !held || let_go(sieve, held, row.time_ns)
+               : gt_capture_touches(sieve->capture, row.time_ns, row.time_ns) ||
+                     sieve->ranges.count == MOST_HELD_RANGES) {
+        add_nvtx(sieve, row, text, domain_length, length);
+    } else if (!is_end && !held && row.action != GT_NVTX_MARK) {
+        held = gt_map_put(&sieve->ranges, row.serial);
+        *held =
+            (held_range){row, memcpy(gt_alloc(length + 1, 1), text, length), domain_length, length};
+    }
+}
+
+void gt_sieve_release(gt_sieve *sieve, int64_t now_ns)
+{
+    GT_VECTOR(uint64_t) reached = {0};
+    size_t position = 0;
+    for (const held_range *range; *sieve->sink && (range = gt_map_next(&sieve->ranges, &position));)
+        if (gt_capture_touches(sieve->capture, range->row.time_ns, now_ns))
+            gt_push(&reached, range->row.serial);
+    for (size_t i = 0; i < reached.count; i++)
+        let_go(sieve, gt_map_get(&sieve->ranges, reached.items[i]), now_ns);
+    free(reached.items);
+}
+
+static void forget_held(gt_sieve *sieve, launch *slot)
+{
+    sieve->held_work -= slot->work.count;
+    free(slot->work.items);
+    *slot = (launch){slot->correlation, slot->is_kept, .has_call = false};
+}
+
+/* The launch that an event of this time belongs to. Once it is kept, it holds nothing back. */
+static launch *find_launch(gt_sieve *sieve, uint64_t correlation, int64_t start_ns,
+                           int64_t duration_ns)
+{
+    if (!sieve->launches)
+        sieve->launches = gt_alloc(LAUNCH_SLOTS, sizeof *sieve->launches);
+    launch *slot = &sieve->launches[correlation % LAUNCH_SLOTS];
+    if (slot->correlation != correlation || !correlation) {
+        *slot = (launch){correlation, .work = slot->work};
+        forget_held(sieve, slot);
+    }
+    if (slot->is_kept || !gt_capture_touches(sieve->capture, start_ns, start_ns + duration_ns))
+        return slot;
+    if (slot->has_call)
+        gt_sink_add(*sieve->sink, GT_TRACE_CUDA_CALLS, &slot->call);
+    for (size_t i = 0; i < slot->work.count; i++)
+        gt_sink_add(*sieve->sink, GT_TRACE_GPU, &slot->work.items[i]);
+    slot->is_kept = true;
+    forget_held(sieve, slot);
+    return slot;
+}
+
+void gt_sieve_call(gt_sieve *sieve, const gt_cuda_call_row *row)
+{
+    launch *slot = find_launch(sieve, row->correlation, row->start_ns, row->duration_ns);
+    if (slot->is_kept)
+        gt_sink_add(*sieve->sink, GT_TRACE_CUDA_CALLS, row);
+    slot->call = *row;
+    slot->has_call = !slot->is_kept;
+}
+
+void gt_sieve_work(gt_sieve *sieve, const gt_gpu_row *row)
+{
+    launch *slot = find_launch(sieve, row->correlation, row->start_ns, row->duration_ns);
+    if (slot->is_kept) {
+        gt_sink_add(*sieve->sink, GT_TRACE_GPU, row);
+        return;
+    }
+    /* Graphs of many kernels would fill the slots with more than is worth holding. */
+    for (size_t i = 0; sieve->held_work == MOST_HELD_WORK && i < LAUNCH_SLOTS; i++)
+        forget_held(sieve, &sieve->launches[(row->correlation + 1 + i) % LAUNCH_SLOTS]);
+    gt_push(&slot->work, *row);
+    sieve->held_work++;
+}
