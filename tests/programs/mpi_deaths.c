@@ -14,8 +14,10 @@ static void die(const char *ending)
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     if (is_word(ending, "segv"))
         *(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1;
-    if (is_word(ending, "abort"))
+    if (is_word(ending, "abort")) {
         MPI_Abort(MPI_COMM_WORLD, 7);
+        pause(); /* in MPICH 4 it can return before the launcher strikes */
+    }
     if (is_word(ending, "term") || is_word(ending, "kill"))
         raise(is_word(ending, "term") ? SIGTERM : SIGKILL);
 }
@@ -27,10 +29,8 @@ int main(int argc, char **argv)
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (int tag = 0; tag <= 2 * ROUNDS; tag++) {
-        if (rank == 0 && tag == 2 * ROUNDS) {
-            usleep(50000); /* for rank 1 to get into its receive */
+        if (rank == 0 && tag == 2 * ROUNDS)
             die(argv[1]);
-        }
         if (tag % 2 == rank)
             MPI_Send(NULL, 0, MPI_BYTE, 1 - rank, tag, MPI_COMM_WORLD);
         else

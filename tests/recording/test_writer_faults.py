@@ -10,11 +10,12 @@ import pytest
 
 from recorded import (Job, Stream, captures, children, files, matrix, nvtx_program, one_line,
                       process, unshare, until)
-from tools import MPIRUN, PROGRAMS, gaps, record, run, stats
-from traces import FOLD, File
+from tools import MPIRUN, PROGRAMS, gaps, record, run
+from traces import FOLD, OPS, File
 
 STREAM = (Stream.PROGRAM, "blocking", "finalize")
 FIRST_STAGE = {(0, 1): (Stream.FEW, sum(Stream.FIRST_SIZES), 0)}
+NO_GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}  # between mpirun's SIGTERM and SIGKILL
 
 
 def first_stage_on_disk(job):
@@ -23,13 +24,36 @@ def first_stage_on_disk(job):
     return ranks
 
 
+def without_grace(*program):
+    return Job(MPIRUN, "-n", 2, "gtwrap", "-o", "run/%r", *program, env=NO_GRACE)
+
+
 def reports():
-    names = ("capture_sum", "mpi_msg_matrix", "mpi_wait_sum", "clock_sync")
-    return [gaps("run")] + [stats("run", name) for name in names]
+    run("gtmerge", "run")
+    return [run(command, "job.h5", "-f", "csv").stdout for command in ("gtgaps", "gtstats")]
 
 
 def sizes(trace, op):
-    return [o.bytes for call in trace.calls() for o in call.ops if o.op == op]
+    ops = trace.tables["mpi_ops"]
+    return ops["bytes"][ops["op"] == OPS.index(op)].tolist()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def job_on_stalled_disk(tmp_path_factory):
+    """gtwrap gives up after 10 s, which pass while the other tests run."""
+    env = {"LD_PRELOAD": str(PROGRAMS / "libstall_disk.so"),
+           "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    folder = tmp_path_factory.mktemp("stalled")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        with Job("gtwrap", "-o", "run/t", PROGRAMS / "print_signals", env=env) as job:
+            job.reached("ready")
+            until(Path("run/t.h5").exists, "the trace")
+            Path("stall").touch()
+            os.kill(job.pid, signal.SIGRTMAX)
+            patch.undo()
+            yield job, folder
+            (folder / "stall").unlink()
 
 
 def test_running_job_can_be_read_but_not_sealed():
@@ -49,13 +73,13 @@ def test_writer_killed():
         done = job.finish()
     assert done.stdout == Stream.OUTPUT
     one_line(done.stderr, "writer was killed")
-    assert [row["ended"] for row in captures()] == ["exit 0", "cut short"]
-    messages, _, unmatched = matrix()[0, 1]
+    before = reports()
+    assert [row["ended"] for row in captures("job.h5")] == ["exit 0", "cut short"]
+    messages, _, unmatched = matrix("job.h5")[0, 1]
     assert (messages, unmatched) == (Stream.TOTAL, Stream.TOTAL - Stream.FEW)
 
     with h5py.File("run/1.h5", "r") as unfinished:
         assert {"unfinished", "journal_offset"} <= set(unfinished.attrs)
-    before = reports()
     run("gtmerge", "--seal", "run")
     assert (files("run"), reports()) == (["0.h5", "1.h5"], before)
     assert sizes(File("run/1.h5"), "recv") == Stream.FIRST_SIZES
@@ -84,12 +108,12 @@ def test_writer_stopped_to_the_end():
     trace, row = File("run/1.h5"), captures()[1]
     one_line(done.stderr, "run/1.h5", f"lost records: {row['lost']})")
     # Besides the receives there are MPI_Init, four barriers and MPI_Finalize.
-    assert len(trace.rows("mpi_calls")) + row["lost"] == Stream.TOTAL + 6
+    assert len(trace.tables["mpi_calls"]["name"]) + row["lost"] == Stream.TOTAL + 6
     assert (row["ended"], sizes(trace, "recv")[:Stream.FEW]) == ("exit 0", Stream.FIRST_SIZES)
 
 
 def test_program_that_kills_itself_loses_nothing():
-    record(1, nvtx_program(), "killed", status=128 + signal.SIGKILL)
+    record(1, nvtx_program(), "killed", status=128 + signal.SIGKILL, env=NO_GRACE)
     run("gtmerge", "--seal", "run")
     trace = File("run/0.h5")
     assert Counter(call.name for call in trace.calls()) == {"MPI_Init": 1, "MPI_Barrier": 1000}
@@ -101,7 +125,8 @@ def test_program_that_kills_itself_loses_nothing():
 def test_hung_job_shows_where_it_was(victim):
     def open_calls():
         return [row["open_call"] for row in captures()]
-    with Job.of_ranks(2, Stream.PROGRAM, "blocking", "hang") as job:
+    program = (Stream.PROGRAM, "blocking", "hang")
+    with Job.of_ranks(2, *program) if victim == "mpirun" else without_grace(*program) as job:
         ranks = first_stage_on_disk(job)
         writers = [rank.writer() for rank in ranks]
         Stream.allow(1)
@@ -121,7 +146,7 @@ def test_hung_job_shows_where_it_was(victim):
 
 
 def test_killed_poller_keeps_its_open_fold():
-    with Job.of_ranks(2, Stream.PROGRAM, "blocking", "hang") as job:
+    with without_grace(Stream.PROGRAM, "blocking", "hang") as job:
         poller = first_stage_on_disk(job)[1]
         Stream.allow(1)
         until(lambda: captures()[1]["open_call"], "the polling")
@@ -143,38 +168,38 @@ def test_abort_is_the_open_call():
     assert (captures()[0]["open_call"], matrix()) == ("MPI_Abort", FIRST_STAGE)
 
 
-def test_disk_stalls():
-    env = {"LD_PRELOAD": str(PROGRAMS / "libstall_disk.so"),
-           "ASAN_OPTIONS": "verify_asan_link_order=0"}
-    with Job("gtwrap", "-o", "run/t", PROGRAMS / "print_signals", env=env) as job:
-        job.reached("ready")
-        until(Path("run/t.h5").exists, "the trace")
-        Path("stall").touch()
-        os.kill(job.pid, signal.SIGRTMAX)
-        one_line(job.finish().stderr, "stuck")
-    until(lambda: captures()[0]["ended"] == "cut short", "the writer to be gone")
-
-
 def test_limit_on_file_size_does_not_kill_the_program():
     done = run("sh", "-c", 'ulimit -f 200; exec "$@"', "sh", "gtwrap", nvtx_program(), "names")
     one_line(done.stderr, "runs unrecorded", "ulimit -f")
 
 
-def on_small_disk(size, script):
-    """Runs a script with a tmpfs on ./disk, and copies what is left there to ./run."""
+def small_disk(size, script):
+    """The words that run a script with a tmpfs on ./disk, and copy what is left there to ./run."""
     Path("disk").mkdir()
     mount = f"mount -t tmpfs -o size={size} tmpfs disk"
     private = unshare("--mount", trying=mount.split())
-    return run(*private, "sh", "-ec", f"{mount}; {script}; cp -r disk run")
+    return [*private, "sh", "-ec", f"{mount}; {script}; cp -r disk run"]
+
+
+def on_small_disk(size, script):
+    return run(*small_disk(size, script))
 
 
 def test_disk_fills_up():
-    Stream.allow(1, 2, 3, 4)
     stream = f"'{Stream.PROGRAM}' blocking finalize"
-    done = on_small_disk("128k", f"'{MPIRUN}' -n 1 gtwrap -o disk/%r {stream} : -n 1 {stream}")
+    script = f"'{MPIRUN}' -n 1 gtwrap -o disk/%r {stream} : -n 1 {stream}"
+    with Job(*small_disk("128k", script)) as job:
+        disk = f"/proc/{job.reached('stage1').program}/cwd/disk"
+        until(lambda: os.path.exists(f"{disk}/0.h5") and
+              matrix(disk).get((0, 1), [0])[0] == Stream.FEW, "a commit")
+        Stream.allow(1, 2, 3, 4)
+        done = job.finish()
     assert done.stdout == Stream.OUTPUT
     one_line(done.stderr, "disk/0.h5", "No space left")
     assert (files("run"), [row["ended"] for row in captures()]) == (["0.h5"], ["cut short"])
+    run("gtmerge", "--seal", "run")
+    sent = sizes(File("run/0.h5"), "send")
+    assert sent == Stream.FIRST_SIZES + [number % 97 for number in range(Stream.FEW, len(sent))]
 
 
 def test_disk_full_from_the_start():
@@ -228,3 +253,10 @@ def test_threads_do_not_each_wait_for_a_stopped_writer(scene):
         assert row["lost"] >= 2 * (3000 - 1023)
     else:
         assert (row["events"], row["lost"]) == (50 + 50000, 0)
+
+
+def test_disk_stalls(job_on_stalled_disk, monkeypatch):
+    job, folder = job_on_stalled_disk
+    monkeypatch.chdir(folder)
+    one_line(job.finish().stderr, "stuck")
+    until(lambda: captures()[0]["ended"] == "cut short", "the writer to be gone")
