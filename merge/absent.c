@@ -1,11 +1,17 @@
 #include "merge/absent.h"
 
+#include "util/ranks.h"
 #include "util/text.h"
 
 #include <limits.h>
 #include <string.h>
 
-enum { MOST_FILES_NAMED = 8 };
+enum { MOST_FILES_NAMED = 8, MOST_RANKS = 1 << 24 };
+
+typedef struct {
+    gt_rank_list list;
+    int64_t count;
+} rank_set;
 
 /* A line for each file. The caller frees it. */
 static char *list_left_out(const gt_job *job)
@@ -28,6 +34,9 @@ void gt_absent_describe(const gt_job *job, gt_sink *sink)
     for (size_t i = 0; i < job->inputs.count; i++)
         size = gt_max(size, gt_facts_number(&job->inputs.items[i].facts, "size", -1));
     gt_sink_set_number(sink, "size", size);
+    const char *subset = gt_facts_text(&job->inputs.items[0].facts, "subset");
+    if (*subset)
+        gt_sink_set_text(sink, "subset", subset);
     char *left_out = list_left_out(job);
     if (*left_out)
         gt_sink_set_text(sink, "left_out", left_out);
@@ -45,26 +54,46 @@ static void tell_left_out(const char *lines)
                count - MOST_FILES_NAMED);
 }
 
-static void tell_missing_ranks(gt_source *timeline)
+static void add_ranks(rank_set *set, int64_t first, int64_t end)
 {
-    size_t count = 0;
-    gt_rank_row *ranks = gt_source_load(timeline, GT_TIMELINE_RANKS, &count);
-    int64_t size = gt_facts_number(gt_source_facts(timeline), "size", -1), next = 0, missing = 0;
-    gt_rank_list list = {0};
-    for (size_t i = 0; count && i <= count; i++) {
-        int64_t present = i < count ? ranks[i].rank : gt_min(size, INT_MAX);
-        if (present > next) {
-            gt_rank_list_add(&list, (int)next, (int)present - 1);
-            missing += present - next;
-        }
-        next = present + 1;
-    }
-    char *all = gt_rank_list_take(&list), *text = gt_printable(all, 200);
-    if (missing)
-        gt_say("no trace for rank%s %s; MPI time with %s counts as unmatched",
-               missing > 1 ? "s" : "", text, missing > 1 ? "them" : "it");
+    if (first >= end)
+        return;
+    gt_rank_list_add(&set->list, (int)first, (int)(end - 1));
+    set->count += end - first;
+}
+
+static void tell_ranks(rank_set *set, size_t width, const char *why)
+{
+    char *all = gt_rank_list_take(&set->list), *text = gt_printable(all, width);
+    if (set->count)
+        gt_say("no trace for rank%s %s%s; MPI time with %s counts as unmatched",
+               set->count > 1 ? "s" : "", text, why, set->count > 1 ? "them" : "it");
     free(text);
     free(all);
+}
+
+/* The local rank of a rank with no trace is not known, so a local list excuses them all. */
+static void tell_missing_ranks(gt_source *timeline)
+{
+    const char *subset = gt_facts_text(gt_source_facts(timeline), "subset");
+    int64_t size = gt_facts_number(gt_source_facts(timeline), "size", -1), next = 0;
+    bool has_subset = *subset && gt_ranks_are_valid(subset);
+    size_t count = 0;
+    gt_rank_row *ranks = gt_source_load(timeline, GT_TIMELINE_RANKS, &count);
+    rank_set missing = {0}, unwanted = {0};
+    for (size_t i = 0; count && i <= count; i++) {
+        int64_t present = i < count ? ranks[i].rank : gt_min(size, INT_MAX);
+        for (; has_subset && next < gt_min(present, MOST_RANKS); next++) {
+            bool is_wanted = !gt_ranks_are_local(subset) && gt_ranks_include(subset, (int)next, -1);
+            add_ranks(is_wanted ? &missing : &unwanted, next, next + 1);
+        }
+        add_ranks(&missing, next, present);
+        next = gt_max(next, present + 1);
+    }
+    char *why = gt_format(", as gtwrap --ranks %.80s asked", subset);
+    tell_ranks(&unwanted, 40, why);
+    tell_ranks(&missing, 200, "");
+    free(why);
     free(ranks);
 }
 

@@ -84,8 +84,20 @@ static int64_t take_key(gt_pool *keys, char *text)
     return key;
 }
 
-/* Whether one rank ended before another began, as when -f has replaced only some traces. MPI_Init
- * waits for all ranks. Only a shared clock can prove it: a host's date may be hours off. */
+/* By when every rank of its run must have begun. MPI_Init waits for them all. Short of that proof,
+ * a launcher's id is believed. */
+static int64_t last_start(const member *one)
+{
+    bool has_mpi = strstr(text_of(one, "collectors"), "mpi") != NULL;
+    const char *ended = text_of(one, "ended");
+    bool has_ended = strncmp(ended, "exit", 4) == 0 || strncmp(ended, "signal", 6) == 0;
+    if (one->input->is_running || (*text_of(one, "launch") && !(has_mpi && has_ended)))
+        return GT_NEVER;
+    return number_of(one, "end_ns") + (has_mpi ? 0 : STARTED_WITHIN);
+}
+
+/* Whether one rank ended before another began, as when -f has replaced only some traces. Only a
+ * shared clock can show it: a host's date may be hours off. */
 static bool has_gap(const member *members, size_t count)
 {
     gt_pool clocks = {0};
@@ -97,10 +109,8 @@ static bool has_gap(const member *members, size_t count)
         if (clock >= common.count)
             gt_push(&common, (gt_interval){0, GT_NEVER});
         gt_interval *all = &common.items[clock];
-        int64_t grace_ns = strstr(text_of(one, "collectors"), "mpi") ? 0 : STARTED_WITHIN;
         all->from_ns = gt_max(all->from_ns, number_of(one, "start_ns"));
-        if (!one->input->is_running)
-            all->to_ns = gt_min(all->to_ns, number_of(one, "end_ns") + grace_ns);
+        all->to_ns = gt_min(all->to_ns, last_start(one));
         found = all->from_ns > all->to_ns;
     }
     gt_pool_clear(&clocks);
@@ -110,8 +120,7 @@ static bool has_gap(const member *members, size_t count)
 
 static bool may_be_one_run(const member *members, size_t count)
 {
-    return !find_twin(members, count) && !has_two_sizes(members, count) &&
-           (*text_of(members, "launch") || !has_gap(members, count));
+    return !find_twin(members, count) && !has_two_sizes(members, count) && !has_gap(members, count);
 }
 
 /* The parts of one heterogeneous launch can have different job ids. */

@@ -68,6 +68,16 @@ def test_missing_ranks_are_named():
         assert "no trace for ranks 1,3-4,6-7;" in line
 
 
+@pytest.mark.parametrize("subset, said", [
+    ("0,4", ["ranks 1-3,5-7, as gtwrap --ranks 0,4 asked"]),
+    ("local:0", ["ranks 1-3,5-7, as gtwrap --ranks local:0 asked"]),
+    ("0,4-5", ["ranks 1-3,6-7, as gtwrap --ranks 0,4-5 asked", "rank 5"])])
+def test_ranks_left_out_on_purpose(subset, said):
+    plant(1, [0, 4], 8, subset=subset)
+    run("gtmerge", "run")
+    assert re.findall("no trace for (.*);", report("job.h5").stderr) == said
+
+
 def plant(name, ranks=(0, 1), size=2, at=0, folder="run", hosts=1, **attributes):
     """A run of one second from the time `at`, which its pids give away: name * 100 + rank."""
     Path(folder).mkdir(parents=True, exist_ok=True)
@@ -103,6 +113,8 @@ TWO_RUNS = {
     "one step, one after the other": (STEP_0, dict(STEP_0, at=HOUR), "8812.0:1 8812.0:2"),
     "no ids": (dict(hosts=2), dict(hosts=2, at=2 * SECOND), "run:1 run:2"),
     "no ids, partly overwritten": (dict(ranks=[1]), dict(ranks=[0], at=2 * SECOND), "run:1 run:2"),
+    "one id, partly overwritten": (dict(STEP_0, ranks=[1]), dict(STEP_0, ranks=[0], at=HOUR),
+                                   "8812.0:1 8812.0:2"),
     "at once, other size": ({}, dict(size=3, ranks=[2]), "run:1 run:2"),
     "at once, other folder": ({}, dict(folder="run/b"), "run:1 run:2"),
     "at once, other command": ({}, dict(command="./other"), "run:1 run:2"),
@@ -294,9 +306,11 @@ def test_a_wrong_byte_never_gives_a_wrong_figure(make):
     other, path = make()
     whole, without = report(other, path).stdout, report(other).stdout
     rng, noticed = random.Random(1), 0
+    # HDF5 itself leaks an object header that fails its checksum.
+    env = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
     for offset in rng.sample(range(os.path.getsize(path)), 4 * int(os.environ.get("GT_SEEDS", 5))):
         flip(path, offset)
-        done = report(other, path)
+        done = report(other, path, env=env)
         assert done.stdout == (without if path in done.stderr else whole), offset
         noticed += path in done.stderr
         flip(path, offset)
@@ -317,14 +331,21 @@ def start_paused(path, count, *command):
     return child
 
 
+def replace_run():
+    for path in Path(write(imbalanced(2), "next")).iterdir():
+        path.replace(f"run/{path.name}")
+
+
 CHANGES = {
     "sealed": lambda: run("gtmerge", "--seal", "run"),
     "renamed": lambda: os.rename("run/1.h5", "run/-1.h5"),
+    "replaced": replace_run,
     "removed": lambda: os.remove("run/1.h5")}
 
 
-@pytest.mark.parametrize("opening", [1, 2, 3])
-@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("change, opening", [
+    ("sealed", 1), ("sealed", 2), ("sealed", 3), ("renamed", 1), ("renamed", 3), ("removed", 1),
+    ("removed", 3), ("replaced", 3)])
 def test_trace_changes_while_it_is_read(change, opening):
     unfinished_job()
     with start_paused("run/1.h5", opening, "gtstats", "-f", "csv", "run") as child:

@@ -1,5 +1,5 @@
 /* numbered_marks LOG COUNT: makes COUNT NVTX marks named 0, 1, 2..., 100 a second. After each it
- * adds a line to LOG with the times just before and just after it. At the end it leaves LOG.done. */
+ * adds a line to LOG with the times just before and after it. At the end it leaves LOG.done. */
 #include "support.h"
 
 #include <nvtx3/nvToolsExt.h>
