@@ -151,6 +151,46 @@ def test_signals_arrive_once(slurm):
     assert arrivals() == sent
 
 
+def left_on_disk(slurm, job):
+    return [node for node in cluster.NODES if any(slurm.disk(node).glob(f"gtwrap-{job.id}-*"))]
+
+
+def submit_to_local_disks(slurm, how):
+    job = submit_hanging(slurm, how, "--tmpdir", slurm.local)
+    assert left_on_disk(slurm, job) == ["node1", "node2"]
+    for node in cluster.NODES:
+        [path] = slurm.disk(node).glob(f"gtwrap-{job.id}-*")
+        job.until(lambda: captures(path)[0]["open_call"] in ("MPI_Recv", "MPI_Barrier")
+                  and captures(path)[0]["events"] == 8, "the writer")
+    return job
+
+
+@pytest.mark.parametrize("ended", ["signal 15", "cut short"])
+def test_tmpdir(slurm, ended):
+    """SIGKILL to the step, as after MPI_Abort, takes the writers too."""
+    job = submit_to_local_disks(slurm, "hang")
+    if ended == "cut short":
+        slurm.run("scancel", "--signal=KILL", f"{job.id}.0")
+        output = job.finish("FAILED", 128 + signal.SIGKILL)
+    else:
+        slurm.run("scancel", job.id)
+        output = job.finish("CANCELLED", 128 + signal.SIGTERM)
+    assert open_calls(output) == hung(ended)
+    check_report(output, job.traces, 2)
+    assert left_on_disk(slurm, job) == []
+
+
+def test_tmpdir_of_a_job_that_is_killed_whole(slurm):
+    job = submit_to_local_disks(slurm, "stubborn")
+    slurm.run("scancel", job.id)
+    output = job.finish("CANCELLED", None)
+    assert open_calls(output)[0] == hung("running")[0]
+    slurm.run("bash", "-c", re.search(r"to fetch them: (.*)", output)[1])
+    assert left_on_disk(slurm, job) == []
+    assert open_calls(run("gtstats", "-r", "capture_sum", job.traces).stdout) == hung("cut short")
+    check_wait(job.traces, 2)
+
+
 def test_time_limit(overdue):
     output = overdue.finish("TIMEOUT", 128 + signal.SIGTERM)
     assert "DUE TO TIME LIMIT" in output and open_calls(output) == hung("signal 15")
