@@ -1,5 +1,6 @@
 /* Small CUDA programs with a planted truth. The first argument picks one. */
 #include <cuda.h>
+#include <cuda_profiler_api.h>
 #include <cuda_runtime.h>
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <thread>
 #include <time.h>
 
@@ -189,6 +191,95 @@ static void killed_behind_kernel()
     raise(SIGKILL);
 }
 
+/* Ten kernels, and at once one that outlasts the program, all in one buffer of CUPTI's. Meanwhile
+ * another thread's kernels leave what looks like a gap. */
+static void hung()
+{
+    cudaStream_t streams[2];
+    for (cudaStream_t &stream : streams)
+        CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    spin_and_wait(MS);
+    for (int i = 0; i < 9; i++)
+        spin(MS, streams[0]);
+    spin(30000 * MS, streams[0]);
+    std::thread([&] {
+        for (int i = 0; i < 2; i++) {
+            work_on_host("between", 300 * MS);
+            spin(MS, streams[1]);
+        }
+    }).join();
+    work_on_host("last words", 1000 * MS);
+    raise(SIGKILL);
+}
+
+/* 300 kernels of 10 ms are submitted at once; the host crashes when 200 have run. */
+static void crash_in_flight()
+{
+    cudaEvent_t most;
+    CHECK(cudaEventCreate(&most));
+    for (int i = 1; i <= 300; i++) {
+        spin(10 * MS);
+        if (i == 200)
+            CHECK(cudaEventRecord(most));
+    }
+    CHECK(cudaEventSynchronize(most));
+    raise(SIGSEGV);
+}
+
+/* A kernel outlasts far more short ones than are worth the memory. Prints the most memory, in kB,
+ * that the process has gained. */
+static void pile()
+{
+    cudaStream_t streams[2];
+    for (cudaStream_t &stream : streams)
+        CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    spin_and_wait(MS);
+    rusage before, after;
+    getrusage(RUSAGE_SELF, &before);
+    spin(60000 * MS, streams[0]);
+    for (int i = 0; i < 1000000; i++)
+        spin(0, streams[1]);
+    CHECK(cudaStreamSynchronize(streams[1]));
+    work_on_host("last words", 1000 * MS);
+    getrusage(RUSAGE_SELF, &after);
+    printf("%ld\n", after.ru_maxrss - before.ru_maxrss);
+    fflush(stdout);
+    raise(SIGKILL);
+}
+
+/* Three times: 5 kernels, and one of 100 ms that reaches into the range. In the range, 50 ms in
+ * `think`, 10 kernels of 5 ms, and one of 20 ms that reaches out of it. */
+static void ranges()
+{
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < 5; i++)
+            spin_and_wait(20 * MS);
+        spin(100 * MS);
+        CHECK(cudaProfilerStart());
+        nvtxRangePushA("step");
+        CHECK(cudaDeviceSynchronize());
+        work_on_host("think", 50 * MS);
+        for (int i = 0; i < 10; i++)
+            spin_and_wait(5 * MS);
+        spin(20 * MS);
+        nvtxRangePop();
+        CHECK(cudaProfilerStop());
+    }
+    CHECK(cudaDeviceSynchronize());
+}
+
+/* The profiler is started before anything else, and stopped long before the end. */
+static void long_after()
+{
+    CHECK(cudaProfilerStart());
+    for (int i = 0; i < 10; i++)
+        spin_and_wait(MS);
+    CHECK(cudaProfilerStop());
+    for (int i = 0; i < 3000; i++)
+        spin_and_wait(MS);
+    printf("done\n");
+}
+
 /* The last kernel is still running at exit. */
 static void unfinished()
 {
@@ -234,6 +325,11 @@ int main(int argc, char **argv)
                  {"killed", killed},
                  {"devices", devices},
                  {"reset", reset},
+                 {"hung", hung},
+                 {"crash_in_flight", crash_in_flight},
+                 {"pile", pile},
+                 {"ranges", ranges},
+                 {"long_after", long_after},
                  {"killed_while_busy", killed_while_busy},
                  {"killed_behind_kernel", killed_behind_kernel}};
     for (const auto &one : cases)

@@ -8,7 +8,7 @@ import h5py
 import pytest
 
 from tools import MS, PROGRAMS, gaps, run, stats
-from traces import read_table
+from traces import File, read_table
 
 pytestmark = pytest.mark.gpu
 SPIN = "void planted::spin<float>(long long)"
@@ -121,6 +121,59 @@ def test_records_held_back_at_a_kill_are_not_idle_time():
     row, = gaps("trace.h5")
     assert row["gpu_idle_ns"] is None or row["gpu_idle_ns"] < 20 * MS
     assert "signal 9" in row["note"]
+
+
+def test_kernels_before_one_that_never_ends_are_kept():
+    record("hung", status=-signal.SIGKILL)
+    row, = gaps("trace.h5")
+    assert len(launches()) == 12 and "records stop" in row["note"]
+    assert row["gpu_idle_ns"] < 20 * MS and row["gpu_unknown_ns"] > 550 * MS
+
+
+def test_crash_with_kernels_in_flight():
+    record("crash_in_flight", status=-signal.SIGSEGV)
+    row, = gaps("trace.h5")
+    print(len(launches()), "kernels of the 200 that had run")
+    assert 100 <= len(launches()) <= 201 and all(call for call, _ in launches())
+    assert row["gpu_busy_ns"] == about(len(launches()) * 10 * MS) and row["gpu_idle_ns"] < 20 * MS
+    assert "signal 11" in row["note"] and "records stop" in row["note"]
+
+
+def test_memory_is_bounded_behind_a_kernel_that_never_ends():
+    gained_kb = int(record("pile", status=-signal.SIGKILL).stdout)
+    kernels = len(File("trace.h5").tables["gpu"]["start_ns"])
+    print(kernels, "kernels of 1000001;", gained_kb, "kB")
+    assert gained_kb < 200000 and kernels > 990000  # unbounded, it takes over 250 MB
+    assert gaps("trace.h5")[0]["gpu_idle_ns"] < 20 * MS
+
+
+@pytest.mark.parametrize("trigger", ["-c cudaProfilerApi", "-c nvtx -p step"])
+@pytest.mark.parametrize("end, count", [("stop", 1), ("repeat:2", 2), ("repeat", 3)])
+def test_capture_ranges(trigger, end, count):
+    assert record("ranges", *trigger.split(), "--capture-range-end", end).stderr == ""
+    lengths = Counter((call, round(work["duration_ns"] / MS)) for call, work in launches())
+    assert lengths == {("cudaLaunchKernel", ms): n * count for ms, n in [(100, 1), (5, 10), (20, 1)]}
+    row, = gaps("trace.h5")
+    assert largest_cause() == ("host", "think", about(count * 50 * MS))
+    assert row["gpu_idle_ns"] == pytest.approx(count * 50 * MS, rel=0.1)
+    assert row["gpu_unknown_ns"] == about((count - 1) * 100 * MS)
+    assert row["gpu_busy_ns"] == about(count * 150 * MS + (count - 1) * 20 * MS)
+    assert is_complete() and "records stop" not in (row["note"] or "")
+
+
+@pytest.mark.parametrize("kill, status", [("none", 0), ("sigkill", -signal.SIGKILL)])
+def test_capture_is_complete_long_before_the_end(kill, status):
+    done = record("long_after", "-c", "cudaProfilerApi", "--kill", kill, status=status)
+    assert (done.stdout, done.stderr) == ("" if status else "done\n", "")
+    assert len(launches()) == 10 and is_complete()
+    assert stats("trace.h5", "capture_sum")[0]["lost"] == 0
+
+
+def test_delay_and_duration_amid_kernels():
+    record("killed_while_busy", "-y", "1.5", "-d", "1", status=-signal.SIGKILL)
+    row, = gaps("trace.h5")
+    assert row["gpu_busy_ns"] == about(1000 * MS) and row["gpu_idle_ns"] < 20 * MS
+    assert len(launches()) == pytest.approx(102, abs=3)
 
 
 def test_device_reset():

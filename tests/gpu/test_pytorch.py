@@ -23,9 +23,10 @@ def work(count):
 """
 
 
-def record(script, *launcher):
+def record(script, *launcher, flags=()):
     Path("script.py").write_text(PRELUDE + script)
-    return run("gtwrap", "-o", "run/%r", sys.executable, "-W", "ignore", *launcher, "script.py")
+    return run("gtwrap", "-o", "run/%r", *flags, sys.executable, "-W", "ignore", *launcher,
+               "script.py")
 
 
 def additions(trace):
@@ -67,3 +68,29 @@ def test_each_worker_of_torchrun_gets_a_trace():
     assert sorted(path.name for path in Path("run").iterdir()) == ["0.h5", "1.h5"]
     assert [row["rank"] for row in stats("run", "capture_sum")] == [0, 1]
     assert (additions("run/0.h5"), additions("run/1.h5")) == (10, 11)
+
+
+def test_profiler_api_in_one_worker_of_two():
+    record("""
+work(50)
+torch.cuda.profiler.start()
+work(100 + int(os.environ["RANK"]))
+torch.cuda.profiler.stop()
+work(50)""", "-m", "torch.distributed.run", "--master-addr", "127.0.0.1", "--nproc-per-node", "2",
+           flags=("--ranks", "1", "-c", "cudaProfilerApi"))
+    assert [path.name for path in Path("run").iterdir()] == ["1.h5"]
+    assert additions("run/1.h5") == 101
+
+
+def test_its_own_profiler_works_after_the_capture():
+    done = record("""
+torch.cuda.profiler.start()
+work(100)
+torch.cuda.profiler.stop()
+time.sleep(2)
+with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    work(20)
+print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))""",
+                  flags=("-c", "cudaProfilerApi"))
+    assert done.stdout == "20\n" and "gtwrap" not in done.stderr
+    assert additions("run/0.h5") == 100

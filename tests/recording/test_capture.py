@@ -1,9 +1,10 @@
 """When gtwrap captures: times, ranges and MPI_Pcontrol. The steps are those of steps.c."""
 import signal
+from pathlib import Path
 
 import pytest
 
-from recorded import Job, captures, labels, one_line, steps, timeline
+from recorded import Job, captures, files, labels, one_line, steps, timeline
 from tools import MPIRUN, MS, SECOND, gaps, run, stats
 from traces import File
 
@@ -68,8 +69,8 @@ def test_mpi_is_captured_within_the_range_alone():
         "--capture-range-end", "repeat:2", steps(), "init",
         *["barrier", "push=step", "barrier", "barrier", "pop", "sleep=200"] * 3, "finalize")
     assert calls(0) == calls(1) == {"MPI_Barrier": 4}
-    assert not any(row["mpi_unmatched_ns"] or row["lost"]
-                   for row in map(lambda a, b: {**a, **b}, gaps("run"), captures()))
+    assert [row["mpi_unmatched_ns"] for row in gaps("run")] == [0, 0]
+    assert [row["lost"] for row in captures()] == [0, 0]
     assert "capture was off for part" in gaps("run")[0]["note"]
     job = timeline()
     start, end = job.rows("ranks")[0].start_ns, job.rows("ranks")[0].end_ns
@@ -83,7 +84,7 @@ def test_range_in_one_process_steers_the_others():
     with Job("gtwrap", "-o", "run/t", "-c", "nvtx", "-p", "step", "sh", "-c", script + "; wait",
              steps()) as job:
         job.reached("on")
-        open("go", "w").close()
+        Path("go").touch()
         job.finish()
     assert calls() == {"MPI_Barrier": 1}
 
@@ -170,3 +171,16 @@ def test_domains(flags, expected):
     ("--max-size 5parsecs", "500M"), ("--max-size nan", "500M")])
 def test_mistakes(flags, word):
     one_line(run("gtwrap", *flags.split(), "true", status=2).stderr, word)
+
+
+def test_workers_of_a_launcher_have_captures_and_subsets_of_their_own():
+    Path("torchrun").write_text("""#!/bin/sh
+        for rank in 0 1 2; do
+            RANK=$rank LOCAL_RANK=$rank WORLD_SIZE=3 "$@" push=step mark=in$rank pop mark=after
+        done""")
+    Path("torchrun").chmod(0o755)
+    for ranks, expected in ("1-2", ["1.h5", "2.h5"]), ("local:0", ["0.h5"]), ("7", []):
+        run("gtwrap", "-o", f"{ranks}/%r", "--ranks", ranks, "-c", "nvtx", "-p", "step",
+            "./torchrun", steps(), "mark=before")
+        assert files(ranks) == expected
+    assert labels("1-2") == ["step", "in1", "step", "in2"]

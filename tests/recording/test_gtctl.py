@@ -49,8 +49,7 @@ def test_start_and_stop():
         assert job.finish().stderr == ""
     assert files("run") == ["0/t.h5", "1/t.h5"]
     assert labels() == ["b", "d"] * 2
-    assert [(row["call"], row["calls"], row["mpi_unmatched_ns"])
-            for row in stats("run", "mpi_wait_sum") if row["mpi_unmatched_ns"]] == []
+    assert {row["mpi_unmatched_ns"] for row in stats("run", "mpi_wait_sum")} == {0}
     assert [(row["call"], row["calls"]) for row in stats("run", "mpi_call_sum")] == [
         ("MPI_Barrier", 2)] * 2
 

@@ -5,6 +5,7 @@
 #include "wrap/collect/collect.h"
 
 #include "util/host.h"
+#include "util/ranks.h"
 #include "wrap/collect/capture.h"
 #include "wrap/collect/ring.h"
 #include "wrap/collect/socket.h"
@@ -48,7 +49,10 @@ static void forget_parent(void)
 static void read_settings(void)
 {
     const char *name = getenv(GT_ENV_SOCKET), *collectors = getenv(GT_ENV_COLLECTORS);
-    if (!name || !collectors)
+    bool is_left_out =
+        gt_worker_rank() >= 0 &&
+        !gt_ranks_include(getenv(GT_ENV_RANKS), gt_worker_rank(), gt_worker_local_rank());
+    if (!name || !collectors || is_left_out)
         return;
     snprintf(socket_name, sizeof socket_name, "%s", name);
     gt_config.collectors = (unsigned)strtoul(collectors, NULL, 10);
@@ -190,7 +194,7 @@ void gt_collector_failed(unsigned collector, const char *format, ...)
     va_start(args, format);
     vsnprintf(reason, sizeof reason, format, args);
     va_end(args);
-    if (collector != GT_COLLECT_MPI || gt_launcher_rank() <= 0)
+    if (collector != GT_COLLECT_MPI || getenv(GT_ENV_FIRST))
         dprintf(STDERR_FILENO, "gtwrap: %s is not recorded: %s\n",
                 collector == GT_COLLECT_MPI ? "MPI" : "CUDA", reason);
     gt_define(GT_RECORD_NOTE, 0, (int64_t[3]){collector}, reason);
