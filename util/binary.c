@@ -7,15 +7,25 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool inspect(const char *path, bool (*test)(int fd, const Elf64_Ehdr *header))
+/* -1 unless it is a 64-bit ELF file. */
+static int open_elf(const char *path, Elf64_Ehdr *header)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 ||
+        (gt_read_at(fd, header, sizeof *header, 0) &&
+         memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_ident[EI_CLASS] == ELFCLASS64))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static bool inspect(const char *path, bool (*test)(int fd, const Elf64_Ehdr *header))
+{
+    Elf64_Ehdr header;
+    int fd = open_elf(path, &header);
     if (fd < 0)
         return false;
-    Elf64_Ehdr header;
-    bool holds = gt_read_at(fd, &header, sizeof header, 0) &&
-                 memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                 header.e_ident[EI_CLASS] == ELFCLASS64 && test(fd, &header);
+    bool holds = test(fd, &header);
     close(fd);
     return holds;
 }
@@ -91,4 +101,35 @@ static bool holds_mpi(int fd, const Elf64_Ehdr *header)
 bool gt_binary_has_mpi(const char *path)
 {
     return inspect(path, holds_mpi);
+}
+
+static bool lists_symbol(int fd, const Elf64_Shdr *table, const Elf64_Shdr *names,
+                         const char *symbol)
+{
+    char name[64];
+    size_t size = strnlen(symbol, sizeof name - 1) + 1;
+    Elf64_Sym entry;
+    for (uint64_t at = 0;
+         at < table->sh_size && gt_read_at(fd, &entry, sizeof entry, table->sh_offset + at);
+         at += sizeof entry)
+        if (entry.st_shndx != SHN_UNDEF &&
+            gt_read_at(fd, name, size, names->sh_offset + entry.st_name) &&
+            memcmp(name, symbol, size) == 0)
+            return true;
+    return false;
+}
+
+bool gt_binary_defines(const char *path, const char *symbol)
+{
+    Elf64_Ehdr header;
+    int fd = open_elf(path, &header);
+    if (fd < 0)
+        return false;
+    bool found = false;
+    Elf64_Shdr table, names;
+    for (size_t i = 0; !found && read_section(fd, &header, i, &table); i++)
+        found = table.sh_type == SHT_DYNSYM && read_section(fd, &header, table.sh_link, &names) &&
+                lists_symbol(fd, &table, &names, symbol);
+    close(fd);
+    return found;
 }

@@ -20,7 +20,6 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 #define CORE_LIBRARY "libgtwrap.so"
 #define MPI_LIBRARY "libgtwrap-mpi.so"
 #define CUDA_LIBRARY "libgtwrap-cupti.so"
-#define WRITER "gtwriter"
 
 typedef struct {
     char text[PATH_MAX];
@@ -46,7 +45,7 @@ static bool find_folder(gt_launch *launch)
     memcpy(folder + strlen(folder), from_prefix, strlen(from_prefix) + 1);
     if (strchr(folder, ':'))
         return gt_fail("cannot preload from %s: move gtwrap to a path without a colon", folder);
-    const char *needed[] = {CORE_LIBRARY, MPI_LIBRARY, WRITER};
+    const char *needed[] = {CORE_LIBRARY, MPI_LIBRARY, GT_WRITER};
     for (size_t i = 0; i < sizeof needed / sizeof *needed; i++) {
         path file = path_of(launch, needed[i]);
         if (access(file.text, R_OK) != 0)
@@ -263,13 +262,13 @@ static _Noreturn void become_writer(const gt_launch *launch, pid_t program, int 
         words++;
     char **argv = calloc(1 + NUMBERS + words + 1, sizeof *argv);
     if (argv) {
-        argv[0] = WRITER;
+        argv[0] = GT_WRITER;
         for (size_t i = 0; i < NUMBERS; i++) {
             snprintf(texts[i], sizeof texts[i], "%lld", (long long)numbers[i]);
             argv[1 + i] = texts[i];
         }
         memcpy(argv + 1 + NUMBERS, launch->program, words * sizeof *argv);
-        execv(path_of(launch, WRITER).text, argv);
+        execv(path_of(launch, GT_WRITER).text, argv);
     }
     _exit(EXIT_NOT_FOUND);
 }

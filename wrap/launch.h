@@ -8,6 +8,8 @@
 #include <signal.h>
 #include <sys/types.h>
 
+#define GT_WRITER "gtwriter"
+
 typedef struct {
     char **program;
     const char *pattern;

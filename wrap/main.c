@@ -3,6 +3,9 @@
 #include "util/file.h"
 #include "util/message.h"
 #include "util/options.h"
+#include "wrap/check/check.h"
+#include "wrap/command_file.h"
+#include "wrap/nsys.h"
 #include "wrap/plan_options.h"
 #include "wrap/program.h"
 #include "wrap/subset.h"
@@ -16,12 +19,14 @@
 #include <unistd.h>
 
 static const char *output = "gtwrap-%h-%p", *force, *trace, *mpi_impl, *ranks, *variables;
+static const char *command_file, *check;
 
 static const gt_option options[] = {
     {"output", 'o', "PATTERN",
      "name of the trace (default gtwrap-%h-%p): %h host, %p the\n"
-     "program's pid, %r rank, %j job id, %q{VAR} a variable, %% a\n"
-     "percent sign; .h5 is added and folders are created",
+     "program's pid, %r rank, %j job id, %n the first free number,\n"
+     "%q{VAR} a variable, %% a percent sign; .h5 is added and\n"
+     "folders are created",
      &output, false},
     {"force-overwrite", 'f', NULL, "replace an existing file instead of taking a free name", &force,
      false},
@@ -36,18 +41,38 @@ static const gt_option options[] = {
      "openmpi or mpich: the ABI of an MPI library whose name gtwrap\n"
      "does not know",
      &mpi_impl, true},
+    {"command-file", 0, "FILE", "read options from FILE; the command line overrides them",
+     &command_file, false},
+    {"check", 0, NULL,
+     "say what would be recorded on this host, and how to mend the\n"
+     "rest; PROGRAM may be left out, and is not run",
+     &check, false},
     {0}};
 
-static const gt_command command = {
+static void check_value(const gt_option *option, const char *value)
+{
+    if (option->value == &variables)
+        gt_variables_check(value);
+    if (option->value == &command_file && command_file)
+        gt_usage_error("there can be only one --command-file; join the two");
+}
+
+static gt_command command = {
     .name = "gtwrap",
     .usage = "[profile] [OPTIONS] PROGRAM [ARGUMENTS...]",
     .summary = "Runs PROGRAM and records its MPI, CUDA and NVTX activity, one trace per rank.\n"
                "Input, output, signals and exit status are the program's own.",
-    .epilogue = "Examples:\n"
-                "  mpirun -n 4 gtwrap -o run/%h-%p ./app\n"
-                "  srun gtwrap profile -t cuda,mpi -f true -o run/%j/%r ./app\n",
+    .epilogue =
+        "Other flags of `nsys profile` are accepted; a warning names those that are ignored.\n"
+        "\n"
+        "Examples:\n"
+        "  mpirun -n 4 gtwrap -o run/%h-%p ./app\n"
+        "  srun gtwrap profile -t cuda,mpi -f true -o run/%j/%r ./app\n"
+        "  srun -N 2 gtwrap --check ./app\n",
     .tables = {options, gt_plan_options},
-    .stops_at_operand = true};
+    .stops_at_operand = true,
+    .takes_prefixes = true,
+    .check = check_value};
 
 static unsigned parse_collectors(const char *list)
 {
@@ -57,12 +82,40 @@ static unsigned parse_collectors(const char *list)
         char word[64];
         size_t length = strcspn(list, ",");
         snprintf(word, sizeof word, "%.*s", (int)length, list);
-        int choice = gt_option_choice("--trace", word, names);
-        collectors |= names[choice + 1] ? 1U << choice : 0;
+        /* Nsight Systems has two ways to get the same records. */
+        if (gt_option_is_among(word, "cuda-hw|cuda-sw"))
+            word[strlen("cuda")] = '\0';
+        if (!gt_nsys_take_trace(word)) {
+            int choice = gt_option_choice("--trace", word, names);
+            collectors |= names[choice + 1] ? 1U << choice : 0;
+        }
         more = list[length] == ',';
         list += length + more;
     }
     return collectors;
+}
+
+static void parse(int argc, char **argv, gt_launch *launch)
+{
+    command.tables[2] = gt_nsys_options();
+    gt_nsys_refuse_verb(argv[1]);
+    if (argc > 1 && strcmp(argv[1], "profile") == 0)
+        argc--, argv++;
+    int words = gt_options_parse(&command, argc, argv);
+    if (command_file)
+        gt_command_file_read(&command, command_file);
+    if (words)
+        gt_program_refuse_launcher(argv);
+    else if (!gt_option_is_on(check))
+        gt_usage_error("no program to run; see gtwrap --help");
+    gt_nsys_refuse_flags();
+    launch->program = argv;
+    launch->variables = variables;
+    launch->collectors = parse_collectors(trace ? trace : "cuda,nvtx,mpi");
+    gt_plan_check(launch->collectors);
+    launch->force = gt_option_is_on(force);
+    static const char *const abis[] = {"openmpi", "mpich", NULL};
+    launch->mpi_impl = mpi_impl ? abis[gt_option_choice("--mpi-impl", mpi_impl, abis)] : NULL;
 }
 
 /* Alone, we refuse to start. In a parallel job that would abort the other ranks, or leave them
@@ -80,48 +133,47 @@ static _Noreturn void give_up(const gt_launch *launch, gt_identity who, const ch
     exit(GT_EXIT_FAULT);
 }
 
+static void prepare_folder(const gt_launch *launch, gt_identity who, const char *stem)
+{
+    /* A folder that is named after the program's pid has to wait for the program. */
+    gt_expansion other;
+    gt_pattern_expand(launch->pattern, (gt_identity){0, who.rank, who.size}, &other);
+    size_t same = 0;
+    while (stem[same] && stem[same] == other.stem[same])
+        same++;
+    other.stem[same] = '\0';
+    if (strlen(basename(stem)) + strlen(".h5") > NAME_MAX)
+        give_up(launch, who, stem, ENAMETOOLONG);
+    if (!gt_prepare_folder_of(other.stem))
+        give_up(launch, who, stem, errno);
+}
+
 int main(int argc, char **argv)
 {
     gt_message_init(command.name);
-    if (argc > 1 && strcmp(argv[1], "profile") == 0)
-        argc--, argv++;
-    if (gt_options_parse(&command, argc, argv) == 0)
-        gt_usage_error("no program to run; see gtwrap --help");
     static gt_launch launch;
-    launch.program = argv;
-    launch.pattern = output;
-    launch.collectors = parse_collectors(trace ? trace : "cuda,nvtx,mpi");
-    gt_plan_check(launch.collectors);
-    launch.force = gt_option_is_on(force);
-    static const char *const abis[] = {"openmpi", "mpich", NULL};
-    launch.mpi_impl = mpi_impl ? abis[gt_option_choice("--mpi-impl", mpi_impl, abis)] : NULL;
-    gt_variables_check(variables);
-    launch.variables = variables;
-    gt_program_refuse_launcher(argv);
-
+    parse(argc, argv, &launch);
     gt_identity who = gt_guess_identity(getpid());
+    bool is_chosen = gt_subset_choose(&launch, ranks, who);
+    if (!is_chosen && gt_option_is_on(check))
+        return GT_EXIT_OK;
+    launch.pattern = is_chosen ? gt_pattern_number(output, who) : output;
     gt_expansion name;
-    if (!gt_pattern_expand(output, who, &name))
+    if (!gt_pattern_expand(launch.pattern, who, &name))
         gt_usage_error("bad pattern in -o '%s': %s", output, name.error);
+    if (launch.is_first)
+        gt_nsys_warn(gt_has_peers(who) && !(launch.collectors & GT_COLLECT_MPI));
+    if (gt_option_is_on(check))
+        return gt_check(&launch, who, name.stem);
+
     char program[PATH_MAX];
-    if (!gt_subset_choose(&launch, ranks, who) || !gt_program_find(&launch, program))
+    if (!is_chosen || !gt_program_find(&launch, program))
         gt_launch_directly(&launch);
     /* In any other program, the preloaded library looks for itself. */
     if (launch.collectors & GT_COLLECT_MPI && gt_binary_is_static(program) &&
         gt_binary_has_mpi(program))
         launch.mpi_note = GT_STATIC_MPI;
-    /* A folder that is named after the program's pid has to wait for the program. */
-    gt_expansion other;
-    gt_pattern_expand(output, (gt_identity){0, who.rank, who.size}, &other);
-    size_t same = 0;
-    while (name.stem[same] && name.stem[same] == other.stem[same])
-        same++;
-    other.stem[same] = '\0';
-    const char *slash = strrchr(name.stem, '/');
-    if (strlen(slash ? slash + 1 : name.stem) + strlen(".h5") > NAME_MAX)
-        give_up(&launch, who, name.stem, ENAMETOOLONG);
-    if (!gt_prepare_folder_of(other.stem))
-        give_up(&launch, who, name.stem, errno);
+    prepare_folder(&launch, who, name.stem);
     if (!gt_launch_prepare(&launch))
         give_up(&launch, who, NULL, 0);
     if (launch.cuda_note && launch.is_first && (trace || access("/dev/nvidiactl", F_OK) == 0))

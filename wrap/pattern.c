@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     gt_expansion *result;
@@ -72,10 +73,13 @@ static bool expand_code(expander *state, const char **at)
         return append(state, "%d", state->who.rank < 0 ? 0 : state->who.rank);
     case 'j':
         return append(state, "%s", *gt_launcher_job() ? gt_launcher_job() : "0");
+    case 'n':
+        return append(state, "1"); /* see gt_pattern_number */
     case 'q':
         return expand_variable(state, at);
     default:
-        return fail(state, "'%%%.1s' is not one of %%h, %%p, %%r, %%j, %%q{VAR} and %%%%", *at);
+        return fail(state, "'%%%.1s' is not one of %%h, %%p, %%r, %%j, %%n, %%q{VAR} and %%%%",
+                    *at);
     }
 }
 
@@ -96,4 +100,35 @@ bool gt_pattern_expand(const char *pattern, gt_identity who, gt_expansion *resul
         return fail(&state, "it has no file name; write, say, run/%%h-%%p");
     bool is_own = state.is_own || (state.has_host && state.has_local_rank);
     return !gt_has_peers(who) || is_own || append(&state, ".rank%d", who.rank);
+}
+
+/* False if there is no %n, or no room. */
+static bool put_number(const char *pattern, unsigned number, char result[PATH_MAX])
+{
+    bool found = false;
+    size_t used = 0;
+    for (const char *at = pattern; *at && used < PATH_MAX;) {
+        int length = at[0] == '%' && at[1] ? 2 : 1;
+        bool is_number = strncmp(at, "%n", 2) == 0;
+        used += (size_t)(is_number ? snprintf(result + used, PATH_MAX - used, "%u", number)
+                                   : snprintf(result + used, PATH_MAX - used, "%.*s", length, at));
+        found = found || is_number;
+        at += length;
+    }
+    return found && used < PATH_MAX;
+}
+
+const char *gt_pattern_number(const char *pattern, gt_identity who)
+{
+    static char numbered[PATH_MAX];
+    gt_expansion name;
+    for (unsigned number = 1;
+         put_number(pattern, number, numbered) && gt_pattern_expand(numbered, who, &name);
+         number++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s.h5", name.stem);
+        if (access(path, F_OK) != 0)
+            return numbered;
+    }
+    return pattern;
 }

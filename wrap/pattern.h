@@ -25,4 +25,8 @@ typedef struct {
  * completes the sentence "bad pattern: ...". */
 bool gt_pattern_expand(const char *pattern, gt_identity who, gt_expansion *result);
 
+/* The pattern with the lowest number for %n that gives a free name. That is settled once, since
+ * the name is then taken. The result is static. */
+const char *gt_pattern_number(const char *pattern, gt_identity who);
+
 #endif

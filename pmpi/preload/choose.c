@@ -55,59 +55,70 @@ static void define_names(void)
     }
 }
 
-static void install(const abi *chosen, const gt_library *library, gt_function *wrappers)
+#define REFUSE(choice, ...) snprintf((choice)->reason, sizeof(choice)->reason, __VA_ARGS__)
+
+static void install(const abi *chosen, const gt_library *library, gt_function *wrappers,
+                    gt_choice *choice)
 {
     char path[PATH_MAX];
     const char *self = gt_object_path(abis), *slash = strrchr(self, '/');
     snprintf(path, sizeof path, "%.*slibgtwrap-%s.so", slash ? (int)(slash - self) + 1 : 0, self,
              chosen->option);
     if (access(path, F_OK) != 0) {
-        gt_collector_failed(GT_COLLECT_MPI,
-                            "gtwrap was built without %s; install its headers and rebuild gtwrap",
-                            chosen->title);
+        REFUSE(choice, "gtwrap was built without %s; install its headers and rebuild gtwrap",
+               chosen->title);
         return;
     }
     void *backend = dlopen(path, RTLD_NOW);
     gt_backend_install *start =
         backend ? (gt_backend_install *)gt_symbol(backend, GT_BACKEND_INSTALL) : NULL;
     if (!start) {
-        gt_collector_failed(GT_COLLECT_MPI, "%s; rebuild gtwrap on this system", dlerror());
+        REFUSE(choice, "%s; rebuild gtwrap on this system", dlerror());
         return;
     }
     const char *missing = start(library, wrappers);
-    if (missing) {
-        gt_collector_failed(GT_COLLECT_MPI, "this %s lacks %s; use one with MPI 3.1 or newer",
-                            chosen->title, missing);
-        return;
-    }
-    define_names();
-    gt_collector_running(GT_COLLECT_MPI);
+    if (missing)
+        REFUSE(choice, "this %s lacks %s; use one with MPI 3.1 or newer", chosen->title, missing);
+    else
+        choice->title = chosen->title;
 }
 
-void gt_choose_backend(const gt_library *library, gt_function wrappers[GT_ID_COUNT])
+gt_choice gt_load_backend(const gt_library *library, const char *asked,
+                          gt_function wrappers[GT_ID_COUNT])
 {
     void *init = library->find_function("PMPI_Init");
     const char *path =
         gt_object_path(init ? init : (void *)library->next[GT_BY_MPI][GT_ID_MPI_Init]);
-    const char *asked = gt_config.mpi_impl;
     const abi *found = NULL;
     for (size_t i = 0; i < sizeof abis / sizeof *abis && init && !found; i++)
         found =
             gt_in_same_object(init, library->find_function(abis[i].signature)) ? &abis[i] : NULL;
 
+    gt_choice choice = {0};
     if (!found)
-        gt_collector_failed(GT_COLLECT_MPI,
-                            "%s has neither Open MPI's ABI nor MPICH's; link the program to an MPI "
-                            "that has, or leave MPI out with -t cuda,nvtx",
-                            path);
+        REFUSE(&choice,
+               "%s has neither Open MPI's ABI nor MPICH's; link the program to an MPI "
+               "that has, or leave MPI out with -t cuda,nvtx",
+               path);
     else if (*asked && strcmp(asked, found->option) != 0)
-        gt_collector_failed(GT_COLLECT_MPI, "%s is %s, not %s; leave out --mpi-impl", path,
-                            found->title, asked);
+        REFUSE(&choice, "%s is %s, not %s; leave out --mpi-impl", path, found->title, asked);
     else if (!*asked && !is_known_as(found, path))
-        gt_collector_failed(GT_COLLECT_MPI,
-                            "%s looks like %s, under a name that gtwrap does not know; if it has "
-                            "that ABI, add --mpi-impl %s",
-                            path, found->title, found->option);
+        REFUSE(&choice,
+               "%s looks like %s, under a name that gtwrap does not know; if it has "
+               "that ABI, add --mpi-impl %s",
+               path, found->title, found->option);
     else
-        install(found, library, wrappers);
+        install(found, library, wrappers, &choice);
+    return choice;
+}
+
+void gt_choose_backend(const gt_library *library, gt_function wrappers[GT_ID_COUNT])
+{
+    gt_choice choice = gt_load_backend(library, gt_config.mpi_impl, wrappers);
+    if (!choice.title) {
+        gt_collector_failed(GT_COLLECT_MPI, "%s", choice.reason);
+        return;
+    }
+    define_names();
+    gt_collector_running(GT_COLLECT_MPI);
 }

@@ -4,7 +4,16 @@
 
 #include "pmpi/backend.h"
 
-/* Fills in `wrappers`; or leaves them NULL, and says why MPI is not recorded. */
+typedef struct {
+    const char *title; /* of the ABI; NULL if the library cannot be recorded, for this reason: */
+    char reason[1024];
+} gt_choice;
+
+/* Fills in `wrappers`, or leaves them NULL. `asked` is --mpi-impl, or empty. */
+gt_choice gt_load_backend(const gt_library *library, const char *asked,
+                          gt_function wrappers[GT_ID_COUNT]);
+
+/* The same inside the program: starts the collector, or says why MPI is not recorded. */
 void gt_choose_backend(const gt_library *library, gt_function wrappers[GT_ID_COUNT]);
 
 #endif

@@ -97,6 +97,22 @@ def test_help_and_version():
     assert (done.stderr, files()) == ("", [])
 
 
+def test_help_keeps_its_columns():
+    lines = run("gtwrap", "--help").stdout.split("Options:\n")[1].split("\n\n")[0].splitlines()
+    for line in lines:
+        left = re.match(r"  (-.,|   ) --\S+( \S+)?", line)
+        rest = line[left.end() if left else 0:]
+        assert not rest or len(line) - len(rest.lstrip()) == 29, line
+
+
+def test_first_free_number():
+    Path("r2-%n.h5").write_text("precious")
+    for _ in range(2):
+        assert run("gtwrap", "-f", "-o", "r%n-%%n", "true").stderr == ""
+    assert files() == ["r1-%n.h5", "r2-%n.h5", "r3-%n.h5"]
+    assert Path("r2-%n.h5").read_text() == "precious"
+
+
 def test_options_after_the_program_are_its_own():
     assert run("gtwrap", "printf", "%s|", "--help", "-o", "").stdout == "--help|-o||"
 
@@ -105,7 +121,13 @@ def test_options_after_the_program_are_its_own():
     ((), 2, "no program"),
     (("--nonsense", "touch", "ran"), 2, "--nonsense"),
     (("-o",), 2, "needs a value"),
-    (("-t", "mpi,opengl", "touch", "ran"), 2, "opengl"),
+    (("-t", "mpi,cdua", "touch", "ran"), 2, "cdua"),
+    (("-e", "A=1", "-e", "HOME", "touch", "ran"), 2, "'HOME'"),
+    (("-e", "=1", "touch", "ran"), 2, "A=B"),
+    (("--cuda-um=true", "touch", "ran"), 2, "--cuda-um-cpu-page-faults or"),
+    (("--command-file", "absent", "touch", "ran"), 2, "absent"),
+    (("--command-file", ".", "touch", "ran"), 2, "Is a directory"),
+    (("--command-file", "/dev/zero", "touch", "ran"), 2, "no plain text"),
     (("--force-overwrite=maybe", "touch", "ran"), 2, "maybe"),
     (("-o", "run/%z", "touch", "ran"), 2, "%z"),
     (("-o", "run/x%", "touch", "ran"), 2, "bad pattern"),

@@ -204,7 +204,8 @@ def test_child_that_closes_all_descriptors():
     (("mpiexec.hydra",), "mpiexec.hydra"), (("srun",), "srun"), (("aprun",), "aprun"),
     (("jsrun",), "jsrun"), (("timeout", "-k", "5", "1h", "env", "A=1", "srun"), "srun")])
 def test_wrong_way_round(words, name):
-    done = run("gtwrap", "-o", "run/t", *words, "./app", status=2, env=dict(PATH=str(BUILD / "bin")))
+    done = run("gtwrap", "-o", "run/t", *words, "./app", status=2,
+               env=dict(PATH=str(BUILD / "bin")))
     one_line(done.stderr, f"{name} [ITS OPTIONS] gtwrap")
     assert os.listdir() == []
 
