@@ -118,7 +118,7 @@ static char *check_folder(gt_report *report, const char *topic, const char *fold
 static void check_tmpdir(gt_report *report)
 {
     for (const gt_option *option = gt_plan_options; option->name; option++)
-        if (strcmp(option->name, "tmpdir") == 0 && *option->value) {
+        if (strcmp(option->name, "tmpdir") == 0 && *option->value && **option->value) {
             char *scratch = check_folder(report, "tmpdir", *option->value, "--tmpdir");
             remove_scratch(scratch);
             free(scratch);
