@@ -103,7 +103,7 @@ def test_subset_of_a_job():
 
 
 def test_rank_left_out_is_the_program_itself():
-    show = ("sh", "-c", "echo $PPID; env | grep -v ^_= | sort; ls /proc/self/fd")
+    show = ("sh", "-c", "echo $PPID; env | grep -v -e ^_= -e libasan | sort; ls /proc/self/fd")
     done = run("gtwrap", "--ranks", "0-4,6", "-e", "A=1", "-o", "run/t", *show, env=texts(STEP))
     assert done.stdout == run(*show, env=texts(dict(STEP, A=1))).stdout
     assert (done.stderr, os.listdir()) == ("", [])
@@ -162,12 +162,14 @@ def test_list_is_handed_on_to_workers(words, is_for_workers):
 
 
 @pytest.mark.parametrize("outer", [{}, OUTER])
-def test_workers_get_a_trace_each(outer):
+@pytest.mark.parametrize("flags, ranks", [((), [2, 3]), (("--ranks", "local:1"), [3])])
+def test_workers_get_a_trace_each(outer, flags, ranks):
     Path("torchrun").write_text("for r in 2 3; do\n RANK=$r LOCAL_RANK=$((r - 2)) WORLD_SIZE=4 "
                                 'TORCHELASTIC_RUN_ID=none "$@" >pids.$r &\ndone; wait\n')
-    run("gtwrap", "-o", "run/%r", "sh", "torchrun", nvtx_program(), "forks", env=texts(outer))
-    assert files("run") == ["2.h5", "3.h5"]
-    for rank in (2, 3):
+    run("gtwrap", *flags, "-o", "run/%r", "sh", "torchrun", nvtx_program(), "forks",
+        env=texts(outer))
+    assert files("run") == [f"{rank}.h5" for rank in ranks]
+    for rank in ranks:
         trace = File(f"run/{rank}.h5")
         assert (trace.attrs["rank"], trace.attrs["size"]) == (rank, 4)
         assert {row.pid for row in trace.rows("threads")} == set(
