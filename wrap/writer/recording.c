@@ -2,6 +2,7 @@
 
 #include "trace/source.h"
 #include "util/file.h"
+#include "util/ranks.h"
 #include "wrap/writer/naming.h"
 
 #include <dlfcn.h>
@@ -277,7 +278,7 @@ char *gt_recording_seal(gt_recording *recording, void (*progress)(void))
     if (is_whole && is_sealed && recording->lost)
         gt_say("%s is incomplete (lost records: %llu); reports show that time as unknown",
                recording->path, (unsigned long long)recording->lost);
-    if (is_whole && recording->capture.first_ns == GT_NEVER && recording->who.rank <= 0)
+    if (is_whole && recording->capture.first_ns == GT_NEVER && getenv(GT_ENV_FIRST))
         gt_say("nothing was captured in %s: %s", recording->path,
                gt_capture_why_never(&recording->capture));
     char *path = recording->path;
