@@ -22,16 +22,11 @@ const gt_option gt_query_options[] = {
 
 static void parse_ranks(gt_query *query)
 {
-    char *copy = gt_strdup(ranks), *rest = copy;
-    for (char *item; (item = strsep(&rest, ","));) {
-        const char *first = strsep(&item, "-");
-        gt_rank_run chosen;
-        if (!gt_parse_count(first, &chosen.first) ||
-            !gt_parse_count(item ? item : first, &chosen.last) || chosen.last < chosen.first)
-            gt_usage_error("--ranks takes a list such as 0,4-7, not '%s'", ranks);
-        gt_push(&query->chosen, chosen);
-    }
-    free(copy);
+    if (!gt_ranks_are_valid(ranks) || gt_ranks_are_local(ranks))
+        gt_usage_error("--ranks takes a list such as 0,4-7, not '%s'", ranks);
+    const char *rest = ranks;
+    for (gt_rank_span span; gt_ranks_next(&rest, &span);)
+        gt_push(&query->chosen, span);
 }
 
 static int64_t parse_time(const char *option, const char *text, int64_t if_absent)

@@ -6,20 +6,17 @@
 #include "trace/source.h"
 #include "util/number.h"
 #include "util/options.h"
-
-typedef struct {
-    int64_t first, last;
-} gt_rank_run;
+#include "util/ranks.h"
 
 typedef struct {
     gt_source *timeline;
     gt_style style;
     gt_rank_row *ranks; /* all that were recorded */
     size_t rank_count;
-    GT_VECTOR(gt_rank_run) chosen; /* --ranks; empty for all */
-    gt_interval limits;            /* --from and --to */
-    uint32_t range;                /* --range as a string number, or 0 */
-    bool is_narrowed;              /* by any of those three */
+    GT_VECTOR(gt_rank_span) chosen; /* --ranks; empty for all */
+    gt_interval limits;             /* --from and --to */
+    uint32_t range;                 /* --range as a string number, or 0 */
+    bool is_narrowed;               /* by any of those three */
 } gt_query;
 
 /* -f, --ranks, --from, --to, --range and --job. */

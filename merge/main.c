@@ -6,7 +6,6 @@
 #include "util/options.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -71,18 +70,8 @@ static bool may_replace(const char *path)
 
 static bool copy_timeline(const char *from, const char *draft, const char *name)
 {
-    int in = open(from, O_RDONLY | O_CLOEXEC),
-        out = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    char buffer[1 << 16];
-    ssize_t got = in < 0 || out < 0 ? -1 : 1;
-    for (uint64_t done = 0; got > 0 && (got = read(in, buffer, sizeof buffer)) > 0;
-         done += (uint64_t)got)
-        got = gt_write_at(out, buffer, (size_t)got, done) ? got : -1;
-    if (in >= 0)
-        close(in);
-    if ((out >= 0 && close(out) != 0) || got < 0)
-        return gt_fail("cannot copy %s to %s: %s", from, name, strerror(errno));
-    return true;
+    return gt_copy_file(from, draft, NULL) ||
+           gt_fail("cannot copy %s to %s: %s", from, name, strerror(errno));
 }
 
 /* The timeline gets its name only once it is whole. */

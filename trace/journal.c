@@ -35,7 +35,15 @@ bool gt_journal_create(gt_journal_writer *writer, const char *path)
     gt_facts_clear(&facts);
     if (!written)
         return false;
-    *writer = (gt_journal_writer){open(path, O_WRONLY | O_CLOEXEC), JOURNAL_OFFSET};
+    *writer = (gt_journal_writer){-1, JOURNAL_OFFSET};
+    return gt_journal_continue(writer, path);
+}
+
+bool gt_journal_continue(gt_journal_writer *writer, const char *path)
+{
+    if (writer->fd >= 0)
+        close(writer->fd);
+    writer->fd = open(path, O_WRONLY | O_CLOEXEC);
     if (writer->fd < 0)
         return false;
     /* Tells readers that we are alive. Where there are no locks they go by the file's age. */

@@ -16,6 +16,9 @@ typedef struct {
 
 bool gt_journal_create(gt_journal_writer *writer, const char *path);
 
+/* Goes on in a copy of all that has been written. */
+bool gt_journal_continue(gt_journal_writer *writer, const char *path);
+
 /* A block of fewer than GT_BLOCK_ROWS continues the table's unfinished block. The full block,
  * when it comes, replaces those pieces. */
 bool gt_journal_put_block(gt_journal_writer *writer, const gt_block *block);

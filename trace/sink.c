@@ -151,6 +151,11 @@ bool gt_sink_nears_limit(const gt_sink *sink)
     return sink->limit && sink->journal.size + sink->uncommitted > sink->limit;
 }
 
+void gt_sink_continue(gt_sink *sink, const char *path)
+{
+    note(sink, gt_journal_continue(&sink->journal, path));
+}
+
 bool gt_sink_commit(gt_sink *sink)
 {
     sink->uncommitted = 0;

@@ -34,6 +34,9 @@ enum { GT_SINK_FULL = EMSGSIZE };
 void gt_sink_limit(gt_sink *sink, uint64_t bytes);
 bool gt_sink_nears_limit(const gt_sink *sink);
 
+/* Traces only: goes on in a copy of the file. */
+void gt_sink_continue(gt_sink *sink, const char *path);
+
 /* Traces only: makes everything given so far survive a kill. */
 bool gt_sink_commit(gt_sink *sink);
 

@@ -9,4 +9,5 @@ install(TARGETS gtwrap DESTINATION bin)
 
 add_subdirectory(check)
 add_subdirectory(collect)
+add_subdirectory(ctl)
 add_subdirectory(writer)

@@ -237,11 +237,19 @@ void gt_release_descriptors(const int *kept, size_t count)
     closedir(open_files);
 }
 
+/* Hydra, MPICH's launcher, kills each rank's process group the moment one rank dies or aborts. */
+bool gt_writer_leaves_group(void)
+{
+    return getenv("PMI_FD") || getenv("PMI_PORT");
+}
+
 /* Its command line has the program's words but not "gtwrap", so that `pkill -f` hits the writer
  * just when it hits the program: see witness.h. */
 static _Noreturn void become_writer(const gt_launch *launch, pid_t program, int control,
                                     int witness)
 {
+    if (gt_writer_leaves_group())
+        setpgid(0, 0);
     dup2(launch->listener, GT_FD_LISTEN);
     dup2(control, GT_FD_CONTROL);
     dup2(witness, GT_FD_WITNESS);
@@ -250,6 +258,7 @@ static _Noreturn void become_writer(const gt_launch *launch, pid_t program, int 
     if (!await_gate(GT_FD_CONTROL))
         _exit(GT_EXIT_FAULT);
     set_shared_variables(launch);
+    set_or_clear(GT_ENV_SUBSET, launch->subset);
     setenv(GT_ENV_OUTPUT, launch->pattern, 1);
     setenv(GT_ENV_CUDA_NOTE, launch->cuda_note ? launch->cuda_note : "", 1);
     setenv(GT_ENV_MPI_NOTE, launch->mpi_note ? launch->mpi_note : "", 1);

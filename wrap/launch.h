@@ -15,6 +15,7 @@ typedef struct {
     const char *pattern;
     const char *variables;    /* as -e has them, or NULL */
     const char *worker_ranks; /* --ranks if the program's workers are to obey it, else NULL */
+    const char *subset;       /* --ranks, or NULL */
     bool is_first;            /* of the recorded ranks, and so says what is true of all */
     unsigned collectors;
     bool force;
@@ -50,5 +51,8 @@ pid_t gt_launch_witness(int *witness, gt_standing standing);
 
 /* Lets go of the job's input and output, so that their other ends see the program close them. */
 void gt_release_descriptors(const int *kept, size_t count);
+
+/* Such a writer misses the group's signals, and so cannot be their witness. */
+bool gt_writer_leaves_group(void);
 
 #endif

@@ -194,9 +194,9 @@ void gt_supervise(gt_launch *launch)
     state.writer = gt_launch_writer(launch, state.program, &state.control, &state.witness);
     if (state.writer < 0)
         gt_say("cannot start the writer: %s; the program runs unrecorded", strerror(errno));
-    gt_launch_release(launch, gate, state.control, state.program, state.writer);
-    if (state.writer < 0)
+    if (state.writer < 0 || gt_writer_leaves_group())
         replace_witness(&state);
+    gt_launch_release(launch, gate, state.control, state.program, state.writer);
     gt_release_descriptors((int[]){state.control, state.witness}, 2);
 
     watch_program(&state, &all);

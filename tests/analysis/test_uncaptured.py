@@ -37,8 +37,8 @@ def test_window_is_cut_to_the_capture_and_its_gaps_are_unknown():
     assert split(first) == [800, 50 + 40 + 150, 130 + 50, 380]
     assert first["note"].startswith("capture was off") and "records stop" not in first["note"]
     assert split(second) == [900, 340, 560, 0]
-    assert [(row["range"], row["idle_ns"]) for row in gaps("run", "--by", "cause", "--ranks", 0)] == [
-        ("main", 180)]
+    cause, = gaps("run", "--by", "cause", "--ranks", 0)
+    assert (cause["range"], cause["idle_ns"]) == ("main", 180)
     text = " ".join(run("gtgaps", "run", "--ranks", 0).stdout.split())
     assert "Of the time that is known, 43% was idle" in text
 

@@ -152,7 +152,8 @@ def test_memory_is_bounded_behind_a_kernel_that_never_ends():
 def test_capture_ranges(trigger, end, count):
     assert record("ranges", *trigger.split(), "--capture-range-end", end).stderr == ""
     lengths = Counter((call, round(work["duration_ns"] / MS)) for call, work in launches())
-    assert lengths == {("cudaLaunchKernel", ms): n * count for ms, n in [(100, 1), (5, 10), (20, 1)]}
+    assert lengths == {("cudaLaunchKernel", ms): n * count
+                       for ms, n in [(100, 1), (5, 10), (20, 1)]}
     row, = gaps("trace.h5")
     assert largest_cause() == ("host", "think", about(count * 50 * MS))
     assert row["gpu_idle_ns"] == pytest.approx(count * 50 * MS, rel=0.1)

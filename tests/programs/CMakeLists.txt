@@ -17,7 +17,8 @@ endforeach()
 # The tests build these for each MPI, through tests/mpis.py. Here they get warnings and clang-tidy.
 add_library(built_by_tests OBJECT languages.c mpi_by_handle.c mpi_collectives.c mpi_comms.c
             mpi_connect.c mpi_files.c mpi_four.c mpi_messages.c mpi_plug_in.c mpi_script.c
-            mpi_sessions.c mpi_windows.c pmpi_tool.c)
+            mpi_sessions.c mpi_windows.c pmpi_tool.c kill_in_step.c mpi_batch.c mpi_deaths.c
+            pause_open.c)
 target_compile_definitions(built_by_tests PRIVATE _GNU_SOURCE BOTH_NAMES)
 target_link_libraries(built_by_tests PRIVATE MPI::MPI_C)
 find_path(GT_PARALLEL_HDF5_DIR hdf5/openmpi/hdf5.h)
@@ -45,4 +46,6 @@ if(GT_NVTX_INCLUDE_DIR)
     gt_test_program(${name} MPI::MPI_C)
     target_include_directories(${name} SYSTEM PRIVATE "${GT_NVTX_INCLUDE_DIR}")
   endforeach()
+  target_sources(built_by_tests PRIVATE numbered_marks.c)
+  target_include_directories(built_by_tests SYSTEM PRIVATE "${GT_NVTX_INCLUDE_DIR}")
 endif()

@@ -184,3 +184,4 @@ def test_workers_of_a_launcher_have_captures_and_subsets_of_their_own():
             "./torchrun", steps(), "mark=before")
         assert files(ranks) == expected
     assert labels("1-2") == ["step", "in1", "step", "in2"]
+    assert File("1-2/1.h5").attrs["subset"] == "1-2"

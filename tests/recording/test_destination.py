@@ -38,6 +38,19 @@ def test_trace_grows_in_tmpdir_and_is_moved_after_a_crash():
     assert labels("run/t.1.h5") == ["a"] and File("run/t.1.h5").attrs["ended"] == "signal 9"
 
 
+def test_trace_leaves_tmpdir_at_a_sigterm_that_the_program_outlives():
+    Path("local").mkdir()
+    mount = "mount -t tmpfs none local"
+    with Job(*unshare("--mount", trying=mount.split()), "sh", "-c",
+             f'{mount} && trap "" TERM && exec "$@"', "sh", "gtwrap", "-o", "run/t", "--tmpdir",
+             "local", steps(), "mark=a", "reach=up", "await=go", "mark=b") as job:
+        os.kill(job.reached("up").gtwrap, signal.SIGTERM)
+        until(lambda: files("run") == ["t.h5"] and captures()[0]["ended"] == "running", "the move")
+        Path("go").touch()
+        assert job.finish().stderr == ""
+    assert labels() == ["a", "b"]
+
+
 def test_tmpdir_on_another_file_system():
     Path("local").mkdir()
     mount = "mount -t tmpfs none local"

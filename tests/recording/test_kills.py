@@ -42,7 +42,6 @@ def test_traces_are_whole_when_a_program_dies(ending, ended, open_call):
     assert (row["ended"], row["lost"], row["open_call"]) == (ended, 0, open_call)
 
 
-@pytest.mark.xfail(reason="Hydra kills the writers with the rest of each rank's process group")
 @pytest.mark.parametrize("ending", ["segv", "abort"])
 def test_traces_are_whole_although_hydra_kills_at_once(ending):
     assert die("mpich", ending)["lost"] == 0

@@ -13,8 +13,8 @@ from traces import FOLD, File
 
 PAGE = (ROOT / "docs" / "format.md").read_text()
 SECRET = "kept-out-of-every-trace"
-# What only a job with a GPU, or with a fault in a collector, has.
-RARE_ATTRIBUTES = {"cuda_note", "mpi_note", "gpu_complete"}
+# What only a job with a GPU, or with a fault in a collector or a file, has.
+RARE_ATTRIBUTES = {"cuda_note", "mpi_note", "gpu_complete", "gpu_known_ns", "left_out"}
 
 
 def section(title):
@@ -57,6 +57,8 @@ def real(tmp_path_factory):
         record(2, EXAMPLES / "jacobi-host", "--size", 64, "--steps", 5, folder="jacobi")
         if (PROGRAMS / "nvtx_events").exists():
             run("gtwrap", "-o", "nvtx/0", PROGRAMS / "nvtx_events", "across_threads")
+            run("gtwrap", "-o", "paused/0", "--ranks", 0, PROGRAMS / "steps", "init", "pcontrol=0",
+                "pcontrol=1", "finalize")
         with Job.of_ranks(2, Stream.PROGRAM, "blocking", "finalize") as job:
             writer = job.reached("stage1").writer()
             job.stop(writer)
@@ -137,8 +139,7 @@ def test_flipped_byte_is_refused(real, name, column):
     data = bytearray((real["folder"] / name).read_bytes())
     data[chunk.byte_offset + chunk.size // 2] ^= 0x10
     Path("flipped.h5").write_bytes(data)
-    others = [real["folder"] / "messages/1.h5"] if "/" in name else []
-    done = run("gtgaps", "flipped.h5", *others, "-f", "csv", status=1)
+    done = run("gtgaps", "flipped.h5", "-f", "csv", status=1)
     one_line(done.stderr, "flipped.h5", command="gtgaps")
     assert done.stdout == ""
 

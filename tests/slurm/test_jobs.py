@@ -184,9 +184,7 @@ def test_tmpdir_of_a_job_that_is_killed_whole(slurm):
     job = submit_to_local_disks(slurm, "stubborn")
     slurm.run("scancel", job.id)
     output = job.finish("CANCELLED", None)
-    assert open_calls(output)[0] == hung("running")[0]
-    slurm.run("bash", "-c", re.search(r"to fetch them: (.*)", output)[1])
-    assert left_on_disk(slurm, job) == []
+    assert open_calls(output) == hung("running") and left_on_disk(slurm, job) == []
     assert open_calls(run("gtstats", "-r", "capture_sum", job.traces).stdout) == hung("cut short")
     check_wait(job.traces, 2)
 

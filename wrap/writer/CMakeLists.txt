@@ -7,5 +7,3 @@ add_executable(gtwriter main.c)
 target_link_libraries(gtwriter PRIVATE gt_writer)
 set_target_properties(gtwriter PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 install(TARGETS gtwriter DESTINATION ${GT_PRIVATE_DIR})
-
-add_subdirectory(../ctl ../ctl)

@@ -184,6 +184,19 @@ static bool wait_for_work(unsigned fullest)
            watched[0].revents;
 }
 
+static void show_progress(void)
+{
+    send(GT_FD_CONTROL, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+/* A SIGKILL may follow, and then the node's disk is out of reach. */
+static void leave_tmpdir_after_sigterm(void)
+{
+    static size_t moved;
+    for (; run.tmpdir && moved < recordings.count && gt_witness_knows_of_sigterm(); moved++)
+        gt_recording_move_home(recordings.items[moved], show_progress);
+}
+
 /* A shell script that is signalled leaves its children running. */
 static void signal_program(pid_t program)
 {
@@ -199,6 +212,7 @@ static void record_until_end(pid_t program)
     gt_schedule schedule = gt_schedule_begin(&run, &recordings);
     for (int64_t now_ns = 0; !wait_for_work(drain(&now_ns));) {
         gt_schedule_switch(&schedule, now_ns);
+        leave_tmpdir_after_sigterm();
         if (!gt_schedule_wants_commit(&schedule, now_ns))
             continue;
         commit(NULL);
@@ -206,11 +220,6 @@ static void record_until_end(pid_t program)
             signal_program(program);
     }
     gt_schedule_end(&schedule);
-}
-
-static void show_progress(void)
-{
-    send(GT_FD_CONTROL, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 static void finish(void)

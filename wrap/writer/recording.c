@@ -43,6 +43,9 @@ static void describe(const gt_recording *recording)
     gt_sink_set_number(sink, "start_ns", run->start_ns);
     set_collectors(sink, "requested", run->collectors);
     set_collectors(sink, "collectors", 0);
+    const char *subset = getenv(GT_ENV_SUBSET);
+    if (subset)
+        gt_sink_set_text(sink, "subset", subset);
     if (*run->cuda_note)
         gt_sink_set_text(sink, "cuda_note", run->cuda_note);
     if (*run->mpi_note)
@@ -241,8 +244,10 @@ void gt_recording_commit(gt_recording *recording, int64_t now_ns)
     gt_capture_order(&recording->capture, GT_OFF_OVER, true, recording->run->cycles);
 }
 
-static void bring_home(gt_recording *recording, void (*progress)(void))
+void gt_recording_move_home(gt_recording *recording, void (*progress)(void))
 {
+    if (!recording->path || !recording->local)
+        return;
     char *path = gt_move_home(recording->path, recording->stem, recording->who.rank,
                               recording->run->force, progress);
     if (!path) {
@@ -252,6 +257,9 @@ static void bring_home(gt_recording *recording, void (*progress)(void))
     }
     free(recording->path);
     recording->path = path;
+    leave_local_folder(recording);
+    if (recording->sink)
+        gt_sink_continue(recording->sink, path);
 }
 
 static void free_recording(gt_recording *recording)
@@ -273,8 +281,7 @@ char *gt_recording_seal(gt_recording *recording, void (*progress)(void))
     gt_message_mute(!is_whole);
     bool is_sealed = recording->path && gt_seal(recording->path, progress);
     gt_message_mute(false);
-    if (recording->path && recording->local)
-        bring_home(recording, progress);
+    gt_recording_move_home(recording, progress);
     if (is_whole && is_sealed && recording->lost)
         gt_say("%s is incomplete (lost records: %llu); reports show that time as unknown",
                recording->path, (unsigned long long)recording->lost);

@@ -56,6 +56,9 @@ uint32_t gt_recording_demangle(gt_recording *recording, uint32_t number, const c
 /* Everything up to `now_ns` has been added. */
 void gt_recording_commit(gt_recording *recording, int64_t now_ns);
 
+/* Moves the trace from --tmpdir to its name, if it is still there. Writing can go on. */
+void gt_recording_move_home(gt_recording *recording, void (*progress)(void));
+
 /* After the last commit. These free the recording. Sealing returns where the trace is, or NULL;
  * the caller frees that. */
 char *gt_recording_seal(gt_recording *recording, void (*progress)(void));
