@@ -10,62 +10,96 @@ static void move_group(gt_clocks *clocks, size_t group, int64_t step_ns)
             clocks->items[c].curve.items[k].shift_ns += step_ns;
 }
 
-/* Each side gives half, unless the other may not move: clock 0 and group 0 are fixed. A group
- * moves as a whole, and within one the first clock stays. */
+/* Traffic between groups goes round in no circle, so there is room for them all if those from which
+ * it leads to clock 0 only ever move back, and the others forward. */
+static void mend_across(gt_clocks *clocks, const gt_precedence *broken, int64_t need_ns)
+{
+    const gt_clock *before = &clocks->items[broken->before], *after = &clocks->items[broken->after];
+    if (after->is_upstream)
+        move_group(clocks, before->group, -need_ns);
+    else
+        move_group(clocks, after->group, need_ns);
+}
+
+/* The drift may have changed between two knots, where no straight line can follow it. Exact steps
+ * only creep towards a solution, as each undoes a little of the last. */
+static void bend(gt_curve *curve, int64_t local_ns, int64_t step_ns)
+{
+    if (!step_ns)
+        return;
+    gt_curve_add_joint(curve, local_ns, llabs(step_ns * 3 / 2));
+    gt_curve_move(curve, local_ns, step_ns * 3 / 2);
+}
+
+/* Each side gives half, but the first clock of the group stays. */
+static void mend_within(gt_clocks *clocks, const gt_precedence *broken, int64_t need_ns)
+{
+    gt_clock *before = &clocks->items[broken->before], *after = &clocks->items[broken->after];
+    int64_t back_ns = before->group == broken->before ? 0
+                      : after->group == broken->after ? need_ns
+                                                      : need_ns / 2;
+    bend(&before->curve, broken->before_ns, -back_ns);
+    bend(&after->curve, broken->after_ns, need_ns - back_ns);
+}
+
 static void mend(gt_clocks *clocks, const gt_precedence *broken, int64_t need_ns)
 {
-    gt_clock *before = &clocks->items[broken->before], *after = &clocks->items[broken->after];
-    bool is_across = before->group != after->group;
-    bool before_is_fixed = before->group == (is_across ? 0 : broken->before);
-    bool after_is_fixed = after->group == (is_across ? 0 : broken->after);
-    int64_t back_ns = before_is_fixed ? 0 : after_is_fixed ? need_ns : need_ns / 2;
-    if (is_across) {
-        move_group(clocks, before->group, -back_ns);
-        move_group(clocks, after->group, need_ns - back_ns);
-    } else {
-        /* Exact steps only creep towards a solution, as each undoes a little of the last. */
-        gt_curve_move(&before->curve, broken->before_ns, -back_ns * 3 / 2);
-        gt_curve_move(&after->curve, broken->after_ns, (need_ns - back_ns) * 3 / 2);
-    }
+    if (clocks->items[broken->before].group != clocks->items[broken->after].group)
+        mend_across(clocks, broken, need_ns);
+    else
+        mend_within(clocks, broken, need_ns);
 }
 
-/* The drift may have changed between two knots, where no straight line can follow it. */
-static void add_joints(gt_clocks *clocks, const gt_precedence *broken, int64_t need_ns)
+static void distrust(gt_clocks *clocks, const gt_precedence *broken, int64_t need_ns)
 {
-    gt_clock *before = &clocks->items[broken->before], *after = &clocks->items[broken->after];
-    if (before->group != after->group)
-        return;
-    if (before->group != broken->before)
-        gt_curve_add_joint(&before->curve, broken->before_ns, need_ns);
-    if (after->group != broken->after)
-        gt_curve_add_joint(&after->curve, broken->after_ns, need_ns);
+    (void)need_ns;
+    if (broken->before)
+        clocks->items[broken->before].error_ns = GT_UNKNOWN;
+    if (broken->after)
+        clocks->items[broken->after].error_ns = GT_UNKNOWN;
 }
 
-typedef enum { ADD_JOINTS, MEND, DISTRUST } action;
+typedef void action(gt_clocks *clocks, const gt_precedence *broken, int64_t need_ns);
 
-/* Returns how many of the selected precedences were broken. */
-static size_t sweep(gt_clocks *clocks, const gt_links *links, action what)
+/* Gives whether any of a link's selected precedences was broken. */
+static bool visit_broken(gt_clocks *clocks, const gt_link *link, action *act)
 {
-    size_t broken = 0;
-    for (size_t i = 0; i < links->list.count; i++) {
-        const gt_link *link = &links->list.items[i];
-        for (size_t b = 0; b < 2 * link->bin_count && !link->is_contradictory; b++) {
-            const gt_bin *bin = &link->bins[b];
-            int64_t slack_ns = bin->slack_ns == GT_NEVER ? 0 : gt_slack(clocks, &bin->precedence);
-            if (slack_ns >= 0)
-                continue;
-            broken++;
-            if (what == ADD_JOINTS)
-                add_joints(clocks, &bin->precedence, -slack_ns);
-            if (what == MEND)
-                mend(clocks, &bin->precedence, MARGIN_NS - slack_ns);
-            if (what == DISTRUST)
-                clocks->items[link->high].error_ns = GT_UNKNOWN;
-            if (what == DISTRUST && link->low)
-                clocks->items[link->low].error_ns = GT_UNKNOWN;
+    bool found = false;
+    for (size_t b = 0; b < 2 * link->bin_count && !link->is_contradictory; b++) {
+        const gt_bin *bin = &link->bins[b];
+        int64_t slack_ns = bin->slack_ns == GT_NEVER ? 0 : gt_slack(clocks, &bin->precedence);
+        if (slack_ns < 0) {
+            act(clocks, &bin->precedence, MARGIN_NS - slack_ns);
+            found = true;
         }
     }
-    return broken;
+    return found;
+}
+
+static bool visit_all_broken(gt_clocks *clocks, const gt_links *links, action *act)
+{
+    bool found = false;
+    for (size_t i = 0; i < links->list.count; i++)
+        found = visit_broken(clocks, &links->list.items[i], act) || found;
+    return found;
+}
+
+/* A sweep passes over links within a group whose clocks have not moved since the last. Gives
+ * whether there was anything to mend. */
+static bool mend_all(gt_clocks *clocks, const gt_links *links)
+{
+    int *due_until = gt_alloc(clocks->count, sizeof *due_until);
+    int last = 0;
+    for (int sweep = 0; sweep <= last && sweep < SWEEPS; sweep++)
+        for (size_t i = 0; i < links->list.count; i++) {
+            const gt_link *link = &links->list.items[i];
+            bool is_due = due_until[link->low] >= sweep || due_until[link->high] >= sweep ||
+                          clocks->items[link->low].group != clocks->items[link->high].group;
+            if (is_due && visit_broken(clocks, link, mend))
+                last = due_until[link->low] = due_until[link->high] = sweep + 1;
+        }
+    free(due_until);
+    return last > 0;
 }
 
 static gt_curve *copy_curves(const gt_clocks *clocks)
@@ -91,22 +125,18 @@ static void widen_errors(gt_clocks *clocks, const gt_curve *fitted)
                 group_moves[c] = move_ns;
             furthest_ns = gt_max(furthest_ns, llabs(move_ns - group_moves[clock->group]));
         }
-        clock->error_ns += furthest_ns;
+        if (clock->error_ns >= 0)
+            clock->error_ns += furthest_ns;
     }
     free(group_moves);
 }
 
-/* A link is fitted against an estimate, whose error can make sound traffic look contradictory. */
-static void excuse_links(const gt_clocks *clocks, gt_links *links)
+static void mark_upstream(gt_clocks *clocks, const gt_links *links)
 {
-    for (size_t i = 0; i < links->list.count; i++) {
-        gt_link *link = &links->list.items[i];
-        int64_t error_ns = gt_clocks_error(clocks, link->low, link->high), least_ns = GT_NEVER;
-        for (size_t b = 0; b < 2 * link->bin_count; b++)
-            least_ns = gt_min(least_ns, link->bins[b].slack_ns);
-        if (error_ns >= 0 && least_ns >= -error_ns)
-            link->is_contradictory = false;
-    }
+    gt_indices upstream = gt_links_reach(links, 0, GT_AGAINST_TRAFFIC, NULL);
+    for (size_t i = 0; i < upstream.count; i++)
+        clocks->items[upstream.items[i]].is_upstream = true;
+    free(upstream.items);
 }
 
 bool gt_restore_causality(gt_clocks *clocks, gt_links *links, gt_sorter *precedences)
@@ -114,15 +144,12 @@ bool gt_restore_causality(gt_clocks *clocks, gt_links *links, gt_sorter *precede
     gt_curve *fitted = copy_curves(clocks);
     /* Each selection holds the worst broken precedence of every bin. */
     gt_links_select(links, clocks, precedences);
-    excuse_links(clocks, links);
-    for (int round = 0; round < ROUNDS && sweep(clocks, links, ADD_JOINTS); round++) {
-        for (int i = 0; i < SWEEPS && sweep(clocks, links, MEND); i++)
-            continue;
+    mark_upstream(clocks, links);
+    for (int round = 0; round < ROUNDS && mend_all(clocks, links); round++)
         gt_links_select(links, clocks, precedences);
-    }
     widen_errors(clocks, fitted);
     for (size_t c = 0; c < clocks->count; c++)
         free(fitted[c].items);
     free(fitted);
-    return sweep(clocks, links, DISTRUST) == 0;
+    return !visit_all_broken(clocks, links, distrust);
 }

@@ -1,7 +1,7 @@
 /* Moves fitted clocks until no precedence is broken.
  *
- * Each clock is fitted against one neighbour, so its links to the others may still be broken by
- * the sum of the errors; and a clock placed by CLOCK_REALTIME may break any. */
+ * The fit sees only the tightest precedences, so it may break others by a little; and a clock
+ * placed by CLOCK_REALTIME may break any. */
 #ifndef GT_MERGE_CAUSALITY_H
 #define GT_MERGE_CAUSALITY_H
 

@@ -1,137 +1,99 @@
 #include "merge/clocks.h"
 
 #include "merge/causality.h"
+#include "merge/group.h"
 
-#include <math.h>
-
-/* Readings closer than this say little about a rate. */
-#define SHORTEST_BASE (10 * GT_MS)
-
-static int by_value(const void *a, const void *b)
+/* Outside the capture there is no traffic to follow. CLOCK_REALTIME leads on from its edge, as far
+ * as the drift within allows. */
+static gt_knot carry_on(const gt_corridor *corridor, const gt_curve *realtime, int64_t edge_ns,
+                        int64_t to_ns)
 {
-    return GT_ORDER(*(const double *)a, *(const double *)b);
+    int64_t gain_ns = gt_curve_shift(realtime, to_ns) - gt_curve_shift(realtime, edge_ns);
+    return (gt_knot){to_ns, gt_clamp(gt_corridor_middle(corridor, edge_ns) + gain_ns,
+                                     gt_track_shift(&corridor->low, to_ns),
+                                     gt_track_shift(&corridor->high, to_ns))};
 }
 
-/* The median rate, which a step of CLOCK_REALTIME leaves alone. */
-void gt_clock_set_realtime(gt_clock *clock, const gt_clock_row *readings, size_t count)
+static void follow_corridor(gt_clocks *clocks, size_t index, const gt_corridor *corridor)
 {
-    GT_VECTOR(double) slopes = {0};
-    for (size_t i = 1; i < count; i++) {
-        double base = (double)readings[i].time_ns - (double)readings[i - 1].time_ns;
-        double real = (double)(int64_t)((uint64_t)readings[i].realtime_ns -
-                                        (uint64_t)readings[i - 1].realtime_ns);
-        if (base >= (double)SHORTEST_BASE && fabs(real / base - 1) < 1e-3)
-            gt_push(&slopes, real / base - 1);
-    }
-    gt_sort(&slopes, by_value);
-    clock->realtime_slope = slopes.count ? slopes.items[slopes.count / 2] : 0;
-    if (count) {
-        int64_t at_ns = gt_clamp(readings[0].time_ns, 0, GT_NEVER / 4);
-        clock->realtime = (gt_knot){at_ns, gt_clamp(readings[0].realtime_ns, 0, GT_NEVER) - at_ns};
-    }
-    free(slopes.items);
-}
-
-static void place_by_realtime(gt_clocks *clocks, size_t index)
-{
-    const gt_clock *common = &clocks->items[0];
     gt_clock *clock = &clocks->items[index];
-    const int64_t ends[] = {clock->first_ns, clock->last_ns + 1};
+    gt_interval span = {clock->quoted_ns, clock->captured_to_ns};
+    gt_curve realtime = {0};
+    gt_clocks_place_by_realtime(clocks, index, &realtime);
     clock->curve.count = 0;
-    for (size_t i = 0; i < GT_COUNT(ends) && index > 0; i++) {
-        int64_t shift_ns =
-            clock->realtime.shift_ns - common->realtime.shift_ns +
-            llround(clock->realtime_slope * (double)(ends[i] - clock->realtime.at_ns));
-        /* The common clock's rate is known only for as long as it was read. */
-        int64_t common_ns =
-            gt_clamp(ends[i] + shift_ns, common->first_ns - GT_SECOND, common->last_ns + GT_SECOND);
-        shift_ns -= llround(common->realtime_slope * (double)(common_ns - common->realtime.at_ns));
-        gt_push(&clock->curve, (gt_knot){ends[i], shift_ns});
+    if (clock->first_ns < span.from_ns - 2 * GT_CLOSEST_KNOTS)
+        gt_push(&clock->curve, carry_on(corridor, &realtime, span.from_ns, clock->first_ns));
+    gt_corridor_follow(corridor, span, &clock->curve);
+    gt_curve_append(&clock->curve, carry_on(corridor, &realtime, span.to_ns, clock->last_ns));
+    clock->error_ns = gt_corridor_error(corridor, span, &clock->curve);
+    free(realtime.items);
+}
+
+static int64_t start_of(const gt_clock *clock, const gt_corridor *corridor)
+{
+    return clock->first_ns + gt_corridor_middle(corridor, clock->first_ns);
+}
+
+/* A clock that captured from its start is quoted for the start of the job, which may be a little
+ * earlier. Any other is quoted for the start of its capture: of the time before, little is known.
+ */
+static void quote(gt_clock *clock, const gt_corridor *corridor, int64_t job_start_ns)
+{
+    clock->quoted_ns = clock->captured_from_ns;
+    if (clock->captured_from_ns == clock->first_ns)
+        clock->quoted_ns -= gt_max(start_of(clock, corridor) - job_start_ns, 0);
+}
+
+static void place_group(gt_clocks *clocks, const gt_indices *members, gt_corridor *corridors)
+{
+    size_t first = members->items[0];
+    int64_t start_ns = GT_NEVER;
+    for (size_t i = 0; i < members->count; i++) {
+        size_t c = members->items[i];
+        start_ns = gt_min(start_ns, start_of(&clocks->items[c], &corridors[c]));
+    }
+    for (size_t i = 0; i < members->count; i++) {
+        size_t c = members->items[i];
+        gt_clock *clock = &clocks->items[c];
+        clock->group = first;
+        clock->error_ns = 0;
+        /* The first of another group has no error to widen, and a curve that reaches that far. */
+        quote(clock, &corridors[c], first && c == first ? clocks->items[0].first_ns : start_ns);
+        if (c != first)
+            follow_corridor(clocks, c, &corridors[c]);
+        gt_corridor_clear(&corridors[c]);
     }
 }
 
-static int by_time(const void *a, const void *b)
+/* The lowest clock that is in no group yet begins the next. */
+static void place_all(gt_clocks *clocks, gt_links *links)
 {
-    return GT_ORDER(((const gt_knot *)a)->at_ns, ((const gt_knot *)b)->at_ns);
-}
-
-/* Fits `child` against the settled `parent`, and keeps the fit if it is the best so far. */
-static void try_link(gt_clocks *clocks, gt_link *link, size_t parent, size_t child)
-{
-    const gt_clock *from = &clocks->items[parent];
-    gt_clock *clock = &clocks->items[child];
-    gt_curve lower = {0}, upper = {0}, curve = {0};
-    for (size_t b = 0; b < 2 * link->bin_count; b++) {
-        const gt_precedence *p = &link->bins[b].precedence;
-        if (link->bins[b].slack_ns == GT_NEVER)
+    bool *taken = gt_alloc(clocks->count, sizeof *taken);
+    gt_corridor *corridors = gt_alloc(clocks->count, sizeof *corridors);
+    for (size_t first = 0; first < clocks->count; first++) {
+        if (taken[first])
             continue;
-        if (p->after == child)
-            gt_push(&lower, (gt_knot){p->after_ns,
-                                      gt_curve_apply(&from->curve, p->before_ns) - p->after_ns});
-        else
-            gt_push(&upper, (gt_knot){p->before_ns,
-                                      gt_curve_apply(&from->curve, p->after_ns) - p->before_ns});
+        gt_clocks_place_by_realtime(clocks, first, &clocks->items[first].curve);
+        gt_indices members = gt_group_bound(clocks, links, first, taken, corridors);
+        place_group(clocks, &members, corridors);
+        for (size_t i = 0; i < members.count; i++)
+            taken[members.items[i]] = true;
+        free(members.items);
     }
-    gt_sort(&lower, by_time);
-    gt_sort(&upper, by_time);
-    gt_fit_input input = {{lower.items, lower.count},
-                          {upper.items, upper.count},
-                          clock->first_ns,
-                          clock->last_ns,
-                          clock->realtime_slope - clocks->items[0].realtime_slope};
-    int64_t error_ns = 0;
-    gt_fit_result result = gt_curve_fit(&input, &curve, &error_ns);
-    link->is_contradictory = result == GT_FIT_CONTRADICTORY;
-    if (result == GT_FIT_FOUND && from->error_ns + error_ns < clock->error_ns) {
-        gt_curve replaced = clock->curve;
-        clock->curve = curve;
-        clock->error_ns = from->error_ns + error_ns;
-        clock->group = from->group;
-        curve = replaced;
-    }
-    free(curve.items);
-    free(lower.items);
-    free(upper.items);
-}
-
-/* Dijkstra's algorithm on the errors. A clock that nothing reaches begins a new group. */
-static void fit_all(gt_clocks *clocks, gt_links *links)
-{
-    bool *settled = gt_alloc(clocks->count, sizeof *settled);
-    for (size_t c = 0; c < clocks->count; c++)
-        clocks->items[c].error_ns = GT_NEVER;
-    for (size_t done = 0; done < clocks->count; done++) {
-        size_t best = clocks->count;
-        for (size_t c = 0; c < clocks->count; c++)
-            if (!settled[c] &&
-                (best == clocks->count || clocks->items[c].error_ns < clocks->items[best].error_ns))
-                best = c;
-        settled[best] = true;
-        if (clocks->items[best].error_ns == GT_NEVER) {
-            place_by_realtime(clocks, best);
-            clocks->items[best].error_ns = 0;
-            clocks->items[best].group = best;
-        }
-        for (size_t i = 0; i < links->list.count; i++) {
-            gt_link *link = &links->list.items[i];
-            size_t other = link->low == best ? link->high : link->high == best ? link->low : best;
-            if (!settled[other])
-                try_link(clocks, link, best, other);
-        }
-    }
-    free(settled);
+    free(corridors);
+    free(taken);
 }
 
 bool gt_clocks_solve(gt_clocks *clocks, gt_sorter *precedences)
 {
     gt_links links;
-    gt_links_find(&links, precedences);
+    gt_links_find(&links, clocks, precedences);
     for (size_t c = 0; c < clocks->count; c++)
-        place_by_realtime(clocks, c);
+        gt_clocks_place_by_realtime(clocks, c, &clocks->items[c].curve);
     /* Which precedences are tightest depends on the drift, so the first fit serves to choose. */
     for (int round = 0; round < 2; round++) {
         gt_links_select(&links, clocks, precedences);
-        fit_all(clocks, &links);
+        place_all(clocks, &links);
     }
     bool consistent = gt_restore_causality(clocks, &links, precedences);
     for (size_t i = 0; i < links.list.count; i++) {
@@ -146,8 +108,10 @@ bool gt_clocks_solve(gt_clocks *clocks, gt_sorter *precedences)
 
 void gt_clocks_free(gt_clocks *clocks)
 {
-    for (size_t c = 0; c < clocks->count; c++)
+    for (size_t c = 0; c < clocks->count; c++) {
         free(clocks->items[c].curve.items);
+        free(clocks->items[c].realtime.curve.items);
+    }
     free(clocks->items);
     *clocks = (gt_clocks){0};
 }

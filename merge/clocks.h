@@ -1,5 +1,5 @@
 /* Puts all of a job's clocks on one, from the order of events that its traffic proves.
- * Clock 0 is the common one. See docs/method.md. */
+ * Clock 0 is the common one. See docs/clocks.md. */
 #ifndef GT_MERGE_CLOCKS_H
 #define GT_MERGE_CLOCKS_H
 
@@ -8,16 +8,18 @@
 #include "util/sorter.h"
 
 typedef struct {
-    /* Given: the recorded time, and CLOCK_REALTIME's lead over this clock. */
+    /* Given: the recorded time, and what CLOCK_REALTIME says of it. */
     int64_t first_ns, last_ns;
     int64_t captured_from_ns, captured_to_ns; /* the part of that time which reports can show */
-    gt_knot realtime;
-    double realtime_slope;
+    gt_track realtime; /* its lead over this clock, had it always been set as it was at the end */
+    int64_t realtime_step_ns; /* by how much it was set forward in all */
     /* Found. Clocks of one group are tied together by bounds, and `error_ns` is against the first
      * of the group. Group 0 is that of clock 0. */
     gt_curve curve;
     size_t group;
-    int64_t error_ns;
+    int64_t error_ns;  /* holds from `quoted_ns` to `captured_to_ns` */
+    int64_t quoted_ns; /* the moment for which the offset is reported */
+    bool is_upstream;  /* traffic leads from it to clock 0 */
 } gt_clock;
 
 typedef GT_VECTOR(gt_clock) gt_clocks;
@@ -28,8 +30,11 @@ typedef struct {
     uint32_t before, after;
 } gt_precedence;
 
-/* Sets a clock's `realtime` and `realtime_slope` from readings in order of time. */
+/* Sets a clock's `realtime` and `realtime_step_ns` from readings in order of time. */
 void gt_clock_set_realtime(gt_clock *clock, const gt_clock_row *readings, size_t count);
+
+/* Replaces `curve` by the one that CLOCK_REALTIME gives for a clock. */
+void gt_clocks_place_by_realtime(const gt_clocks *clocks, size_t index, gt_curve *curve);
 
 /* `precedences` is a spool of gt_precedence. False if some of them contradict each other. */
 bool gt_clocks_solve(gt_clocks *clocks, gt_sorter *precedences);

@@ -1,12 +1,17 @@
-/* The map from one clock to the common one, and how it is fitted between bounds.
- * Plain arithmetic: no files. */
+/* The map from one clock to the common one. Plain arithmetic: no files. */
 #ifndef GT_MERGE_CURVE_H
 #define GT_MERGE_CURVE_H
 
 #include "util/memory.h"
 #include "util/number.h"
 
-/* At local time `at_ns`, common time is `shift_ns` later. Also serves as a bound on that. */
+/* No two clocks differ by more in rate. */
+#define GT_STEEPEST 1e-3
+
+/* A fit follows no finer detail than this. */
+#define GT_CLOSEST_KNOTS GT_MS
+
+/* At local time `at_ns`, common time is `shift_ns` later. */
 typedef struct {
     int64_t at_ns, shift_ns;
 } gt_knot;
@@ -27,25 +32,19 @@ static inline int64_t gt_curve_apply(const gt_curve *curve, int64_t local_ns)
 /* Shifts one time by `step_ns`, moving the two knots around it as little as possible. */
 void gt_curve_move(gt_curve *curve, int64_t local_ns, int64_t step_ns);
 
-/* Adds a knot that leaves the curve as it is, unless moving that knot by `step_ns` would take more
- * drift than any clock has. */
+/* Adds a knot that leaves the curve as it is, unless moving that knot by `step_ns` would drag its
+ * neighbours along. The step is positive. */
 void gt_curve_add_joint(gt_curve *curve, int64_t local_ns, int64_t step_ns);
 
+/* Adds a knot at the end, unless it would lie too close to the last. */
+void gt_curve_append(gt_curve *curve, gt_knot knot);
+
+/* A curve that goes on beyond its knots. */
 typedef struct {
-    const gt_knot *items;
-    size_t count;
-} gt_bound_list;
+    gt_curve curve;
+    double slope_before, slope_after;
+} gt_track;
 
-typedef struct {
-    gt_bound_list lower, upper; /* each in order of time */
-    int64_t first_ns, last_ns;  /* the local times that the curve must cover */
-    double realtime_slope;      /* the shift's slope according to CLOCK_REALTIME */
-} gt_fit_input;
-
-typedef enum { GT_FIT_FOUND, GT_FIT_ONE_SIDED, GT_FIT_CONTRADICTORY } gt_fit_result;
-
-/* Replaces `curve`. The true shift lies within `*error_ns` of it; see docs/method.md for the
- * assumptions. */
-gt_fit_result gt_curve_fit(const gt_fit_input *input, gt_curve *curve, int64_t *error_ns);
+int64_t gt_track_shift(const gt_track *track, int64_t local_ns);
 
 #endif

@@ -11,18 +11,34 @@ typedef struct {
 
 typedef struct {
     uint32_t low, high;        /* the two clocks */
-    int64_t first_ns, last_ns; /* of their traffic, on clock `high` */
+    bool flows[2];             /* from low to high, and the other way */
+    int64_t first_ns, last_ns; /* of their traffic while clock `high` captured, on that clock */
     size_t bin_count;
     gt_bin *bins; /* bin_count from low to high, then as many the other way */
     bool is_contradictory;
 } gt_link;
 
+typedef GT_VECTOR(size_t) gt_indices;
+
 typedef struct {
     GT_VECTOR(gt_link) list;
     gt_map by_pair;
+    size_t clock_count;
+    gt_indices *of_clock; /* each clock's places in `list` */
 } gt_links;
 
-void gt_links_find(gt_links *links, gt_sorter *precedences);
+void gt_links_find(gt_links *links, const gt_clocks *clocks, gt_sorter *precedences);
+
+static inline size_t gt_link_other(const gt_link *link, size_t clock)
+{
+    return link->low == clock ? link->high : link->low;
+}
+
+typedef enum { GT_WITH_TRAFFIC, GT_AGAINST_TRAFFIC } gt_way;
+
+/* The clocks that sound links lead to from `start`: itself, then the nearest first. If `barred` is
+ * given, the clocks marked in it are not entered. The caller frees the items. */
+gt_indices gt_links_reach(const gt_links *links, size_t start, gt_way way, const bool *barred);
 
 /* Fills the bins, judging tightness by the clocks' present curves. */
 void gt_links_select(gt_links *links, const gt_clocks *clocks, gt_sorter *precedences);

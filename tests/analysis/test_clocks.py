@@ -1,4 +1,5 @@
 """Clocks with a planted offset and drift, recovered from the job's own traffic."""
+import os
 import random
 
 import h5py
@@ -9,6 +10,8 @@ from tools import MS, SECOND, US, gaps, run, stats
 
 HOUR = 3600 * SECOND
 BOOT = 10 * HOUR
+SEEDS = range(int(os.environ.get("GT_SEEDS", 2)))
+SLOWEST = 6 * US  # message
 
 
 def set_clock(rank, offset, ppm=0, realtime_error=0, change=None):
@@ -20,6 +23,23 @@ def set_clock(rank, offset, ppm=0, realtime_error=0, change=None):
     rank.realtime = lambda t: EPOCH + t + realtime_error
 
 
+def correct_realtime(rank, error, begin, ppm=None):
+    """CLOCK_REALTIME is off by `error` until NTP steps it right at `begin`, or slews it so."""
+    def left(t):
+        share = 1 if ppm is None else min((t - begin) * ppm / 10**6 / abs(error), 1)
+        return error if t < begin else round(error * (1 - share))
+    rank.realtime = lambda t: EPOCH + t + left(t)
+
+
+def capture(rank, begin, end):
+    rank.captured_from = begin
+    rank.attributes.update(capture_start_ns=rank.clock(begin), capture_end_ns=rank.clock(end))
+
+
+def ring(size):
+    return [(n, (n + 1) % size) for n in range(size)]
+
+
 class Traffic:
     """Messages between ranks, each taking 2 to 6 microseconds."""
 
@@ -29,17 +49,36 @@ class Traffic:
         set_clock(self.ranks[0], 0)
 
     def message(self, time, sender, receiver, wait=0):
-        end = time + self.random.randint(2 * US, 6 * US)
+        end = time + self.random.randint(2 * US, SLOWEST)
         self.messages.append((self.ranks[sender].send(time, time + US, receiver),
                               self.ranks[receiver].recv(time - wait, end, sender)))
 
-    def exchange(self, links, rounds=200, both_ways=True, wait=0):
+    def scatter_clocks(self, changing=False):
+        """Hours apart and up to 200 ppm off, with CLOCK_REALTIME good to a few milliseconds."""
+        rng = self.random
+        for rank in self.ranks[1:]:
+            change = (rng.randrange(self.length // 10, self.length * 9 // 10),
+                      rng.uniform(-200, 200)) if changing else None
+            set_clock(rank, rng.randint(-5 * HOUR, 5 * HOUR), rng.uniform(-200, 200),
+                      rng.randint(-5 * MS, 5 * MS), change)
+
+    def exchange(self, links, rounds=200, both_ways=True, wait=0, span=None, apart=20 * US):
         """Each round, a message along every link and back."""
-        for begin in range(5 * MS, self.length - 5 * MS, self.length // rounds):
+        first, last = span or (0, self.length)
+        for begin in range(first + 5 * MS, last - 5 * MS - apart * len(links),
+                           (last - first) // rounds):
             for n, (a, b) in enumerate(links):
-                self.message(begin + 20 * US * n, a, b, wait)
+                self.message(begin + apart * n, a, b, wait)
                 if both_ways:
-                    self.message(begin + 20 * US * n + 10 * US, b, a)
+                    self.message(begin + apart * n + 10 * US, b, a)
+
+    def mark(self, span=None, ranks=None):
+        """Calls that bound nothing, to see the clocks between the messages too."""
+        first, last = span or (0, self.length)
+        for rank in ranks or self.ranks:
+            for n in range(41):
+                time = first + (last - first - 1) * n // 40
+                rank.mpi(time, time + 1, "MPI_Comm_rank", thread=1)
 
     def merge(self):
         self.stderr = run("gtmerge", write(self.ranks), "-o", "job.h5").stderr
@@ -59,16 +98,23 @@ class Traffic:
         times = self.merged_times()
         assert min(times[receive][1] - times[send][0] for send, receive in self.messages) >= 0
 
-    def check_truth(self, largest_error):
-        """The error must hold at the job's start, and at every call."""
-        rows, times = self.merge(), self.merged_times()
+    def misplacement(self):
+        """For each rank, how far its calls lie from where rank 0's clock would put them."""
+        times, common = self.merged_times(), self.ranks[0].clock
         first = self.ranks[0].calls[0]
-        origin = times[first][0] - first.start
-        for rank, row in zip(self.ranks, rows):
+        origin = times[first][0] - common(first.start)
+        return [max(abs(times[c][0] - origin - common(c.start)) for c in rank.calls)
+                for rank in self.ranks]
+
+    def check_truth(self, largest_error):
+        """The error must hold for the offset, and at every call."""
+        rows = self.merge()
+        for rank, row, off in zip(self.ranks, rows, self.misplacement()):
             assert row["method"] == ("same_host" if rank.host == "node0" else "messages")
-            assert row["error_ns"] <= largest_error
-            assert abs(row["offset_ns"] - (rank.clock(0) - BOOT)) <= row["error_ns"]
-            assert max(abs(times[c][0] - origin - c.start) for c in rank.calls) <= row["error_ns"]
+            assert off <= row["error_ns"] <= largest_error
+            time = getattr(rank, "captured_from", 0)
+            offset = rank.clock(time) - self.ranks[0].clock(time)
+            assert abs(row["offset_ns"] - offset) <= row["error_ns"]
         if self.messages:
             self.check_order()
         assert not self.stderr
@@ -92,48 +138,127 @@ def test_drift_that_changes(length, share, before, after):
     traffic = Traffic(2, length * SECOND)
     set_clock(traffic.ranks[1], SECOND, before, change=(int(share * length * SECOND), after))
     traffic.exchange([(0, 1)], rounds=2000)
-    # Around the bend, the drift may be anything for about as long as two bounds lie apart.
-    traffic.check_truth(20 * US + abs(after - before) * 10 * US)
+    traffic.mark()
+    # Around the bend, the drift may be either for as long as two chosen bounds lie apart.
+    traffic.check_truth(2 * SLOWEST + abs(after - before) * max(length / 256, 0.5) * US)
 
 
-@pytest.mark.parametrize("size, seed", [(5, 0), (5, 4), (5, 10), *((2, n) for n in range(10))])
-def test_ring_of_hosts_whose_drifts_all_change(size, seed):
+@pytest.mark.parametrize("both_ways", [True, False])
+@pytest.mark.parametrize("size", [2, 5])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_ring_of_hosts_whose_drifts_all_change(size, both_ways, seed):
     traffic = Traffic(size, 100 * SECOND, seed)
-    rng = traffic.random
-    for rank in traffic.ranks[1:]:
-        change = rng.randrange(traffic.length), rng.uniform(-200, 200)
-        set_clock(rank, rng.randint(-HOUR, HOUR), rng.uniform(-200, 200), change=change)
-    traffic.exchange([(n, (n + 1) % size) for n in range(size)], rounds=500)
-    traffic.check_truth(10 * MS)
+    traffic.scatter_clocks(changing=True)
+    set_clock(traffic.ranks[0], 0, 60, change=(45 * SECOND, -40))
+    traffic.exchange(ring(size), rounds=500, both_ways=both_ways)
+    traffic.mark()
+    traffic.check_truth(400 * US)  # 500 ppm for as long as two rounds lie apart, four times
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_host_that_starts_late(seed):
+    traffic = Traffic(2, 10 * SECOND, seed)
+    set_clock(traffic.ranks[1], HOUR, 200)
+    traffic.ranks[1].start = 8 * SECOND
+    traffic.exchange([(0, 1)], span=(8 * SECOND, 10 * SECOND))
+    traffic.check_truth(10 * SLOWEST)
+
+
+# Hosts, links, and the most links between host 0 and another.
 LAYOUTS = {
-    "chain": (4, [(0, 3), (3, 1), (1, 2)]),
-    "ring": (16, [(n, (n + 1) % 16) for n in range(16)]),
-    "grid": (25, [(n, n + 1) for n in range(25) if n % 5 < 4] + [(n, n + 5) for n in range(20)]),
+    "chain": (4, [(0, 3), (3, 1), (1, 2)], 3),
+    "ring": (16, ring(16), 8),
+    "grid": (25, [(n, n + 1) for n in range(25) if n % 5 < 4] + [(n, n + 5) for n in range(20)], 8),
 }
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_hosts_linked_through_others(layout):
-    size, links = LAYOUTS[layout]
+    size, links, hops = LAYOUTS[layout]
     traffic = Traffic(size, 2 * SECOND)
-    rng = traffic.random
-    for rank in traffic.ranks[1:]:
-        set_clock(rank, rng.randint(-HOUR, HOUR), rng.uniform(-200, 200), rng.randint(-MS, MS))
+    traffic.scatter_clocks()
     traffic.exchange(links, rounds=60)
-    traffic.check_truth(30 * US)
+    traffic.mark()
+    traffic.check_truth(hops * SLOWEST)
 
 
-def test_ring_with_traffic_in_one_direction_stays_in_order():
-    traffic = Traffic(6, 2 * SECOND)
-    rng = traffic.random
-    for rank in traffic.ranks[1:]:
-        set_clock(rank, rng.randint(-HOUR, HOUR), rng.uniform(-200, 200), rng.randint(-MS, MS))
-    traffic.exchange([(n, (n + 1) % 6) for n in range(6)], both_ways=False)
-    traffic.merge()
-    traffic.check_order()
-    assert not traffic.stderr
+@pytest.mark.parametrize("size, apart", [(3, 20 * US), (3, 6 * MS), (12, MS)])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_ring_of_one_way_links_bounds_both_sides(size, apart, seed):
+    traffic = Traffic(size, 2 * SECOND, seed)
+    traffic.scatter_clocks()
+    order = traffic.random.sample(range(size), size)
+    traffic.exchange([(order[a], order[b]) for a, b in ring(size)], 100, False, apart=apart)
+    traffic.mark()
+    traffic.check_truth(size * SLOWEST)
+
+
+def test_one_loose_barrier_does_not_hide_a_ring():
+    traffic = Traffic(4, 2 * SECOND)
+    traffic.scatter_clocks()
+    for rank in traffic.ranks:
+        rank.collective(MS, 4 * MS, 0, Op.BARRIER)
+    traffic.exchange(ring(4), both_ways=False)
+    traffic.check_truth(4 * SLOWEST)
+
+
+def test_drift_changes_where_a_neighbour_cannot_see_it():
+    """Host 1 hears from host 0 only at first, and then from host 2, which knows better."""
+    traffic = Traffic(3, 10 * SECOND)
+    set_clock(traffic.ranks[1], HOUR, 100, change=(5 * SECOND, -100))
+    set_clock(traffic.ranks[2], -HOUR, 30)
+    traffic.exchange([(0, 1)], span=(0, 4 * SECOND))
+    traffic.exchange([(0, 2), (1, 2)], span=(4 * SECOND, 10 * SECOND))
+    traffic.check_truth(10 * SLOWEST)
+
+
+def test_hosts_tied_to_each_other_but_not_to_the_first():
+    traffic = Traffic(3, 2 * SECOND)
+    traffic.scatter_clocks()
+    traffic.exchange([(1, 2)], rounds=100, wait=MS)
+    assert [row["error_ns"] for row in traffic.merge()] == [0, None, None]
+    row = gaps("job.h5")[2]
+    assert abs(row["mpi_wait_ns"] - 100 * MS) <= row["wait_error_ns"] <= 100 * SLOWEST
+
+
+@pytest.mark.parametrize("length", [10 * SECOND, 50 * MS])
+def test_short_capture_of_a_long_run(length):
+    traffic, span = Traffic(3, HOUR), (HOUR // 2, HOUR // 2 + length)
+    for rank, ppm in zip(traffic.ranks, (0, 200, -70)):
+        set_clock(rank, rank.rank * HOUR, ppm - rank.rank, change=(HOUR // 4, ppm))
+        capture(rank, *span)
+    traffic.exchange([(0, 1), (1, 2)], span=span)
+    traffic.mark(span)
+    rows = traffic.check_truth(2 * SLOWEST)
+    for row, ppm in zip(rows, (0, 200, -70)):
+        assert abs(row["drift_ppm"] - ppm) <= 2 * row["error_ns"] / length * 10**6 + 0.01
+    # Times count from the job's start, which is less sure: 2 ppm were missed for 15 minutes.
+    assert min(traffic.merged_times().values())[0] == pytest.approx(span[0], abs=2 * MS)
+
+
+def test_hosts_that_capture_at_different_times():
+    """What host 1 does not know of its drift grows on the way to host 2's later capture."""
+    traffic = Traffic(3, 1000 * SECOND)
+    traffic.scatter_clocks()
+    spans = [(a * SECOND, b * SECOND) for a, b in ((100, 102), (100, 122), (120, 122))]
+    for rank, span in zip(traffic.ranks, spans):
+        capture(rank, *span)
+        traffic.mark(span, [rank])
+    traffic.exchange([(0, 1)], span=spans[0])
+    traffic.exchange([(1, 2)], span=spans[2])
+    assert traffic.check_truth(20 * SLOWEST)[2]["error_ns"] > 10 * 2 * 2 * US
+
+
+@pytest.mark.parametrize("later_ppm", [80, 80.5, -120])
+def test_repeated_captures_with_long_pauses(later_ppm):
+    traffic = Traffic(2, HOUR)
+    set_clock(traffic.ranks[1], HOUR, 80, change=(1530 * SECOND, later_ppm))
+    for rank in traffic.ranks:
+        capture(rank, 100 * SECOND, 3401 * SECOND)
+    for begin in range(100 * SECOND, 3401 * SECOND, 100 * SECOND):
+        traffic.exchange([(0, 1)], rounds=20, span=(begin, begin + SECOND))
+    traffic.mark((1500 * SECOND, 1600 * SECOND))
+    traffic.check_truth(3 * SLOWEST + abs(later_ppm - 80) * 100 * US)
 
 
 @pytest.mark.parametrize("size", [3, 20])
@@ -188,6 +313,72 @@ def test_no_traffic():
     assert row["drift_ppm"] == pytest.approx(40, abs=0.1)
 
 
+# By how much CLOCK_REALTIME is off, when NTP acts, and how fast if it slews.
+CORRECTIONS = {
+    "step back": (HOUR, 7 * SECOND, None), "step forward": (-700 * MS, 19 * SECOND, None),
+    "tiny step": (100 * US, 3 * SECOND, None), "adjtime": (7 * MS, 2 * SECOND, 500),
+    "chrony": (-200 * MS, 9 * SECOND, 83333), "slow slew": (300 * US, 7 * SECOND, 50)}
+
+
+@pytest.mark.parametrize("host", [0, 1])
+@pytest.mark.parametrize("kind", CORRECTIONS)
+def test_ntp_spoils_neither_place_nor_rate(kind, host):
+    traffic = Traffic(2, 20 * SECOND)
+    set_clock(traffic.ranks[0], 0, -30)
+    set_clock(traffic.ranks[1], HOUR, 70)
+    correct_realtime(traffic.ranks[host], *CORRECTIONS[kind])
+    traffic.mark()
+    row = traffic.merge()[1]
+    assert (row["method"], row["error_ns"]) == ("realtime", None)
+    assert row["offset_ns"] == pytest.approx(HOUR, abs=US)
+    assert row["drift_ppm"] == pytest.approx(100, abs=0.1)
+    assert max(traffic.misplacement()) < US
+
+
+@pytest.mark.parametrize("host", [0, 1])
+def test_step_that_makes_realtime_wrong(host):
+    traffic = Traffic(2, 2 * SECOND)
+    set_clock(traffic.ranks[1], HOUR, 70)
+    traffic.ranks[host].realtime = lambda t: EPOCH + t + (HOUR if t > 700 * MS else 0)
+    traffic.mark()
+    assert traffic.merge()[1]["offset_ns"] == pytest.approx(HOUR, abs=US)
+    assert max(traffic.misplacement()) < US
+
+
+def test_realtime_follows_a_change_of_drift():
+    traffic = Traffic(2, 100 * SECOND)
+    set_clock(traffic.ranks[1], HOUR, 150, change=(62 * SECOND, -150))
+    traffic.mark()
+    traffic.merge()
+    assert max(traffic.misplacement()) < 300 * US  # 300 ppm for the second between two knots
+
+
+@pytest.mark.parametrize("host", [0, 1])
+def test_no_error_rests_on_realtime(host):
+    """The traffic is too brief to show that one CLOCK_REALTIME is slewed throughout."""
+    traffic = Traffic(2, 4 * SECOND)
+    set_clock(traffic.ranks[1], HOUR, 20)
+    correct_realtime(traffic.ranks[host], SECOND, 0, 100)
+    traffic.exchange([(0, 1)], rounds=50, span=(2 * SECOND, 2 * SECOND + 20 * MS))
+    traffic.mark()
+    traffic.check_truth(2 * MS)
+
+
+@pytest.mark.parametrize("changing", [False, True])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_one_way_pipeline_of_hosts_without_ntp(changing, seed):
+    traffic = Traffic(12, 20 * SECOND, seed)
+    traffic.scatter_clocks(changing)
+    for rank in traffic.ranks[1:]:
+        lead = EPOCH - rank.clock(0) + traffic.random.randint(-SECOND, SECOND)
+        rank.realtime = lambda t, clock=rank.clock, lead=lead: clock(t) + lead
+    order = traffic.random.sample(range(12), 12)
+    traffic.exchange([*zip(order, order[1:]), (order[0], order[-1])], 50, both_ways=False)
+    assert {(row["method"], row["error_ns"]) for row in traffic.merge()[1:]} == {("realtime", None)}
+    traffic.check_order()
+    assert not traffic.stderr
+
+
 @pytest.mark.parametrize("link", [(0, 1), (1, 0)])
 @pytest.mark.parametrize("realtime_error", [-30 * MS, 30 * MS])
 def test_one_way_traffic(link, realtime_error):
@@ -212,6 +403,21 @@ def test_contradictory_traffic():
     row = traffic.merge()[1]
     assert (row["method"], row["error_ns"]) == ("realtime", None)
     assert row["offset_ns"] == pytest.approx(HOUR, abs=2 * MS)
+    assert "clock" in traffic.stderr
+
+
+def test_contradictory_ring():
+    """Each link is one-way and sound by itself, but a message goes round in less than no time."""
+    traffic = Traffic(4, SECOND)
+    traffic.scatter_clocks()
+    traffic.exchange([(0, 3)])
+    for time in range(12 * MS, SECOND - 10 * MS, 10 * MS):
+        for a, b in ring(3):
+            traffic.ranks[a].send(time + a * MS, time + a * MS + US, b)
+            traffic.ranks[b].recv(time + a * MS - 300 * US, time + a * MS - 200 * US, a)
+    rows = traffic.merge()
+    assert [row["method"] for row in rows] == ["same_host", "realtime", "realtime", "messages"]
+    assert max(traffic.misplacement()) < 6 * MS
     assert "clock" in traffic.stderr
 
 
