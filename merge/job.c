@@ -51,10 +51,17 @@ void gt_job_assign_clocks(gt_job *job)
         clock->first_ns = gt_min(clock->first_ns, gt_facts_number(facts, "start_ns", 0));
         clock->last_ns = gt_max(clock->last_ns, gt_facts_number(facts, "end_ns", 0));
         gt_interval captured = gt_input_captured(input);
+        if (captured.from_ns == captured.to_ns)
+            continue;
         clock->captured_from_ns = gt_min(clock->captured_from_ns, captured.from_ns);
         clock->captured_to_ns = gt_max(clock->captured_to_ns, captured.to_ns);
     }
     gt_pool_clear(&names);
+    for (size_t c = 0; c < job->clocks.count; c++) {
+        gt_clock *clock = &job->clocks.items[c];
+        if (clock->captured_from_ns == GT_NEVER)
+            clock->captured_from_ns = clock->captured_to_ns = clock->last_ns;
+    }
 }
 
 void gt_input_free(gt_input *input)

@@ -2,7 +2,7 @@
 from collections import Counter, namedtuple
 from itertools import groupby
 
-from planted import Kind, Op
+from planted import Event, Kind, Op
 
 Wait = namedtuple("Wait", "until late_ranks unmatched")
 NO_WAIT = Wait(0, set(), False)
@@ -18,27 +18,40 @@ def innermost(events):
     return max(events, key=lambda event: event.start, default=None)
 
 
+def visits_of(call):
+    """A short fold that is mostly pauses counts as two postings: its first poll and its last."""
+    length = call.end - call.start
+    if call.polls < 2 or call.pause <= length // 2:
+        return [call]
+    last = call.end - (length - call.pause) // call.polls
+    return [Event(time, time, "poll", kind=Kind.POST) for time in (call.start, last)]
+
+
 def arrival(call, partner):
-    """When the other end of a message let this call go on, or 0."""
+    """When the other end of a message let this call go on, or 0; and whether it may have done so
+    later, while its calls were being lost."""
     if partner.post.start >= call.end:
-        return 0
+        return 0, False
     posted = max(call.start, partner.post.end)
-    left = max([posted] + [c.end for c in covering(partner.rank.calls, posted)
-                           if c.kind != Kind.POST])
-    calls = [c for c in partner.rank.calls if posted < c.start < call.end]
-    calls.sort(key=lambda c: c.start)
+    if partner.done.start <= posted or posted >= call.end:
+        return partner.post.start, False
+    holes = [Event(start, end, "hole") for start, end, _ in partner.rank.holes]
+    visits = [visit for c in partner.rank.calls for visit in visits_of(c)] + holes
+    left = max([posted] + [c.end for c in covering(visits, posted) if c.kind != Kind.POST])
+    calls = sorted((c for c in visits if posted < c.start < call.end), key=lambda c: c.start)
     calls = [c for c in calls if c.kind != Kind.POST] or calls[-1:]
-    if partner.done.start <= posted or not calls:
-        return partner.post.start
-    return calls[0].start if calls[0].start - left > left - posted else partner.post.start
+    if calls and calls[0].start - left > left - posted:
+        return calls[0].start, calls[0] in holes
+    return partner.post.start, bool(covering(holes, posted))
 
 
 def waits(job):
     """The Wait of every MPI call that has partners."""
-    partners = {}
+    partners, unsure = {}, set()
     for side in job.sides:
-        partners.setdefault(side.done, []).append(
-            (side.partner.rank, arrival(side.done, side.partner)))
+        time, is_unsure = arrival(side.done, side.partner)
+        partners.setdefault(side.done, []).append((side.partner.rank, time))
+        unsure |= {side.done} if is_unsure else set()
     for code, calls in [*job.collectives, (Op.COLLECTIVE, job.finalizes)]:
         for rank, call in calls.items():
             partners[call] = [
@@ -50,7 +63,7 @@ def waits(job):
         known = [(rank.rank, time) for rank, time in arrivals if rank in job.ranks]
         until = max((time for _, time in known), default=0)
         result[call] = Wait(until, {rank for rank, time in known if time == until},
-                            len(known) < len(arrivals))
+                            len(known) < len(arrivals) or call in unsure)
     for rank in job.ranks:
         for fold in (call for call in rank.calls if call.kind == Kind.FOLD):
             following = [c for c in rank.calls if c.thread == fold.thread
