@@ -17,6 +17,7 @@ typedef struct {
     gt_interval limits;             /* --from and --to */
     uint32_t range;                 /* --range as a string number, or 0 */
     bool is_narrowed;               /* by any of those three */
+    bool is_captured_only;          /* windows leave out the times when capture was off */
 } gt_query;
 
 /* -f, --ranks, --from, --to, --range and --job. */

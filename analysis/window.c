@@ -8,6 +8,14 @@ bool gt_job_has_gpu_data(const gt_query *query)
     return false;
 }
 
+bool gt_has_capture_gaps(const gt_query *query)
+{
+    for (size_t i = 0; i < query->rank_count; i++)
+        if (query->ranks[i].capture_note)
+            return true;
+    return false;
+}
+
 gt_interval gt_job_window(const gt_query *query)
 {
     bool has_gpu_data = gt_job_has_gpu_data(query), has_mpi = false;
@@ -19,12 +27,14 @@ gt_interval gt_job_window(const gt_query *query)
         if (has_gpu_data ? !rank->work.count : has_mpi && rank->init_ns == GT_UNKNOWN)
             continue;
         int64_t end_ns = rank->finalize_ns == GT_UNKNOWN ? rank->end_ns : rank->finalize_ns;
-        all.from_ns = gt_min(all.from_ns, has_gpu_data ? rank->gpu_start_ns
-                                          : has_mpi    ? rank->init_ns
-                                                       : rank->start_ns);
-        all.to_ns = gt_max(all.to_ns, has_gpu_data ? rank->gpu_end_ns : end_ns);
+        gt_interval own = has_gpu_data ? (gt_interval){rank->gpu_start_ns, rank->gpu_end_ns}
+                                       : (gt_interval){rank->init_ns, end_ns};
+        if (rank->start_ns == rank->end_ns)
+            continue;
+        all.from_ns = gt_min(all.from_ns, gt_clamp(own.from_ns, rank->start_ns, rank->end_ns));
+        all.to_ns = gt_max(all.to_ns, gt_clamp(own.to_ns, rank->start_ns, rank->end_ns));
     }
-    return all;
+    return all.from_ns == GT_NEVER ? (gt_interval){0} : all;
 }
 
 void gt_window_add(gt_window *window, int64_t from_ns, int64_t to_ns)
@@ -38,7 +48,7 @@ void gt_window_add(gt_window *window, int64_t from_ns, int64_t to_ns)
         gt_push(window, (gt_interval){from_ns, to_ns});
 }
 
-gt_window gt_rank_window(const gt_query *query, const gt_rank_row *rank, gt_interval outer)
+static gt_window chosen_time(const gt_query *query, const gt_rank_row *rank, gt_interval outer)
 {
     int64_t from_ns = gt_max(gt_max(outer.from_ns, query->limits.from_ns), rank->start_ns);
     int64_t to_ns = gt_min(gt_min(outer.to_ns, query->limits.to_ns), rank->end_ns);
@@ -54,6 +64,38 @@ gt_window gt_rank_window(const gt_query *query, const gt_rank_row *rank, gt_inte
             gt_window_add(&window, gt_max(range->start_ns, from_ns),
                           gt_min(range->start_ns + range->duration_ns, to_ns));
     return window;
+}
+
+gt_window gt_window_captured(const gt_query *query, const gt_rank_row *rank,
+                             const gt_window *window)
+{
+    gt_window rest = {0};
+    gt_cursor rows = gt_window_cursor(query, window, GT_TIMELINE_UNKNOWN, rank->unknown);
+    const gt_unknown_row *off = gt_cursor_next(&rows);
+    for (size_t i = 0; i < window->count; i++) {
+        gt_interval part = window->items[i];
+        for (; off && off->start_ns < part.to_ns; off = gt_cursor_next(&rows)) {
+            if (!off->is_capture_off)
+                continue;
+            gt_window_add(&rest, part.from_ns, off->start_ns);
+            part.from_ns = gt_max(part.from_ns, off->start_ns + off->duration_ns);
+            if (part.from_ns > part.to_ns)
+                break;
+        }
+        gt_window_add(&rest, part.from_ns, part.to_ns);
+    }
+    gt_cursor_close(&rows);
+    return rest;
+}
+
+gt_window gt_rank_window(const gt_query *query, const gt_rank_row *rank, gt_interval outer)
+{
+    gt_window window = chosen_time(query, rank, outer);
+    if (!query->is_captured_only)
+        return window;
+    gt_window captured = gt_window_captured(query, rank, &window);
+    free(window.items);
+    return captured;
 }
 
 static int by_start(const void *a, const void *b)

@@ -10,11 +10,18 @@ typedef GT_VECTOR(gt_interval) gt_window;
 
 bool gt_job_has_gpu_data(const gt_query *query);
 
+/* Whether the capture of some rank paused and resumed, or never started. */
+bool gt_has_capture_gaps(const gt_query *query);
+
 /* From the job's first GPU operation to its last, or the stand-in for that. */
 gt_interval gt_job_window(const gt_query *query);
 
 /* The part of `outer` that the rank recorded and the query's flags leave. */
 gt_window gt_rank_window(const gt_query *query, const gt_rank_row *rank, gt_interval outer);
+
+/* The part of `window` in which the rank's capture was on. */
+gt_window gt_window_captured(const gt_query *query, const gt_rank_row *rank,
+                             const gt_window *window);
 
 /* Adds an interval that begins no earlier than those before it. */
 void gt_window_add(gt_window *window, int64_t from_ns, int64_t to_ns);

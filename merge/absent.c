@@ -16,16 +16,13 @@ typedef struct {
 /* A line for each file. The caller frees it. */
 static char *list_left_out(const gt_job *job)
 {
-    GT_VECTOR(char) text = {0};
+    char *text = gt_strdup("");
     for (size_t i = 0; i < job->left_out.count; i++) {
         char *line = gt_printable(job->left_out.items[i], PATH_MAX);
-        for (const char *c = line; *c; c++)
-            gt_push(&text, *c);
-        gt_push(&text, '\n');
+        gt_append(&text, "%s\n", line);
         free(line);
     }
-    gt_push(&text, '\0');
-    return text.items;
+    return text;
 }
 
 void gt_absent_describe(const gt_job *job, gt_sink *sink)

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 static const gt_job *attempted;
-static gt_outcome *shared;
+static gt_attempted *shared;
 
 static void give_up(const char *path, const char *line)
 {
@@ -34,7 +34,7 @@ static void become_child(const gt_job *job, pid_t parent)
     gt_source_on_damage(give_up);
 }
 
-static gt_outcome await_child(pid_t child)
+static gt_attempted await_child(pid_t child)
 {
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
@@ -42,11 +42,11 @@ static gt_outcome await_child(pid_t child)
     if (WIFSIGNALED(status))
         gt_say("the merge was ended by signal %d%s", WTERMSIG(status),
                WTERMSIG(status) == SIGKILL ? " (out of memory?)" : "");
-    return status ? (gt_outcome){.kind = GT_ATTEMPT_FAILED} : *shared;
+    return status ? (gt_attempted){.kind = GT_ATTEMPT_FAILED} : *shared;
 }
 
-gt_outcome gt_attempt(gt_job *job, bool (*work)(gt_job *job, const void *context),
-                      const void *context)
+gt_attempted gt_attempt(gt_job *job, bool (*work)(gt_job *job, const void *context),
+                        const void *context)
 {
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
@@ -61,9 +61,10 @@ gt_outcome gt_attempt(gt_job *job, bool (*work)(gt_job *job, const void *context
         exit(GT_EXIT_OK);
     }
     /* At a login node's limit on processes, healthy traces can still be merged. */
-    gt_outcome outcome =
-        child > 0 ? await_child(child)
-                  : (gt_outcome){.kind = work(job, context) ? GT_ATTEMPT_DONE : GT_ATTEMPT_FAILED};
+    gt_attempted outcome =
+        child > 0
+            ? await_child(child)
+            : (gt_attempted){.kind = work(job, context) ? GT_ATTEMPT_DONE : GT_ATTEMPT_FAILED};
     munmap(shared, sizeof *shared);
     return outcome;
 }

@@ -16,10 +16,10 @@ typedef struct {
     } kind;
     size_t input;
     char line[PATH_MAX + 256];
-} gt_outcome;
+} gt_attempted;
 
 /* Only what `work` writes to files lasts. It is false after one line. */
-gt_outcome gt_attempt(gt_job *job, bool (*work)(gt_job *job, const void *context),
-                      const void *context);
+gt_attempted gt_attempt(gt_job *job, bool (*work)(gt_job *job, const void *context),
+                        const void *context);
 
 #endif

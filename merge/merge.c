@@ -117,7 +117,7 @@ static bool verify_from(gt_job *job, const void *context)
 static bool leave_out_damaged(gt_job *job)
 {
     for (size_t first = 0;;) {
-        gt_outcome outcome = gt_attempt(job, verify_from, &first);
+        gt_attempted outcome = gt_attempt(job, verify_from, &first);
         if (outcome.kind != GT_ATTEMPT_GAVE_UP)
             return outcome.kind == GT_ATTEMPT_DONE;
         first = outcome.input;
@@ -140,7 +140,7 @@ bool gt_merge(gt_job *job, const gt_selection *selection, const gt_merge_output 
     for (int looks = 1; job->inputs.count;) {
         if (!job->id && !gt_run_choose(job, selection))
             return false;
-        gt_outcome outcome = gt_attempt(job, merge_into, output);
+        gt_attempted outcome = gt_attempt(job, merge_into, output);
         if (outcome.kind != GT_ATTEMPT_GAVE_UP)
             return outcome.kind == GT_ATTEMPT_DONE;
         const gt_input *input = &job->inputs.items[outcome.input];

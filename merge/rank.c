@@ -74,6 +74,9 @@ static uint32_t explain(const gt_rank_writer *writer, const char *collector, con
     char *text = NULL;
     if (*note)
         text = gt_format("%s was not recorded: %s", label, note);
+    else if (!*gt_facts_text(facts, "ended") &&
+             strstr(gt_facts_text(facts, "requested"), collector))
+        text = gt_format("the trace has no %s event as far as it goes", label);
     else if (strstr(gt_facts_text(facts, "collectors"), collector))
         text = gt_strdup(if_empty);
     else if (strstr(gt_facts_text(facts, "requested"), collector))
@@ -105,13 +108,20 @@ static int by_start(const void *a, const void *b)
     return GT_ORDER(((const gt_span *)a)->start_ns, ((const gt_span *)b)->start_ns);
 }
 
+static void add_unknown(gt_rank_writer *writer, int64_t start_ns, int64_t duration_ns,
+                        bool is_capture_off)
+{
+    gt_span span = gt_rank_span(writer, start_ns, duration_ns);
+    gt_push(&writer->unknown, (gt_unknown_row){span.start_ns, span.duration_ns, is_capture_off});
+}
+
 static void read_holes(gt_rank_writer *writer)
 {
     gt_cursor holes = gt_cursor_all(writer->source, GT_TRACE_HOLES);
     for (const gt_hole_row *hole; (hole = gt_cursor_next(&holes));) {
         writer->row.lost += hole->count;
         if (hole->duration_ns)
-            gt_push(&writer->unknown, gt_rank_span(writer, hole->start_ns, hole->duration_ns));
+            add_unknown(writer, hole->start_ns, hole->duration_ns, false);
     }
     gt_sort(&writer->unknown, by_start);
 }
@@ -123,8 +133,7 @@ static void add_uncaptured(gt_rank_writer *writer)
     const gt_input *input = &writer->job->inputs.items[writer->input];
     gt_intervals off = gt_read_uncaptured(input, writer->source);
     for (size_t i = 0; i < off.count; i++)
-        gt_push(&writer->unknown, gt_rank_span(writer, off.items[i].from_ns,
-                                               off.items[i].to_ns - off.items[i].from_ns));
+        add_unknown(writer, off.items[i].from_ns, off.items[i].to_ns - off.items[i].from_ns, true);
     free(off.items);
     const char *why_never = gt_facts_text(&input->facts, "capture_note");
     char *note = *why_never ? gt_format("nothing was captured: %s", why_never)

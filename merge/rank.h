@@ -18,8 +18,8 @@ typedef struct {
     gt_source *source;
     gt_sink *sink;
     gt_rank_row row;
-    GT_VECTOR(gt_span) unknown; /* in order of start until the GPU's part is added */
-    uint32_t *strings;          /* the timeline's number for each of the trace's; 0 until used */
+    GT_VECTOR(gt_unknown_row) unknown; /* in order of start until the GPU's part is added */
+    uint32_t *strings; /* the timeline's number for each of the trace's; 0 until used */
     size_t string_count, thread_count;
 } gt_rank_writer;
 

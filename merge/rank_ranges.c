@@ -10,7 +10,7 @@ typedef struct {
 static int64_t last_known(const gt_rank_writer *writer, int64_t start_ns)
 {
     for (size_t i = 0; i < writer->unknown.count; i++) {
-        const gt_span *hole = &writer->unknown.items[i];
+        const gt_unknown_row *hole = &writer->unknown.items[i];
         if (hole->start_ns + hole->duration_ns > start_ns)
             return hole->start_ns;
     }

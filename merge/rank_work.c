@@ -184,7 +184,8 @@ void gt_rank_write_work(gt_rank_writer *writer, gt_devices *devices)
     known_until_ns = gt_min(known_until_ns, gt_job_time(writer->job, writer->input, held_ns));
     if (row->work.count && !gt_facts_number(facts, "gpu_complete", 0) &&
         known_until_ns < row->end_ns)
-        gt_push(&writer->unknown, (gt_span){known_until_ns, row->end_ns - known_until_ns});
+        gt_push(&writer->unknown,
+                (gt_unknown_row){known_until_ns, row->end_ns - known_until_ns, false});
     gt_map_clear(&list.gpu_by_key);
     free(list.gpus.items);
     free(list.known);

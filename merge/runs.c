@@ -300,9 +300,7 @@ static char *list_runs(const run_list *runs, const char *id)
 {
     char *text = NULL;
     size_t size = 0, listed = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        gt_die("out of memory");
+    FILE *out = gt_text_stream(&text, &size);
     for (size_t i = runs->count; i-- > 0;) {
         if (!fits(&runs->items[i], id))
             continue;

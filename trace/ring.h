@@ -33,7 +33,8 @@ static inline int64_t gt_ticks(bool cycles)
     return gt_now(CLOCK_MONOTONIC_RAW);
 }
 
-/* Why capture is off. It is on while none of these holds. */
+/* Why capture is off. It is on while none of these holds. The writer alone sets and clears the
+ * first and the last, and a process the others. */
 enum {
     GT_OFF_HELD = 1,   /* by --delay or gtctl */
     GT_OFF_RANGE = 2,  /* outside the capture range */
@@ -42,11 +43,18 @@ enum {
     GT_OFF_ANY = 15
 };
 
-/* A capture's state is one word, which the process and the writer both change: 0 while it is on,
- * else the tick at which it stopped, with the reasons in place of the lowest bits. */
-static inline void gt_capture_switch(_Atomic int64_t *state, unsigned reasons, bool is_off,
+/* Whether one process is to record. All zero is on. */
+typedef struct {
+    /* 0 while it is on, else the tick at which it stopped, with the reasons as its lowest bits. */
+    _Atomic int64_t word;
+    /* The writer's: until this tick, a capture range was open somewhere in the rank. */
+    _Atomic int64_t shared_range_end;
+} gt_capture_state;
+
+static inline void gt_capture_switch(gt_capture_state *capture, unsigned reasons, bool is_off,
                                      int64_t now)
 {
+    _Atomic int64_t *state = &capture->word;
     for (int64_t before = *state;;) {
         int64_t after = is_off ? (before ? before : now & ~(int64_t)GT_OFF_ANY) | reasons
                                : before & ~(int64_t)reasons;
@@ -190,7 +198,7 @@ typedef struct {
     _Atomic uint64_t gpu_unplaced; /* records that CUPTI dropped or left without times */
     _Atomic int64_t gpu_known_ns;  /* CUPTI may hold back work that was launched after this */
     _Atomic uint32_t is_admitted;  /* the writer has brought `capture` up to date */
-    _Alignas(64) _Atomic int64_t capture; /* see gt_capture_switch */
+    _Alignas(64) gt_capture_state capture;
     _Alignas(64) gt_loss lost_ticks;
     gt_loss lost_ns;
     gt_ring rings[GT_RING_COUNT];

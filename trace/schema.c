@@ -104,6 +104,9 @@ static const gt_column work[] = {
 #define ROW gt_queue_row
 static const gt_column queue[] = {C(start_ns), C(duration_ns), C(gpu)};
 #undef ROW
+#define ROW gt_unknown_row
+static const gt_column unknown[] = {C(start_ns), C(duration_ns), OPTIONAL(is_capture_off)};
+#undef ROW
 #define ROW gt_span
 static const gt_column spans[] = {C(start_ns), C(duration_ns)};
 #undef ROW
@@ -154,7 +157,7 @@ const gt_schema gt_schemas[GT_TABLE_COUNT] = {
     [GT_TIMELINE_RANGES]      = TIMELINE("ranges", GT_SPANS, gt_range_row, ranges),
     [GT_TIMELINE_WORK]        = TIMELINE("work", GT_SPANS, gt_work_row, work),
     [GT_TIMELINE_QUEUE]       = TIMELINE("queue", GT_SPANS, gt_queue_row, queue),
-    [GT_TIMELINE_UNKNOWN]     = TIMELINE("unknown", GT_SPANS, gt_span, spans),
+    [GT_TIMELINE_UNKNOWN]     = TIMELINE("unknown", GT_SPANS, gt_unknown_row, unknown),
     [GT_TIMELINE_THREADS]     = TIMELINE("threads", GT_UNTIMED, gt_rank_thread_row, rank_threads),
     [GT_TIMELINE_GPUS]        = TIMELINE("gpus", GT_UNTIMED, gt_rank_gpu_row, rank_gpus),
     [GT_TIMELINE_DEVICES]     = TIMELINE("devices", GT_UNTIMED, gt_job_device_row, job_devices),

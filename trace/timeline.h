@@ -119,6 +119,12 @@ typedef struct {
     uint8_t kind, is_comm;
 } gt_work_row;
 
+/* Records of this time are missing. */
+typedef struct {
+    int64_t start_ns, duration_ns;
+    uint8_t is_capture_off; /* on purpose */
+} gt_unknown_row;
+
 /* Work for this GPU was submitted and had not started. */
 typedef struct {
     int64_t start_ns, duration_ns;

@@ -26,16 +26,40 @@ char *gt_strdup(const char *text)
     return memcpy(gt_alloc(size, 1), text, size);
 }
 
-char *gt_format(const char *format, ...)
+static char *format_list(const char *format, va_list args)
 {
     char *text = NULL;
-    va_list args;
-    va_start(args, format);
-    int length = vasprintf(&text, format, args);
-    va_end(args);
-    if (length < 0)
+    if (vasprintf(&text, format, args) < 0)
         gt_die("out of memory");
     return text;
+}
+
+char *gt_format(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = format_list(format, args);
+    va_end(args);
+    return text;
+}
+
+void gt_append(char **text, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *before = *text, *added = format_list(format, args);
+    va_end(args);
+    *text = gt_format("%s%s", before, added);
+    free(added);
+    free(before);
+}
+
+FILE *gt_text_stream(char **text, size_t *size)
+{
+    FILE *out = open_memstream(text, size);
+    if (!out)
+        gt_die("out of memory");
+    return out;
 }
 
 void *gt_vector_grow(void *items, size_t *capacity, size_t wanted, size_t size)

@@ -8,6 +8,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define GT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -17,6 +18,10 @@ void *gt_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *gt_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *gt_strdup(const char *text) __attribute__((returns_nonnull));
 char *gt_format(const char *format, ...) GT_PRINTF(1) __attribute__((returns_nonnull));
+/* Adds to a text from gt_strdup or gt_format, which may move. */
+void gt_append(char **text, const char *format, ...) GT_PRINTF(2);
+/* As open_memstream. */
+FILE *gt_text_stream(char **text, size_t *size) __attribute__((returns_nonnull));
 void *gt_map_put(gt_map *map, uint64_t key) __attribute__((returns_nonnull));
 
 /* A growable array; all zero is empty. Growing moves the items. */

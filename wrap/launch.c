@@ -116,21 +116,13 @@ static void set_number(const char *name, unsigned number)
 }
 
 /* An outer gtwrap may have left a value. */
-static void set_or_clear(const char *name, const char *value)
-{
-    if (value)
-        setenv(name, value, 1);
-    else
-        unsetenv(name);
-}
-
 static void set_shared_variables(const gt_launch *launch)
 {
     set_number(GT_ENV_COLLECTORS, launch->collectors);
     gt_plan_export();
-    set_or_clear(GT_ENV_CYCLES, launch->cycles ? "1" : NULL);
-    set_or_clear(GT_ENV_RANKS, launch->worker_ranks);
-    set_or_clear(GT_ENV_FIRST, launch->is_first ? "1" : NULL);
+    gt_variable_set_or_clear(GT_ENV_CYCLES, launch->cycles ? "1" : NULL);
+    gt_variable_set_or_clear(GT_ENV_RANKS, launch->worker_ranks);
+    gt_variable_set_or_clear(GT_ENV_FIRST, launch->is_first ? "1" : NULL);
 }
 
 /* Puts `item` before what a colon-separated variable already has. */
@@ -258,7 +250,7 @@ static _Noreturn void become_writer(const gt_launch *launch, pid_t program, int 
     if (!await_gate(GT_FD_CONTROL))
         _exit(GT_EXIT_FAULT);
     set_shared_variables(launch);
-    set_or_clear(GT_ENV_SUBSET, launch->subset);
+    gt_variable_set_or_clear(GT_ENV_SUBSET, launch->subset);
     setenv(GT_ENV_OUTPUT, launch->pattern, 1);
     setenv(GT_ENV_CUDA_NOTE, launch->cuda_note ? launch->cuda_note : "", 1);
     setenv(GT_ENV_MPI_NOTE, launch->mpi_note ? launch->mpi_note : "", 1);

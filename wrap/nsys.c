@@ -93,6 +93,7 @@ static const flag flags[] = {
     FLAG("session-new", 0, VALUE, ANY),
     FLAG("show-output", 'w', SWITCH, "true"),
     FLAG("start-frame-index", 0, VALUE, ""),
+    FLAG("stop-on-range-end", 0, SWITCH, "true"),
     FLAG("stop-on-exit", 'x', SWITCH, "true"),
     FLAG("storage-metrics", 0, VALUE, "false"),
     FLAG("syscall", 0, VALUE, "none"),

@@ -3,6 +3,7 @@
 #include "util/memory.h"
 #include "util/text.h"
 #include "wrap/collect/plan.h"
+#include "wrap/variables.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -151,12 +152,11 @@ static void read_domains(void)
     domains = list ? gt_strdup(included ? "+" : "-") : NULL;
     for (; list; list = *list ? list + 1 : NULL) {
         bool is_escaped = *list == '\\';
-        char *word = take_word(&list, ','), *before = domains;
+        char *word = take_word(&list, ',');
         if (!*word || strchr(word, '\n'))
             gt_usage_error("a list of NVTX domains is written as in default,NCCL, not '%s'",
                            included ? included : excluded);
-        domains = gt_format("%s%s\n", before, !is_escaped && !strcmp(word, "default") ? "" : word);
-        free(before);
+        gt_append(&domains, "%s\n", !is_escaped && !strcmp(word, "default") ? "" : word);
         free(word);
     }
 }
@@ -174,13 +174,10 @@ void gt_plan_check(unsigned collectors)
     read_domains();
 }
 
-/* What an outer gtwrap has set must not show through. */
-static void set_or_clear(const char *name, const char *value)
+/* A job script's --tmpdir "$SCRATCH" may well be empty. */
+const char *gt_plan_tmpdir(void)
 {
-    if (value)
-        setenv(name, value, 1);
-    else
-        unsetenv(name);
+    return tmpdir && *tmpdir ? tmpdir : NULL;
 }
 
 void gt_plan_export(void)
@@ -190,11 +187,10 @@ void gt_plan_export(void)
         used += (size_t)snprintf(numbers + used, sizeof numbers - used, "%lld ",
                                  (long long)plan.numbers[i]);
     setenv(GT_ENV_PLAN, numbers, 1);
-    set_or_clear(GT_ENV_RANGE, plan.trigger == GT_COLLECT_NVTX ? range_name : NULL);
-    set_or_clear(GT_ENV_RANGE_DOMAIN, range_domain);
-    set_or_clear(GT_ENV_DOMAINS, domains);
-    /* A job script's --tmpdir "$SCRATCH" may well be empty. */
-    set_or_clear(GT_ENV_TMPDIR, tmpdir && *tmpdir ? tmpdir : NULL);
+    gt_variable_set_or_clear(GT_ENV_RANGE, plan.trigger == GT_COLLECT_NVTX ? range_name : NULL);
+    gt_variable_set_or_clear(GT_ENV_RANGE_DOMAIN, range_domain);
+    gt_variable_set_or_clear(GT_ENV_DOMAINS, domains);
+    gt_variable_set_or_clear(GT_ENV_TMPDIR, gt_plan_tmpdir());
 }
 
 bool gt_plan_has_stats(void)

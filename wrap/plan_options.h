@@ -15,4 +15,7 @@ void gt_plan_export(void);
 
 bool gt_plan_has_stats(void);
 
+/* NULL without one. */
+const char *gt_plan_tmpdir(void);
+
 #endif

@@ -18,12 +18,14 @@
 
 enum {
     GT_FD_LISTEN = 3,
-    /* The supervisor sends the program's wait status as an int; while finishing, the writer sends
-     * a byte now and then to show that it is getting on. */
+    /* The supervisor sends ints: GT_NEWS_SIGTERM, or the program's wait status. While finishing,
+     * the writer sends a byte now and then to show that it is getting on. */
     GT_FD_CONTROL,
     GT_FD_WITNESS,
     GT_FD_END
 };
+
+enum { GT_NEWS_SIGTERM = -1 };
 
 typedef struct {
     int64_t ticks, ns;

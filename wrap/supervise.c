@@ -1,6 +1,7 @@
 #include "wrap/supervise.h"
 
 #include "util/message.h"
+#include "util/text.h"
 #include "wrap/witness.h"
 
 #include <errno.h>
@@ -101,11 +102,18 @@ static void reap(job *state)
     }
 }
 
+static void tell_writer(const job *state, int news)
+{
+    send(state->control, &news, sizeof news, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
 static void pass_on(job *state, const siginfo_t *info)
 {
     int signo = info->si_signo;
     if (signo == SIGTSTP || signo == SIGTTIN || signo == SIGTTOU || signo == SIGCONT)
         state->asked_to_stop = signo != SIGCONT;
+    if (signo == SIGTERM)
+        tell_writer(state, GT_NEWS_SIGTERM);
     /* Our own, such as the SIGPIPE of a message to a closed stderr. */
     if (info->si_code <= 0 && info->si_pid == getpid())
         return;
@@ -144,8 +152,13 @@ static void watch_program(job *state, const sigset_t *all)
 
 static void finish_writer(job *state)
 {
-    send(state->control, &state->status, sizeof state->status, MSG_NOSIGNAL | MSG_DONTWAIT);
+    sigset_t term;
+    sigemptyset(&term);
+    sigaddset(&term, SIGTERM);
+    tell_writer(state, state->status);
     for (int silent = 0; silent < STALL_SECONDS;) {
+        if (sigtimedwait(&term, NULL, &(struct timespec){0}) == SIGTERM)
+            tell_writer(state, GT_NEWS_SIGTERM);
         kill(state->writer, SIGCONT);
         char progress = 0;
         int status = 0;
@@ -179,6 +192,14 @@ static _Noreturn void end_as_program(int status)
     _exit(128 + signo);
 }
 
+/* When this descriptor is closed before MPI_Finalize, Hydra kills us and reports that as the
+ * program's end. So it stays open until we can end as the program did. */
+static int launcher_link(void)
+{
+    int64_t fd = -1;
+    return gt_parse_count(getenv("PMI_FD"), &fd) && fd <= INT_MAX ? (int)fd : -1;
+}
+
 void gt_supervise(gt_launch *launch)
 {
     sigset_t all;
@@ -197,7 +218,7 @@ void gt_supervise(gt_launch *launch)
     if (state.writer < 0 || gt_writer_leaves_group())
         replace_witness(&state);
     gt_launch_release(launch, gate, state.control, state.program, state.writer);
-    gt_release_descriptors((int[]){state.control, state.witness}, 2);
+    gt_release_descriptors((int[]){state.control, state.witness, launcher_link()}, 3);
 
     watch_program(&state, &all);
     dismiss(state.stand_in);

@@ -60,3 +60,11 @@ char *gt_variables_get(const char *list, const char *name)
             found = item;
     return found.value ? strndup(found.value, found.value_length) : NULL;
 }
+
+void gt_variable_set_or_clear(const char *name, const char *value)
+{
+    if (value)
+        setenv(name, value, 1);
+    else
+        unsetenv(name);
+}

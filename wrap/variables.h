@@ -11,4 +11,7 @@ void gt_variables_set(const char *list);
 /* As getenv would say after gt_variables_set. The caller frees it. */
 char *gt_variables_get(const char *list, const char *name);
 
+/* One of our own. NULL clears it, so that an outer gtwrap's does not show through. */
+void gt_variable_set_or_clear(const char *name, const char *value);
+
 #endif

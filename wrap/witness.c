@@ -4,7 +4,6 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -27,8 +26,6 @@ typedef struct {
     int64_t latest_ns;
 } arrivals;
 
-static atomic_bool knows_of_sigterm;
-
 static void take_signals(int signals, arrivals seen[NSIG])
 {
     struct signalfd_siginfo info;
@@ -37,8 +34,6 @@ static void take_signals(int signals, arrivals seen[NSIG])
         int64_t now = gt_now(CLOCK_MONOTONIC);
         of->count = now - of->latest_ns < MEMORY ? of->count + 1 : 1;
         of->latest_ns = now;
-        if (info.ssi_signo == SIGTERM)
-            knows_of_sigterm = true;
     }
 }
 
@@ -75,20 +70,11 @@ void gt_witness_serve(int socket)
         question asked;
         if (recv(socket, &asked, sizeof asked, 0) != sizeof asked)
             break;
-        if (asked.signo == SIGTERM)
-            knows_of_sigterm = true;
         asked.seen = answer(signals, seen, &asked);
         send(socket, &asked, sizeof asked, MSG_NOSIGNAL);
     }
     if (signals >= 0)
         close(signals);
-}
-
-/* Once it has stopped serving, its signals stay pending. */
-bool gt_witness_knows_of_sigterm(void)
-{
-    sigset_t pending;
-    return knows_of_sigterm || (sigpending(&pending) == 0 && sigismember(&pending, SIGTERM));
 }
 
 bool gt_witness_saw(int socket, int signo)

@@ -11,9 +11,6 @@
 /* Answers questions on the socket until its other end is closed. */
 void gt_witness_serve(int socket);
 
-/* In the witness, from any thread: whether it or gtwrap has been sent SIGTERM. */
-bool gt_witness_knows_of_sigterm(void);
-
 /* Whether the witness lately got `signo` too. Each arrival is told of once. */
 bool gt_witness_saw(int socket, int signo);
 

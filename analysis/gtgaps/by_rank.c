@@ -14,7 +14,8 @@ static const gt_heading headings[] = {{"rank", GT_NUMBER, false},
                                       {"mpi_unmatched_ns", GT_TIME, false},
                                       {"idle_in_mpi_wait_ns", GT_TIME, false},
                                       {"wait_error_ns", GT_TIME, false},
-                                      {"note", GT_WORDS, false}};
+                                      {"note", GT_WORDS, false},
+                                      {"capture_off_ns", GT_TIME, false}};
 
 static void print_line(gt_printer *printer, const gt_query *query, const gt_line *line)
 {
@@ -33,7 +34,8 @@ static void print_line(gt_printer *printer, const gt_query *query, const gt_line
             gt_number_if(line->has_gpu && !gpu->comm_ns, 0), gt_number_if(has_mpi, mpi->total_ns),
             gt_number_if(has_wait, mpi->wait_ns), gt_number_if(has_mpi, mpi->unmatched_ns),
             gt_number_if(line->has_gpu && has_wait, gpu->idle_in_wait_ns),
-            gt_number_if(has_wait && mpi->error_ns >= 0, mpi->error_ns), gt_words(note)});
+            gt_number_if(has_wait && mpi->error_ns >= 0, mpi->error_ns), gt_words(note),
+            gt_number(line->capture_off_ns)});
     free(note);
 }
 

@@ -49,11 +49,8 @@ static void write_gpu_finding(FILE *out, const gt_query *query, gt_interval stre
     }
     fputs(". ", out);
     if (sum->unknown_ns)
-        fprintf(out, "For another %s of the time, GPU records are missing or capture was off. ",
+        fprintf(out, "For another %s of the time, GPU records are missing. ",
                 gt_label_percent(sum->unknown_ns, sum->gpu_window_ns).text);
-    if (sum->unknown_ns > sum->gpu_window_ns / 20 && sum->unknown_ns < sum->gpu_window_ns)
-        fprintf(out, "Of the time that is known, %s was idle. ",
-                gt_label_percent(sum->idle_ns, sum->gpu_window_ns - sum->unknown_ns).text);
     if (sum->comm_ns > sum->gpu_window_ns / 100)
         fprintf(out,
                 "For %s of the time only NCCL or NVSHMEM kernels ran; they count as busy, "
@@ -67,7 +64,7 @@ static void write_mpi_finding(FILE *out, const gt_totals *sum, const char *when)
     if (sum->ranks_with_wait && doubtful_ns > sum->mpi_window_ns / 100)
         fprintf(out,
                 "The ranks waited in MPI for between %s and %s of %s; calls that are unmatched "
-                "or were not recorded leave it open. ",
+                "or were lost leave it open. ",
                 gt_label_percent(sum->wait_ns, sum->mpi_window_ns).text,
                 gt_label_percent(sum->wait_ns + doubtful_ns, sum->mpi_window_ns).text, when);
     else if (sum->ranks_with_wait)
@@ -113,10 +110,11 @@ void gt_print_headline(const gt_query *query, gt_interval stretch, const gt_summ
 {
     char *text = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        gt_die("out of memory");
-    char *when = gt_format("the %s (%s)", is_phase ? "repeating phase" : "window",
+    FILE *out = gt_text_stream(&text, &size);
+    char *when = gt_format("the %s (%s)",
+                           is_phase                     ? "repeating phase"
+                           : gt_has_capture_gaps(query) ? "captured time"
+                                                        : "window",
                            gt_label_time(sum->longest_window_ns).text);
     if (sum->gpus)
         write_gpu_finding(out, query, stretch, sum, when);

@@ -53,7 +53,8 @@ static void print_outside(const gt_query *query, const char *title, gt_interval 
 {
     gt_summary summary = gt_summarise(query, stretch);
     gt_totals sum = gt_add_up(&summary);
-    gt_label length = gt_label_time(stretch.to_ns - stretch.from_ns);
+    gt_label length = gt_label_time(gt_has_capture_gaps(query) ? sum.longest_window_ns
+                                                               : stretch.to_ns - stretch.from_ns);
     if (sum.causes.count) {
         gt_cause_total largest = gt_largest_cause(&sum.causes);
         char *cause = gt_describe_cause(query, largest.cause, largest.range);
@@ -86,6 +87,26 @@ typedef struct {
     char *text;
     gt_rank_list ranks;
 } shared_note;
+
+/* Whether some ranks were being captured for well under the time that any was. */
+static bool captures_differ(const gt_query *query, gt_interval stretch)
+{
+    stretch = (gt_interval){gt_max(stretch.from_ns, query->limits.from_ns),
+                            gt_min(stretch.to_ns, query->limits.to_ns)};
+    gt_window all = {0};
+    int64_t shortest_ns = GT_NEVER;
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
+        gt_window own = {0};
+        gt_window_add(&own, stretch.from_ns, stretch.to_ns);
+        gt_window captured = gt_window_captured(query, rank, &own);
+        shortest_ns = gt_min(shortest_ns, gt_window_length(&captured));
+        gt_window_absorb(&all, captured);
+        free(own.items);
+    }
+    bool differ = shortest_ns < gt_window_length(&all) / 10 * 9;
+    free(all.items);
+    return differ;
+}
 
 static void print_notes(const gt_query *query, const gt_totals *sum)
 {
@@ -129,9 +150,14 @@ static void print_notes(const gt_query *query, const gt_totals *sum)
 
 void gt_overview(const gt_request *request)
 {
-    const gt_query *query = &request->query;
+    /* What the user chose not to capture would drown the finding. */
+    gt_query captured = request->query;
+    captured.is_captured_only = true;
+    const gt_query *query = &captured;
     gt_interval window = request->window;
-    gt_interval phase = query->is_narrowed ? window : gt_repeating_phase(query, window);
+    /* One rank's late capture would pass for start-up. */
+    bool differ = captures_differ(query, window);
+    gt_interval phase = query->is_narrowed || differ ? window : gt_repeating_phase(query, window);
     bool is_phase = phase.from_ns != window.from_ns || phase.to_ns != window.to_ns;
     gt_interval stretch = {gt_max(phase.from_ns, window.from_ns),
                            gt_min(phase.to_ns, window.to_ns)};
@@ -140,6 +166,9 @@ void gt_overview(const gt_request *request)
 
     if (sum.longest_window_ns) {
         gt_print_headline(query, stretch, &summary, &sum, is_phase);
+        if (differ)
+            gt_print_paragraph("The ranks were captured at different times. Each bar is of that "
+                               "rank's own time; --from and --to choose a common one.");
         putchar('\n');
         gt_print_bars(query, &summary, sum.gpus > 0);
     } else {

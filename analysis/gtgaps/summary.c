@@ -7,11 +7,13 @@ gt_summary gt_summarise(const gt_query *query, gt_interval outer)
     gt_summary summary = {.awaited = GT_MAP_OF(gt_awaited)};
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
         gt_window window = gt_rank_window(query, rank, outer);
+        gt_window captured = gt_window_captured(query, rank, &window);
         gt_gpus gpus = gt_rank_gpus(query, rank);
         gt_line line = {.rank = rank,
                         .has_gpu = gpus.count > 0,
                         .is_first_of_rank = true,
                         .window_ns = gt_window_length(&window),
+                        .capture_off_ns = gt_window_length(&window) - gt_window_length(&captured),
                         .mpi_time = gt_measure_mpi(query, rank, &window, &summary.awaited)};
         if (!line.has_gpu)
             gt_push(&summary.lines, line);
@@ -22,6 +24,7 @@ gt_summary gt_summarise(const gt_query *query, gt_interval outer)
             gt_push(&summary.lines, line);
         }
         free(gpus.items);
+        free(captured.items);
         free(window.items);
     }
     return summary;
@@ -67,9 +70,7 @@ gt_totals gt_add_up(const gt_summary *summary)
 
 static void add_remark(char **note, const char *lead, const char *text)
 {
-    char *longer = gt_format("%s%s%s%s", *note, **note ? "; " : "", lead, text);
-    free(*note);
-    *note = longer;
+    gt_append(note, "%s%s%s", **note ? "; " : "", lead, text);
 }
 
 /* The window ends with the last operation that is known, so it may not show this. */

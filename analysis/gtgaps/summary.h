@@ -10,7 +10,7 @@ typedef struct {
     const gt_rank_row *rank;
     bool has_gpu, is_first_of_rank;
     gt_gpu gpu;
-    int64_t window_ns;
+    int64_t window_ns, capture_off_ns;
     gt_gpu_time gpu_time;
     gt_mpi_time mpi_time; /* the same on all of a rank's lines */
 } gt_line;

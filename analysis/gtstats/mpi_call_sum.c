@@ -1,9 +1,11 @@
 #include "analysis/gtstats/call_totals.h"
 
-static const gt_heading headings[] = {{"rank", GT_NUMBER, false},  {"call", GT_WORDS, false},
-                                      {"comm", GT_WORDS, false},   {"memory", GT_WORDS, false},
-                                      {"calls", GT_NUMBER, false}, {"bytes", GT_BYTES, false},
-                                      {"mpi_ns", GT_TIME, true},   {"mpi_wait_ns", GT_TIME, false}};
+static const gt_heading headings[] = {
+    {"rank", GT_NUMBER, false},          {"call", GT_WORDS, false},
+    {"comm", GT_WORDS, false},           {"memory", GT_WORDS, false},
+    {"calls", GT_NUMBER, false},         {"bytes", GT_BYTES, false},
+    {"mpi_ns", GT_TIME, true},           {"mpi_wait_ns", GT_TIME, false},
+    {"mpi_unmatched_ns", GT_TIME, false}};
 
 static const char *const memories[GT_MEMORY_COUNT] = {"", "host", "device", "managed", "mixed"};
 
@@ -21,7 +23,8 @@ void gt_mpi_call_sum(const gt_query *query)
                             gt_words(gt_query_string(query, sum->comm)),
                             gt_words(memories[sum->memory]), gt_number((int64_t)sum->calls),
                             gt_number_if(sum->bytes >= 0, sum->bytes), gt_number(sum->mpi_ns),
-                            gt_number_if(rank->mpi_state == GT_MPI_RECORDED, sum->wait_ns)});
+                            gt_number_if(rank->mpi_state == GT_MPI_RECORDED, sum->wait_ns),
+                            gt_number(sum->unmatched_ns)});
         }
         has_calls = has_calls || totals.count;
         free(totals.items);

@@ -14,7 +14,7 @@ from tools import gaps, run
 HEADERS = {
     "gtgaps --by rank": "rank,host,gpu,window_ns,gpu_busy_ns,gpu_idle_ns,gpu_unknown_ns,"
                         "gpu_comm_ns,gpu_comm_wait_ns,mpi_ns,mpi_wait_ns,mpi_unmatched_ns,"
-                        "idle_in_mpi_wait_ns,wait_error_ns,note",
+                        "idle_in_mpi_wait_ns,wait_error_ns,note,capture_off_ns",
     "gtgaps --by cause": "rank,gpu,cause,range,idle_ns,gaps",
     "gtgaps --by gap": "rank,gpu,start_ns,idle_ns,cause,range,late_rank,before,after",
     "gtgaps --by device": "host,gpu_uuid,ranks,window_ns,gpu_busy_ns,gpu_idle_ns,gpu_unknown_ns",

@@ -3,8 +3,8 @@ import h5py
 import numpy as np
 import pytest
 
-from planted import Cuda, Op, job, op, write, write_column
-from tools import gaps, run, stats
+from planted import Cuda, Kind, Op, job, op, write, write_column
+from tools import US, gaps, run, stats
 
 
 def captured(ranks, **times):
@@ -39,8 +39,36 @@ def test_window_is_cut_to_the_capture_and_its_gaps_are_unknown():
     assert split(second) == [900, 340, 560, 0]
     cause, = gaps("run", "--by", "cause", "--ranks", 0)
     assert (cause["range"], cause["idle_ns"]) == ("main", 180)
-    text = " ".join(run("gtgaps", "run", "--ranks", 0).stdout.split())
-    assert "Of the time that is known, 43% was idle" in text
+    assert (first["capture_off_ns"], second["capture_off_ns"]) == (400, 0)
+    assert "idle for 45% of the captured time (400 ns)" in overview("--ranks", 0)
+
+
+def overview(*flags):
+    return " ".join(run("gtgaps", "run", *flags).stdout.split())
+
+
+def stepping(rank_0, rank_1):
+    """Rank 0 waits for half of each step of 100 us."""
+    ranks = job(2, 10000 * US)
+    for rank, (start, end) in zip(ranks, (rank_0, rank_1)):
+        rank.mpi(0, 10, "MPI_Init", Kind.INIT)
+        for step in range(start, end):
+            rank.collective((step * 100 + 50 + 50 * rank.rank) * US, (step + 1) * 100 * US, step)
+    captured(ranks, **{f"rank{rank}": [step * 100 * US for step in steps]
+                       for rank, steps in enumerate((rank_0, rank_1))})
+    return overview()
+
+
+def test_delay_is_no_start_up():
+    text = stepping((80, 90), (80, 90))
+    assert "for 25% of the window (1.00 ms)" in text
+    assert "Start-up" not in text and "different times" not in text
+
+
+def test_ranks_that_were_captured_at_different_times():
+    text = stepping((10, 60), (50, 100))
+    assert "between 5% and 25%" in text and "different times" in text and "Start-up" not in text
+    assert "different times" not in overview("--from", "5ms", "--to", "6ms")
 
 
 def test_shared_gpu_is_unknown_while_one_of_its_ranks_is_not_captured():

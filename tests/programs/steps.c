@@ -1,7 +1,7 @@
 /* steps STEP...: does one thing for each argument, written WORD, WORD=NAME or WORD=NAME/DOMAIN.
  *
  *   push pop start end mark     NVTX; `end` ends the latest `start`
- *   init finalize barrier       MPI, as is pcontrol=LEVEL
+ *   init finalize barrier       MPI, as are pcontrol=LEVEL and poll=COUNT, which finds nothing
  *   sleep=MS                    and now=NAME prints the name and the time
  *   reach=STAGE await=FILE      as in support.h
  *   flood=COUNT                 marks, each with its number and some noise for a name */
@@ -46,6 +46,9 @@ static bool communicate(const char *word, int number)
         MPI_Barrier(MPI_COMM_WORLD);
     } else if (is_word(word, "pcontrol")) {
         MPI_Pcontrol(number);
+    } else if (is_word(word, "poll")) {
+        for (int i = 0, found; i < number; i++)
+            MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
     } else {
         return false;
     }

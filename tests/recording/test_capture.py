@@ -89,6 +89,46 @@ def test_range_in_one_process_steers_the_others():
     assert calls() == {"MPI_Barrier": 1}
 
 
+def side_by_side(flags, first, second):
+    run("gtwrap", "-o", "run/t", "-c", "nvtx", "-p", "step", *flags.split(), "sh", "-c",
+        f'"$0" {first} & "$0" {second}; wait', steps())
+
+
+def test_range_that_follows_another_process_at_once():
+    side_by_side("--capture-range-end repeat", "await=up.0 push=step sleep=100 pop reach=done",
+                 "init reach=up await=done.0 push=step sleep=100 barrier pop finalize")
+    assert calls() == {"MPI_Barrier": 1}
+
+
+def test_range_within_that_of_another_process_does_not_count():
+    side_by_side("", "push=step reach=in await=done.0 sleep=100 mark=still pop mark=after",
+                 "await=in.0 push=step pop reach=done")
+    assert labels() == ["step", "step", "still"]
+
+
+def test_range_does_not_count_while_the_writer_cannot_say_whether_it_may():
+    with Job("gtwrap", "-o", "run/t", "-y", 2, "-c", "nvtx", "-p", "step", steps(), "reach=up",
+             "await=go", "push=step", "mark=early", "pop", "reach=done", "sleep=2000",
+             *STEPS) as job:
+        writer = job.reached("up").writer()
+        job.stop(writer)
+        Path("go").touch()
+        job.reached("done")
+        job.resume(writer)
+        job.finish()
+    assert labels() == ["step", "in1"]
+
+
+def test_range_that_outlasts_the_last_capture_is_whole():
+    record("-c nvtx -p step", "push=step", "start=late", "pop", "sleep=200", "end")
+    assert timeline().rows("ranges")[1].duration_ns >= 200 * MS
+
+
+def test_polls_outside_the_capture_are_left_out():
+    record("", "init", "pcontrol=0", "poll=1000", "pcontrol=1", "barrier", "poll=7", "finalize")
+    assert calls()["MPI_Iprobe"] == 7
+
+
 def test_pcontrol():
     record("", "init", "barrier", "mark=a", "pcontrol=0", "barrier", "mark=b", "pcontrol=2",
            "pcontrol=-1", "barrier", "mark=c", "pcontrol=1", "barrier", "mark=d", "pcontrol=0",
@@ -140,6 +180,12 @@ def test_kill_reaches_a_program_behind_a_script():
     assert done.stdout == f"{128 + signal.SIGUSR1}\n"
 
 
+def test_kill_comes_although_the_trace_was_full():
+    done = record("-c nvtx -p step --kill sigterm --max-size 100kB", "push=step", "flood=50000",
+                  "sleep=300", "pop", "sleep=60000", status=-signal.SIGTERM)
+    assert "--max-size" in done.stderr
+
+
 def test_no_kill_after_a_mere_stop():
     done = record("-c nvtx -p step --capture-range-end stop --kill sigterm", *STEPS, "sleep=2000",
                   "now=end")
@@ -185,3 +231,9 @@ def test_workers_of_a_launcher_have_captures_and_subsets_of_their_own():
         assert files(ranks) == expected
     assert labels("1-2") == ["step", "in1", "step", "in2"]
     assert File("1-2/1.h5").attrs["subset"] == "1-2"
+
+
+def test_launcher_that_does_the_work_itself_keeps_its_trace():
+    Path("torchrun").symlink_to(steps())
+    run("gtwrap", "-o", "run/t", "--ranks", 0, "./torchrun", "mark=own")
+    assert labels() == ["own"]

@@ -1,13 +1,15 @@
 """Where a trace goes and how large it gets: --tmpdir, --max-size and --stats."""
+import fcntl
 import os
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from recorded import Job, captures, files, labels, one_line, steps, unshare, until
-from tools import MPIRUN, run
+from recorded import Job, captures, children, files, labels, one_line, steps, unshare, until
+from tools import ENVIRONMENT, MPIRUN, run
 from traces import File
 
 
@@ -38,12 +40,13 @@ def test_trace_grows_in_tmpdir_and_is_moved_after_a_crash():
     assert labels("run/t.1.h5") == ["a"] and File("run/t.1.h5").attrs["ended"] == "signal 9"
 
 
-def test_trace_leaves_tmpdir_at_a_sigterm_that_the_program_outlives():
+@pytest.mark.parametrize("env", [{}, {"PMI_PORT": "localhost:1"}], ids=["plain", "hydra"])
+def test_trace_leaves_tmpdir_at_a_sigterm_that_the_program_outlives(env):
     Path("local").mkdir()
     mount = "mount -t tmpfs none local"
     with Job(*unshare("--mount", trying=mount.split()), "sh", "-c",
              f'{mount} && trap "" TERM && exec "$@"', "sh", "gtwrap", "-o", "run/t", "--tmpdir",
-             "local", steps(), "mark=a", "reach=up", "await=go", "mark=b") as job:
+             "local", steps(), "mark=a", "reach=up", "await=go", "mark=b", env=env) as job:
         os.kill(job.reached("up").gtwrap, signal.SIGTERM)
         until(lambda: files("run") == ["t.h5"] and captures()[0]["ended"] == "running", "the move")
         Path("go").touch()
@@ -79,6 +82,26 @@ def test_trace_that_cannot_be_moved_stays():
     left, = files("local")
     one_line(done.stderr, "cannot write run/t.h5", f"local/{left}")
     assert labels("local") == ["a"]
+
+
+def test_trace_that_fills_at_once_says_what_it_is_of():
+    run("gtwrap", "-o", "run/t", "--max-size", "100kB", steps(), "init", "sleep=100", "flood=40000",
+        "finalize")
+    assert "mpi" in captures()[0]["collectors"] and captures()[0]["events"] >= 1
+
+
+def test_stats_that_nobody_reads_end_at_a_sigterm():
+    reading, writing = os.pipe()
+    os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
+    with subprocess.Popen(["gtwrap", "-o", "t", "--stats", "--", "true"], stdout=writing,
+                          env=ENVIRONMENT) as gtwrap:
+        try:
+            until(lambda: "gtstats" in children(children(gtwrap.pid).get("gtwriter")), "gtstats")
+            gtwrap.terminate()
+            assert gtwrap.wait(8) == 0
+        finally:
+            os.close(reading)
+            os.close(writing)
 
 
 def test_stats():

@@ -57,11 +57,16 @@ def test_start_and_stop():
 def test_process_that_starts_within_a_capture_misses_nothing():
     script = '"$0" await=go; "$0" mark=first init barrier finalize'
     with Job("gtwrap", "-Y", "-o", "run/t", "sh", "-c", script, steps()) as job:
-        await_listeners(1)
         gtctl("start", "run")
         Path("go").touch()
         job.finish()
     assert labels() == ["first"] and len(stats("run", "mpi_call_sum")) == 3
+
+
+def test_start_waits_for_every_rank():
+    late = 'sleep $OMPI_COMM_WORLD_RANK; exec gtwrap -Y -o run/%r "$0" await=end'
+    with Job(MPIRUN, "-n", 2, "sh", "-c", late, steps()):
+        assert gtctl("start", "run").stdout.startswith("capturing: ranks 0-1 of job")
 
 
 def test_duration_counts_from_the_start_and_is_final():
@@ -105,6 +110,6 @@ def test_mistakes():
     Path("file").touch()
     for words, status, word in [
             ("", 2, "gtctl start run"), ("begin run", 2, "status"), ("start", 2, "folder"),
-            ("start run --timeout soon", 2, "--timeout"), ("start run", 1, "--start-later"),
-            ("start nowhere", 1, "No such file"), ("start file", 1, "Not a directory")]:
+            ("start run --timeout soon", 2, "--timeout"), ("stop run", 1, "--start-later"),
+            ("start nowhere --timeout 1.2", 1, "No such file"), ("start file", 1, "Not a directory")]:
         one_line(gtctl(*words.split(), status=status).stderr, word, command="gtctl")

@@ -44,7 +44,8 @@ def test_traces_are_whole_when_a_program_dies(ending, ended, open_call):
 
 @pytest.mark.parametrize("ending", ["segv", "abort"])
 def test_traces_are_whole_although_hydra_kills_at_once(ending):
-    assert die("mpich", ending)["lost"] == 0
+    row = die("mpich", ending)
+    assert (row["lost"], row["ended"]) == (0, "signal 11" if ending == "segv" else "cut short")
 
 
 def marks_program():

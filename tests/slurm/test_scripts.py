@@ -53,6 +53,34 @@ def test_status_outlives_a_failed_report(command, status):
     assert "holds no gtwrap trace" in run("gtbatch", "run", *command, status=status).stderr
 
 
+def test_warning_signal_reaches_the_program():
+    script = 'trap "echo saved; exit 4" USR1; touch up; while sleep 0.05; do :; done'
+    with Job("gtbatch", "run", "gtwrap", "-o", "run/t", "sh", "-c", script) as job:
+        until(Path("up").exists, "the program")
+        os.kill(job.pid, signal.SIGUSR1)
+        output = job.finish(4).stdout
+    assert output.startswith("saved\n") and "the launcher exited with 4" in output
+
+
+def test_live_trace_of_another_step_is_left_alone():
+    def step(name, script):
+        return "gtbatch", name, "gtwrap", "-o", f"{name}/t", "--tmpdir", "local", "sh", "-c", script
+
+    env = {"SLURM_JOB_ID": "12"}
+    with Job(*step("long", "until [ -e go ]; do sleep 0.05; done"), env=env) as job:
+        until(lambda: list(Path().glob("local/*/t.h5")), "the first trace")
+        run(*step("short", "true"), env=env)
+        Path("go").touch()
+        job.finish()
+    assert files("long") == files("short") == ["job.h5", "t.h5"]
+
+
+@pytest.mark.parametrize("flag, value", [("--kill=sigterm", "1"), ("--kill=none", "")])
+def test_srun_is_told_to_end_with_a_killed_rank(flag, value):
+    done = run("gtbatch", "run", "sh", "-c", 'echo "<$SLURM_KILL_BAD_EXIT>"', flag)
+    assert done.stdout.startswith(f"<{value}>")
+
+
 def test_fetch_takes_only_the_jobs_traces():
     for name in ("gtwrap-12-abcdef/0.h5", "gtwrap-123-abcdef/0.h5", "gtwrap-12-results/0.h5"):
         path = Path("a disk", name)

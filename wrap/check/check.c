@@ -117,12 +117,11 @@ static char *check_folder(gt_report *report, const char *topic, const char *fold
 
 static void check_tmpdir(gt_report *report)
 {
-    for (const gt_option *option = gt_plan_options; option->name; option++)
-        if (strcmp(option->name, "tmpdir") == 0 && *option->value && **option->value) {
-            char *scratch = check_folder(report, "tmpdir", *option->value, "--tmpdir");
-            remove_scratch(scratch);
-            free(scratch);
-        }
+    if (!gt_plan_tmpdir())
+        return;
+    char *scratch = check_folder(report, "tmpdir", gt_plan_tmpdir(), "--tmpdir");
+    remove_scratch(scratch);
+    free(scratch);
 }
 
 static bool check_writer(gt_report *report)
@@ -208,9 +207,7 @@ int gt_check(gt_launch *launch, gt_identity who, const char *stem)
     size_t size = 0;
     gt_report report = {.launch = launch,
                         .probe = gt_format("%s/gtprobe", launch->folder),
-                        .out = open_memstream(&text, &size)};
-    if (!report.out)
-        gt_die("out of memory");
+                        .out = gt_text_stream(&text, &size)};
     if (gt_has_peers(who))
         snprintf(report.label, sizeof report.label, "%s rank %d: ", gt_host_name(), who.rank);
     fprintf(report.out, "%sgtwrap %s on %s\n", report.label, GT_VERSION, gt_host_name());

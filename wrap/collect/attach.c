@@ -21,7 +21,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static _Atomic int64_t unattached;
+static gt_capture_state unattached;
 gt_settings gt_config = {.capture = &unattached};
 
 static char socket_name[GT_SOCKET_NAME_SIZE];
@@ -123,13 +123,13 @@ static gt_segment *map_memory(int memory)
     mapped->collectors = running;
     mapped->rings_used = 1;
     mapped->gpu_known_ns = GT_NEVER;
-    mapped->capture = gt_plan_reasons(&gt_config.plan) & GT_OFF_RANGE;
+    mapped->capture.word = gt_plan_reasons(&gt_config.plan) & GT_OFF_RANGE;
     mapped->lost_ticks.first = mapped->lost_ns.first = GT_NEVER;
     return mapped;
 }
 
 /* Only the writer knows whether a capture that starts later has started. Without its answer we
- * record, which does no harm. */
+ * record, which does no harm, but let no capture range count. */
 static void await_admission(void)
 {
     int64_t deadline = gt_now(CLOCK_MONOTONIC) + GT_PATIENCE;

@@ -24,11 +24,19 @@ static void change(unsigned reason, bool is_off)
         gt_capture_switch(gt_config.capture, reason, true, now);
 }
 
+static bool is_held_back(const gt_segment *segment)
+{
+    return segment->is_admitted ? segment->capture.word & GT_OFF_HELD
+                                : gt_plan_reasons(&gt_config.plan) & GT_OFF_HELD;
+}
+
+/* The writer counts the rank's ranges, but would stop us too late for the next one. */
 bool gt_capture_begin_range(void)
 {
+    const gt_segment *segment = gt_segment_get();
     pthread_mutex_lock(&lock);
-    bool begins =
-        gt_segment_get() && !is_in_range && !(*gt_config.capture & (GT_OFF_HELD | GT_OFF_OVER));
+    bool begins = segment && !is_in_range && !is_held_back(segment) &&
+                  ranges_begun < gt_max(gt_config.plan.ranges, 1);
     if (begins) {
         is_in_range = true;
         ranges_begun++;
@@ -43,7 +51,7 @@ void gt_capture_end_range(void)
     pthread_mutex_lock(&lock);
     if (is_in_range && gt_config.plan.ranges) {
         is_in_range = false;
-        change(ranges_begun < gt_config.plan.ranges ? GT_OFF_RANGE : GT_OFF_OVER, true);
+        change(GT_OFF_RANGE, true);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -51,7 +59,7 @@ void gt_capture_end_range(void)
 void gt_capture_pause(bool is_paused)
 {
     pthread_mutex_lock(&lock);
-    if (gt_segment_get() && is_paused != ((*gt_config.capture & GT_OFF_PAUSED) != 0))
+    if (gt_segment_get() && is_paused != ((gt_config.capture->word & GT_OFF_PAUSED) != 0))
         change(GT_OFF_PAUSED, is_paused);
     pthread_mutex_unlock(&lock);
 }

@@ -10,16 +10,17 @@
 /* Whether capture has been on at some time from `start`, in ticks, to now. */
 static inline bool gt_is_captured(int64_t start)
 {
-    int64_t state = atomic_load_explicit(gt_config.capture, memory_order_relaxed);
-    return !GT_UNLIKELY(state) || start < state;
+    int64_t word = atomic_load_explicit(&gt_config.capture->word, memory_order_relaxed);
+    return !GT_UNLIKELY(word) || start < word ||
+           ((word & GT_OFF_ANY) == GT_OFF_RANGE && start < gt_config.capture->shared_range_end);
 }
 
 static inline bool gt_capture_is_over(void)
 {
-    return atomic_load_explicit(gt_config.capture, memory_order_relaxed) & GT_OFF_OVER;
+    return atomic_load_explicit(&gt_config.capture->word, memory_order_relaxed) & GT_OFF_OVER;
 }
 
-/* False if this range does not count: another is open, or capture is held back or over. */
+/* False if this range does not count: another is open, capture is held back, or we have had all. */
 bool gt_capture_begin_range(void) GT_SHARED(capture_begin_range);
 void gt_capture_end_range(void) GT_SHARED(capture_end_range);
 

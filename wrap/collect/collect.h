@@ -31,9 +31,9 @@ extern GT_THREAD_LOCAL gt_thread gt_self GT_SHARED(self);
 typedef struct {
     unsigned collectors; /* those asked for */
     bool cycles;
-    int64_t ticks_per_us;     /* set by gt_collector_start(GT_COLLECT_MPI) */
-    char mpi_impl[16];        /* from --mpi-impl, or empty */
-    _Atomic int64_t *capture; /* the segment's, once there is one; see wrap/collect/capture.h */
+    int64_t ticks_per_us;      /* set by gt_collector_start(GT_COLLECT_MPI) */
+    char mpi_impl[16];         /* from --mpi-impl, or empty */
+    gt_capture_state *capture; /* the segment's, once there is one; see wrap/collect/capture.h */
     gt_plan plan;
     /* Asks CUDA where an address lies; NULL until the process has started CUDA. */
     gt_memory (*_Atomic locate)(const void *address);

@@ -107,7 +107,8 @@ static void disable_activities(void)
                 gt_cupti.enable_call[is_driver](id, 0);
     gt_cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_RUNTIME);
     gt_cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_DRIVER);
-    if (subscriber)
+    /* If the trace was cut short, --kill still awaits the end of the range. */
+    if (subscriber && !gt_config.plan.kill_signal)
         gt_cupti.cuptiUnsubscribe(subscriber);
 }
 

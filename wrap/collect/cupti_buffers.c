@@ -186,8 +186,8 @@ bool gt_buffers_pile_up(void)
 
 void gt_buffers_close(void)
 {
-    pthread_mutex_lock(&translate_lock);
     count_dropped();
+    pthread_mutex_lock(&translate_lock);
     is_closed = true;
     pthread_mutex_unlock(&translate_lock);
 }

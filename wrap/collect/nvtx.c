@@ -35,7 +35,7 @@ static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void record(gt_nvtx_action action, uint64_t serial, const char *domain, const char *name)
 {
-    if (GT_UNLIKELY(serial & GT_NVTX_HIDDEN || gt_capture_is_over()))
+    if (GT_UNLIKELY(serial & GT_NVTX_HIDDEN))
         return;
     int64_t now = gt_clock();
     if (GT_UNLIKELY(gt_self.folding))
@@ -57,9 +57,14 @@ static void record(gt_nvtx_action action, uint64_t serial, const char *domain, c
     gt_ring_publish(size);
 }
 
+static uint64_t hidden_if_over(void)
+{
+    return gt_capture_is_over() ? GT_NVTX_HIDDEN : 0;
+}
+
 static uint64_t begin_range(gt_nvtx_action action, const char *domain, const char *name)
 {
-    uint64_t serial = gt_next_serial();
+    uint64_t serial = gt_next_serial() | hidden_if_over();
     if (GT_UNLIKELY(gt_nvtx_is_choosy))
         serial |= gt_nvtx_choose_range(domain, name);
     record(action, serial, domain, name);
@@ -75,7 +80,7 @@ static void end_range(gt_nvtx_action action, uint64_t serial)
 
 static void mark(const char *domain, const char *name)
 {
-    record(GT_NVTX_MARK, gt_nvtx_choose_domain(domain), domain, name);
+    record(GT_NVTX_MARK, gt_nvtx_choose_domain(domain) | hidden_if_over(), domain, name);
 }
 
 /* UTF-8, whatever the program's locale. */

@@ -30,6 +30,8 @@ typedef union {
     int64_t numbers[9];
 } gt_plan;
 
+_Static_assert(sizeof(gt_plan) == sizeof((gt_plan *)0)->numbers, "every field needs a number");
+
 static inline gt_plan gt_plan_read(void)
 {
     gt_plan plan = {0};

@@ -124,4 +124,5 @@ void gt_listeners_free(gt_listeners *listeners)
         free(listeners->items[i].stem);
     }
     free(listeners->items);
+    *listeners = (gt_listeners){0};
 }

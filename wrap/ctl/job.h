@@ -27,6 +27,7 @@ bool gt_listeners_find(gt_listeners *found, char *folder, const char *job);
 /* Reads its answer again. False if it has ended. */
 bool gt_listener_update(gt_listener *listener);
 
+/* Leaves an empty list. */
 void gt_listeners_free(gt_listeners *listeners);
 
 #endif

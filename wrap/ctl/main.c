@@ -25,8 +25,10 @@ static const char *job, *timeout;
 
 static const gt_option options[] = {
     {"job", 0, "ID", "only this job or job step, if several run in the folder", &job, false},
-    {"timeout", 0, "TIME", "how long to wait for the ranks' answers (default 15s)", &timeout,
-     false},
+    {"timeout", 0, "TIME",
+     "how long to wait for the ranks, and for their answers\n"
+     "(default 15s)",
+     &timeout, false},
     {0}};
 
 static const gt_command command = {
@@ -44,29 +46,59 @@ static const gt_command command = {
 static bool send_order(const gt_listener *listener, verb asked, uint64_t token)
 {
     char *path = gt_format("%s" GT_CTL_ORDER, listener->stem);
-    gt_order order = {asked == START, 0};
-    bool is_sent = (asked != STATUS || gt_order_read(path, &order)) &&
-                   gt_order_write(path, (gt_order){order.starts, token});
+    bool is_sent = asked == STATUS ? gt_order_repeat(path, token)
+                                   : gt_order_write(path, (gt_order){asked == START, token});
     is_sent = is_sent || errno == ENOENT || gt_fail("cannot write %s: %s", path, strerror(errno));
     free(path);
     return is_sent;
 }
 
-static void await_answers(gt_listeners *listeners, uint64_t token, int64_t patience_ns)
+/* Another gtctl may have come after us, and then its answer will do. */
+static void await_answers(gt_listeners *listeners, uint64_t token, int64_t deadline_ns)
 {
-    int64_t deadline_ns = gt_now(CLOCK_MONOTONIC) + patience_ns;
     for (bool is_waiting = true; is_waiting && gt_now(CLOCK_MONOTONIC) < deadline_ns;) {
         usleep((useconds_t)gt_clamp((int64_t)listeners->count * 1000, 20000, 1000000));
         is_waiting = false;
         for (size_t i = 0; i < listeners->count; i++) {
             gt_listener *one = &listeners->items[i];
-            if (one->token != token && !gt_listener_update(one)) {
+            uint64_t before = one->token;
+            if (before == token)
+                continue;
+            bool has_ended = !gt_listener_update(one);
+            for (size_t r = 0; has_ended && r < one->ranks.count; r++)
+                one->ranks.items[r].reasons = GT_OFF_OVER;
+            if (has_ended || (one->token != before && one->token > token))
                 one->token = token;
-                for (size_t r = 0; r < one->ranks.count; r++)
-                    one->ranks.items[r].reasons = GT_OFF_OVER;
-            }
             is_waiting = is_waiting || one->token != token;
         }
+    }
+}
+
+static size_t count_missing(const gt_listeners *listeners)
+{
+    int64_t found = 0, size = 0;
+    for (size_t i = 0; i < listeners->count; i++)
+        for (size_t r = 0; r < listeners->items[i].ranks.count; r++, found++)
+            size = gt_max(size, listeners->items[i].ranks.items[r].size);
+    return (size_t)gt_max(size - found, 0);
+}
+
+/* A start may be given right after the launch, so it is repeated until all ranks are there. */
+static bool give_order(gt_listeners *listeners, char *folder, verb asked, uint64_t token,
+                       int64_t deadline_ns)
+{
+    for (;;) {
+        bool may_repeat = asked == START && gt_now(CLOCK_MONOTONIC) < deadline_ns - GT_SECOND;
+        bool is_to_come = may_repeat && access(folder, F_OK) != 0 && errno == ENOENT;
+        if (!is_to_come && !gt_listeners_find(listeners, folder, job))
+            return false;
+        bool fine = true;
+        for (size_t i = 0; i < listeners->count; i++)
+            fine = send_order(&listeners->items[i], asked, token) && fine;
+        if (!fine || !may_repeat || (listeners->count && !count_missing(listeners)))
+            return fine;
+        usleep((useconds_t)gt_clamp((int64_t)listeners->count * 1000, 100000, 500000));
+        gt_listeners_free(listeners);
     }
 }
 
@@ -108,7 +140,6 @@ static bool report(const gt_listeners *listeners, verb asked, uint64_t token)
 {
     GT_VECTOR(line) lines = {0};
     size_t silent = 0, finished = 0;
-    int size = 0;
     for (size_t i = 0; i < listeners->count; i++) {
         const gt_listener *one = &listeners->items[i];
         for (size_t r = 0; r < one->ranks.count; r++) {
@@ -117,7 +148,6 @@ static bool report(const gt_listeners *listeners, verb asked, uint64_t token)
             gt_push(&lines, (line){*one->launch ? one->launch : one->job, found, rank.rank});
             silent += found == SILENT;
             finished += found == FINISHED;
-            size = rank.size > size ? rank.size : size;
         }
     }
     gt_sort(&lines, by_group_and_rank);
@@ -129,9 +159,9 @@ static bool report(const gt_listeners *listeners, verb asked, uint64_t token)
     free(lines.items);
     if (fflush(stdout) != 0)
         return gt_fail("cannot write to standard output");
-    if (lines.count < (size_t)size)
-        gt_say("found %zu of %d ranks; the others are left out, or have not started yet",
-               lines.count, size);
+    if (count_missing(listeners))
+        gt_say("found only %zu of %zu ranks; the others have not started, or run without gtwrap",
+               lines.count, lines.count + count_missing(listeners));
     if (silent)
         return gt_fail("%zu of %zu ranks did not answer: their job was killed or is suspended, or "
                        "the folder is not shared with their nodes",
@@ -152,16 +182,15 @@ int main(int argc, char **argv)
         gt_usage_error("--timeout takes a time such as 30s, not '%s'", timeout);
 
     gt_listeners listeners = {0};
-    bool fine = gt_listeners_find(&listeners, argv[1], job);
-    if (fine && !listeners.count)
+    uint64_t token = (uint64_t)gt_now(CLOCK_REALTIME);
+    bool fine =
+        give_order(&listeners, argv[1], asked, token, gt_now(CLOCK_MONOTONIC) + patience_ns);
+    if (listeners.count) {
+        await_answers(&listeners, token, gt_now(CLOCK_MONOTONIC) + patience_ns);
+        fine = report(&listeners, asked, token) && fine;
+    } else if (fine) {
         fine = gt_fail("no job%s%s is running under gtwrap --start-later with its traces in %s",
                        job ? " " : "", job ? job : "", argv[1]);
-    uint64_t token = gt_mix((uint64_t)getpid(), (uint64_t)gt_now(CLOCK_REALTIME));
-    if (fine) {
-        for (size_t i = 0; i < listeners.count; i++)
-            fine = send_order(&listeners.items[i], asked, token) && fine;
-        await_answers(&listeners, token, patience_ns);
-        fine = report(&listeners, asked, token) && fine;
     }
     gt_listeners_free(&listeners);
     return fine ? GT_EXIT_OK : GT_EXIT_FAULT;

@@ -30,7 +30,7 @@ bool gt_order_read(const char *path, gt_order *order)
     return is_read;
 }
 
-bool gt_order_write(const char *path, gt_order order)
+static bool write_from(const char *path, gt_order order, size_t first)
 {
     char text[LENGTH + 1];
     snprintf(text, sizeof text, FORM, order.starts ? "start" : "stop",
@@ -38,6 +38,16 @@ bool gt_order_write(const char *path, gt_order order)
     int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
         return false;
-    bool is_written = gt_write_at(fd, text, LENGTH, 0);
+    bool is_written = gt_write_at(fd, text + first, LENGTH - first, first);
     return close(fd) == 0 && is_written;
+}
+
+bool gt_order_write(const char *path, gt_order order)
+{
+    return write_from(path, order, 0);
+}
+
+bool gt_order_repeat(const char *path, uint64_t token)
+{
+    return write_from(path, (gt_order){.token = token}, TOKEN_AT);
 }

@@ -2,10 +2,12 @@
  * makes and removes. Each has one author and is rewritten in place, so that a network file system
  * shows the change at the next open.
  *
- *   .gtctl-ID.order   by gtctl: "start TOKEN" or "stop TOKEN". A new token asks for an answer.
- *   .gtctl-ID.state   by the writer, which keeps it locked, in lines: the last token obeyed, the
- *                     job, the launch, the boot id, "RANK SIZE REASONS" for each rank, and "end".
- */
+ * .gtctl-ID.order is gtctl's: "start TOKEN" or "stop TOKEN". A new token asks for an answer. It is
+ * the time, so that the answer to a later order can be told.
+ *
+ * .gtctl-ID.state is the writer's, which keeps it locked. Its lines are the last token obeyed, the
+ * job, the launch, the boot id, "RANK SIZE REASONS" for each rank, and "end". SIZE is -1 unless all
+ * ranks are to be expected. */
 #ifndef GT_CTL_PROTOCOL_H
 #define GT_CTL_PROTOCOL_H
 
@@ -29,5 +31,8 @@ typedef struct {
 /* These fail with the cause in errno. Writing never creates the file. */
 bool gt_order_read(const char *path, gt_order *order);
 bool gt_order_write(const char *path, gt_order order);
+
+/* Changes the token alone, and so cannot undo an order that is given meanwhile. */
+bool gt_order_repeat(const char *path, uint64_t token);
 
 #endif

@@ -15,28 +15,40 @@ typedef struct {
 } gt_switch;
 
 typedef struct {
-    unsigned reasons;            /* why it is off, as of the last gt_capture_settle */
-    int64_t first_ns;            /* when it first started; GT_NEVER until then */
-    GT_VECTOR(gt_interval) gaps; /* the latest times that it was off, the last perhaps for ever */
-    GT_VECTOR(gt_switch) news;   /* not yet settled */
-    GT_VECTOR(gt_segment *) members; /* whose states follow this one */
+    gt_segment *segment;
+    bool is_in_range; /* as far as it has told us */
+} gt_member;
+
+typedef struct {
+    unsigned reasons;             /* why it is off, as of the last gt_capture_settle */
+    int64_t first_ns;             /* when it first started; GT_NEVER until then */
+    int64_t open_ranges;          /* in all processes; those that overlap count as one */
+    int64_t ranges_left;          /* to end */
+    GT_VECTOR(gt_interval) gaps;  /* the latest times that it was off, the last perhaps for ever */
+    GT_VECTOR(gt_switch) news;    /* not yet settled */
+    GT_VECTOR(gt_member) members; /* whose states follow this one */
 } gt_capture;
 
-/* It is off for those reasons, or else has been on since `since_ns`. */
-void gt_capture_init(gt_capture *capture, unsigned reasons, int64_t start_ns, int64_t since_ns);
+/* It is off for those reasons, or else has been on since `since_ns`. It is over when that many
+ * ranges have ended. */
+void gt_capture_init(gt_capture *capture, unsigned reasons, int64_t ranges, int64_t start_ns,
+                     int64_t since_ns);
 void gt_capture_free(gt_capture *capture);
 
 void gt_capture_join(gt_capture *capture, gt_segment *member);
 void gt_capture_leave(gt_capture *capture, const gt_segment *member);
 
+/* Whether the member has told of a range that has not ended. */
+bool gt_capture_has_range_of(const gt_capture *capture, const gt_segment *member);
+
 /* The writer's own decision, which holds from now. */
 void gt_capture_order(gt_capture *capture, unsigned reason, bool is_off, bool cycles);
 
-/* What one member did at that time; the others follow now. */
-void gt_capture_report(gt_capture *capture, const gt_segment *member, gt_switch news, bool cycles);
+/* What one member did at that time. */
+void gt_capture_report(gt_capture *capture, const gt_segment *member, gt_switch news);
 
 /* Puts the news in order and into effect. Call it before judging any event that followed them. */
-void gt_capture_settle(gt_capture *capture, gt_sink *sink);
+void gt_capture_settle(gt_capture *capture, gt_sink *sink, bool cycles);
 
 /* Whether it was on at any time from one to the other. */
 bool gt_capture_touches(const gt_capture *capture, int64_t from_ns, int64_t to_ns);

@@ -56,6 +56,8 @@ void gt_decode_polls(gt_process *process, uint32_t thread, const gt_polls *polls
     gt_sink *sink = process->recording->sink;
     int64_t start_ns = gt_ticks_to_ns(process->ticks, polls->start);
     int64_t duration_ns = duration_of(start_ns, gt_ticks_to_ns(process->ticks, polls->end));
+    if (!gt_capture_touches(&process->recording->capture, start_ns, start_ns + duration_ns))
+        return;
     int64_t ticks = duration_of(plausible(polls->start), plausible(polls->end));
     gt_mpi_call_row call = {start_ns, duration_ns, thread, gt_process_name(process, polls->name),
                             GT_MPI_POLLS};
@@ -206,14 +208,26 @@ static void define_note(const input *in)
                      text_of(in));
 }
 
+/* What the process has decided for itself goes with it. */
+static void move_to_own_recording(gt_process *process, gt_identity who)
+{
+    gt_switch range = {gt_now(CLOCK_MONOTONIC_RAW), 0, GT_OFF_RANGE, true};
+    bool is_in_range = gt_capture_has_range_of(&process->recording->capture, process->segment);
+    if (is_in_range)
+        gt_capture_report(&process->recording->capture, process->segment, range);
+    gt_process_join(process, process->new_recording(who, process->segment->capture.word &
+                                                             (GT_OFF_PAUSED | GT_OFF_OVER)));
+    range.is_off = false;
+    if (is_in_range)
+        gt_capture_report(&process->recording->capture, process->segment, range);
+}
+
 static void define_rank(const input *in)
 {
     gt_process *process = in->process;
     gt_identity who = {process->own_pid, (int)value(in, 0), (int)value(in, 1)};
-    if (process->recording->has_mpi_process) {
-        gt_capture_settle(&process->recording->capture, process->recording->sink);
-        gt_process_join(process, process->new_recording(who, process->recording->capture.reasons));
-    }
+    if (process->recording->has_mpi_process)
+        move_to_own_recording(process, who);
     gt_recording *recording = process->recording;
     recording->has_mpi_process = true;
     gt_recording_set_rank(recording, who.rank, who.size);
@@ -249,10 +263,9 @@ static void define_members(const input *in)
 
 static void define_switch(const input *in)
 {
-    gt_recording *recording = in->process->recording;
-    gt_switch news = {ns_of(in, value(in, 0)), 0, in->head.name & GT_OFF_ANY, value(in, 1) != 0};
-    recording->has_had_ranges = recording->has_had_ranges || news.reason == GT_OFF_OVER;
-    gt_capture_report(&recording->capture, in->process->segment, news, recording->run->cycles);
+    gt_switch news = {ns_of(in, value(in, 0)), 0, in->head.name & (GT_OFF_RANGE | GT_OFF_PAUSED),
+                      value(in, 1) != 0};
+    gt_capture_report(&in->process->recording->capture, in->process->segment, news);
 }
 
 static const struct {
@@ -285,6 +298,9 @@ bool gt_decode(gt_process *process, gt_ring_reader *reader, gt_record head, cons
     if (head.type >= GT_COUNT(decoders) || !decoders[head.type].decode ||
         head.size < decoders[head.type].size)
         return false;
+    /* Even without a trace, --kill awaits the end of the ranges. */
+    if (!process->recording->sink && head.type != GT_RECORD_SWITCH)
+        return true;
     size_t rest = head.size - decoders[head.type].size;
     const char *text = (const char *)record + decoders[head.type].size;
     input in = {process, reader, process->recording->sink,      head,

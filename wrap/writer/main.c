@@ -3,6 +3,7 @@
 #include "util/text.h"
 #include "wrap/collect/socket.h"
 #include "wrap/witness.h"
+#include "wrap/writer/control.h"
 #include "wrap/writer/process.h"
 #include "wrap/writer/schedule.h"
 #include "wrap/writer/stats.h"
@@ -12,7 +13,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { COMMAND_LIMIT = 32 << 10 };
@@ -30,7 +30,7 @@ static GT_VECTOR(caller) callers; /* connected, but their memory has not come ye
 
 static gt_recording *new_recording(gt_identity who, unsigned reasons)
 {
-    gt_recording *recording = gt_recording_open(&run, who, reasons);
+    gt_recording *recording = gt_recording_open(&run, who, gt_first_reasons(&run) | reasons);
     gt_push(&recordings, recording);
     return recording;
 }
@@ -49,7 +49,7 @@ static unsigned drain_processes(void)
     for (size_t i = 0; i < processes.count; i++)
         gt_process_take_definitions(processes.items[i]);
     for (size_t i = 0; i < recordings.count; i++)
-        gt_capture_settle(&recordings.items[i]->capture, recordings.items[i]->sink);
+        gt_capture_settle(&recordings.items[i]->capture, recordings.items[i]->sink, run.cycles);
     unsigned fullest = 0;
     for (size_t i = 0; i < processes.count; i++) {
         unsigned share = gt_process_drain(processes.items[i]);
@@ -77,7 +77,7 @@ static gt_recording *recording_for(const gt_process *process)
             return recordings.items[i];
     bool is_rank = own->has_mpi_process || (own->sink && gt_sink_rows(own->sink, GT_TRACE_GPU));
     if (is_handed_over || (is_rank && who.rank != gt_max(own->who.rank, 0)))
-        return new_recording(who, gt_first_reasons(&run));
+        return new_recording(who, 0);
     is_handed_over = true;
     if (!own->has_mpi_process)
         gt_recording_hand_over(own, who);
@@ -129,9 +129,10 @@ static unsigned drain(int64_t *now_ns)
     return drain_processes();
 }
 
+/* For good, whoever gets its pid next. */
 static bool is_dead(const gt_process *process)
 {
-    return process->pid > 0 && kill(process->pid, 0) != 0 && errno == ESRCH;
+    return process->is_dead || (process->pid > 0 && kill(process->pid, 0) != 0 && errno == ESRCH);
 }
 
 /* How lately a thread must have polled to count as polling still. We hear of a kill only once the
@@ -167,7 +168,7 @@ static void commit(const char *ended)
     }
 }
 
-/* Naps for longer the emptier the rings are; true once the supervisor has spoken or died. Rings
+/* Naps for longer the emptier the rings are; true once the program or supervisor has ended. Rings
  * that were just drained look empty even while a thread is filling them as fast as it can. */
 static bool wait_for_work(unsigned fullest)
 {
@@ -181,20 +182,15 @@ static bool wait_for_work(unsigned fullest)
                                                 : 10 * GT_MS;
     struct pollfd watched[] = {{GT_FD_CONTROL, POLLIN, 0}, {GT_FD_LISTEN, POLLIN, 0}};
     return ppoll(watched, GT_COUNT(watched), &(struct timespec){.tv_nsec = nap_ns}, NULL) > 0 &&
-           watched[0].revents;
-}
-
-static void show_progress(void)
-{
-    send(GT_FD_CONTROL, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+           watched[0].revents && gt_control_listen()->is_over;
 }
 
 /* A SIGKILL may follow, and then the node's disk is out of reach. */
 static void leave_tmpdir_after_sigterm(void)
 {
     static size_t moved;
-    for (; run.tmpdir && moved < recordings.count && gt_witness_knows_of_sigterm(); moved++)
-        gt_recording_move_home(recordings.items[moved], show_progress);
+    for (; run.tmpdir && moved < recordings.count && gt_control_listen()->sigterms; moved++)
+        gt_recording_move_home(recordings.items[moved], gt_control_show_progress);
 }
 
 /* A shell script that is signalled leaves its children running. */
@@ -222,29 +218,31 @@ static void record_until_end(pid_t program)
     gt_schedule_end(&schedule);
 }
 
+/* A launcher none of whose workers are among the --ranks is no rank itself. */
+static bool is_mere_launcher(const gt_recording *recording)
+{
+    return getenv(GT_ENV_RANKS) && !recording->has_worker && !recording->has_mpi_process &&
+           !gt_recording_has_work(recording);
+}
+
 static void finish(void)
 {
-    int status = 0;
-    char ended[32] = "";
-    if (recv(GT_FD_CONTROL, &status, sizeof status, 0) == sizeof status)
-        snprintf(ended, sizeof ended, WIFEXITED(status) ? "exit %d" : "signal %d",
-                 WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
-    commit(ended);
+    commit(gt_control_listen()->ended);
+    leave_tmpdir_after_sigterm();
     GT_VECTOR(char *) paths = {0};
     for (size_t i = 0; i < recordings.count; i++) {
-        show_progress();
-        /* A launcher none of whose workers are among the --ranks is no rank itself. */
-        if (getenv(GT_ENV_RANKS) && !recordings.items[i]->has_worker) {
+        gt_control_show_progress();
+        char *path = NULL;
+        if (is_mere_launcher(recordings.items[i]))
             gt_recording_discard(recordings.items[i]);
-            continue;
-        }
-        char *path = gt_recording_seal(recordings.items[i], show_progress);
+        else
+            path = gt_recording_seal(recordings.items[i], gt_control_show_progress);
         if (path)
             gt_push(&paths, path);
     }
     for (size_t i = 0; i < paths.count; i++) {
         if (run.plan.has_stats)
-            gt_print_stats(paths.items[i], show_progress);
+            gt_print_stats(paths.items[i]);
         free(paths.items[i]);
     }
     free(paths.items);
@@ -257,9 +255,7 @@ static char *quote_command(char **words)
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
     char *command = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&command, &size);
-    if (!out)
-        gt_die("out of memory");
+    FILE *out = gt_text_stream(&command, &size);
     for (char **word = words; *word; word++) {
         const char *quote = **word && !(*word)[strspn(*word, plain)] ? "" : "'";
         fprintf(out, "%s%s", word == words ? "" : " ", quote);
@@ -305,7 +301,7 @@ int main(int argc, char **argv)
     run.tmpdir = getenv(GT_ENV_TMPDIR);
     run.released_ns = gt_plan_reasons(&run.plan) & GT_OFF_HELD ? GT_NEVER : run.start_ns;
     gt_ticks_add(&ticks, started);
-    if (!new_recording(gt_guess_identity((int)pid), gt_first_reasons(&run))->sink)
+    if (!new_recording(gt_guess_identity((int)pid), 0)->sink)
         return GT_EXIT_FAULT;
     record_until_end((pid_t)pid);
     finish();

@@ -105,7 +105,7 @@ static bool decode_ring(gt_process *process, size_t index)
         return false;
     if (index && reader->tail != reader->head)
         reader->thread = gt_process_thread(process, ring->tid);
-    for (uint64_t told = reader->tail; reader->tail < reader->head && process->recording->sink;) {
+    for (uint64_t told = reader->tail; reader->tail < reader->head;) {
         uint64_t offset = reader->tail & (capacity - 1);
         gt_record head = *(const gt_record *)(data + offset);
         uint64_t size = head.type == GT_RECORD_PADDING ? capacity - offset : head.size;
@@ -126,7 +126,8 @@ static void drain_ring(gt_process *process, size_t index)
 {
     gt_ring *ring = &process->segment->rings[index];
     gt_ring_reader *reader = &process->rings[index];
-    if (process->recording->sink && !decode_ring(process, index)) {
+    if ((process->recording->sink || !index) && !decode_ring(process, index) &&
+        process->recording->sink) {
         /* How many messages were in there is anyone's guess, and so is their time. */
         int64_t start_ns = process->recording->run->start_ns;
         add_hole(process, start_ns, gt_now(CLOCK_MONOTONIC_RAW), 1);

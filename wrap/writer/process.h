@@ -26,7 +26,7 @@ typedef struct gt_process {
     gt_recording *recording;
     uint64_t serial; /* among the recording's processes */
     gt_tick_map *ticks;
-    /* Gives a second MPI process a recording of its own. */
+    /* Gives a second MPI process a recording of its own, off for those further reasons. */
     gt_recording *(*new_recording)(gt_identity who, unsigned reasons);
     gt_sieve *sieve;
     bool is_dead; /* and was so before the last drain */

@@ -139,7 +139,8 @@ gt_recording *gt_recording_open(const gt_run *run, gt_identity who, unsigned rea
                                 .gpu_known_ns = GT_NEVER,
                                 .gpu_lost_ns = GT_NEVER,
                                 .demangled = GT_MAP_OF(uint32_t)};
-    gt_capture_init(&recording->capture, reasons, run->start_ns, run->released_ns);
+    gt_capture_init(&recording->capture, reasons, run->plan.ranges, run->start_ns,
+                    run->released_ns);
     gt_expansion name;
     errno = ENAMETOOLONG; /* the supervisor has ruled out the pattern's other faults */
     bool expanded = gt_pattern_expand(run->pattern, who, &name);
@@ -155,6 +156,7 @@ void gt_recording_set_rank(gt_recording *recording, int rank, int size)
 {
     recording->who.rank = rank;
     recording->who.size = size;
+    recording->has_news = true;
     if (!recording->sink)
         return;
     set_identity(recording);
@@ -175,10 +177,15 @@ void gt_recording_set_rank(gt_recording *recording, int rank, int size)
     recording->stem = gt_strdup(name.stem);
 }
 
+bool gt_recording_has_work(const gt_recording *recording)
+{
+    const gt_sink *sink = recording->sink;
+    return !sink || gt_sink_rows(sink, GT_TRACE_NVTX) || gt_sink_rows(sink, GT_TRACE_GPU);
+}
+
 void gt_recording_hand_over(gt_recording *recording, gt_identity who)
 {
-    gt_sink *sink = recording->sink;
-    if (sink && !gt_sink_rows(sink, GT_TRACE_NVTX) && !gt_sink_rows(sink, GT_TRACE_GPU))
+    if (!gt_recording_has_work(recording))
         recording->who.pid = who.pid;
     gt_recording_set_rank(recording, who.rank, who.size);
 }
@@ -186,6 +193,7 @@ void gt_recording_hand_over(gt_recording *recording, gt_identity who)
 void gt_recording_add_collectors(gt_recording *recording, unsigned collectors)
 {
     recording->collectors |= collectors;
+    recording->has_news = true;
     if (recording->sink)
         set_collectors(recording->sink, "collectors", recording->collectors);
 }
@@ -232,6 +240,7 @@ void gt_recording_commit(gt_recording *recording, int64_t now_ns)
                            gt_min(recording->gpu_known_ns, now_ns));
     }
     recording->gpu_known_ns = recording->gpu_lost_ns;
+    recording->has_news = false;
     if (commit(recording, now_ns))
         return;
     if (errno == GT_SINK_FULL)

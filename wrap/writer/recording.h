@@ -24,7 +24,7 @@ typedef struct {
     char *path;    /* where it lies now; NULL if it could not be begun */
     char *local;   /* the folder in --tmpdir that it lies in, or NULL */
     gt_capture capture;
-    bool has_had_ranges; /* the last capture range has ended */
+    bool has_news; /* of what it is a trace of, which should not wait for the next commit */
     gt_identity who;
     uint32_t processes; /* ever attached */
     unsigned collectors;
@@ -44,6 +44,9 @@ gt_recording *gt_recording_open(const gt_run *run, gt_identity who, unsigned rea
 
 /* MPI has the last word on the rank, which may change the file's name. */
 void gt_recording_set_rank(gt_recording *recording, int rank, int size);
+
+/* Whether it has, or may have had, any NVTX or GPU event. */
+bool gt_recording_has_work(const gt_recording *recording);
 
 /* Makes it the trace of that rank, and of that process if the program has recorded no work. */
 void gt_recording_hand_over(gt_recording *recording, gt_identity who);

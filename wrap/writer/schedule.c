@@ -63,7 +63,8 @@ void gt_schedule_switch(gt_schedule *schedule, int64_t now_ns)
         if (is_due && !(recording->capture.reasons & GT_OFF_OVER))
             gt_capture_order(&recording->capture, GT_OFF_OVER, true, run->cycles);
         is_shut_down =
-            is_shut_down && (is_due || (recording->has_had_ranges && run->plan.kills_after_ranges));
+            is_shut_down &&
+            (is_due || (!recording->capture.ranges_left && run->plan.kills_after_ranges));
     }
     schedule->shut_down_ns = is_shut_down ? gt_min(schedule->shut_down_ns, now_ns) : GT_NEVER;
 }
@@ -74,7 +75,7 @@ bool gt_schedule_wants_commit(const gt_schedule *schedule, int64_t now_ns)
     int64_t off_ns = GT_NEVER;
     for (size_t i = 0; i < schedule->recordings->count; i++) {
         const gt_recording *recording = schedule->recordings->items[i];
-        if (recording->sink && gt_sink_nears_limit(recording->sink))
+        if (recording->sink && (recording->has_news || gt_sink_nears_limit(recording->sink)))
             return true;
         off_ns = gt_min(off_ns, gt_capture_off_for(&recording->capture, now_ns));
         off_ns = gt_min(off_ns, now_ns - recording->run->start_ns);

@@ -54,43 +54,49 @@ static void add_nvtx(const gt_sieve *sieve, gt_nvtx_row row, const char *text, s
     gt_sink_add(*sieve->sink, GT_TRACE_NVTX, &row);
 }
 
-/* Whether it was added. */
-static bool let_go(gt_sieve *sieve, held_range *range, int64_t until_ns)
+static void let_go(gt_sieve *sieve, held_range *range, bool is_kept)
 {
-    bool is_kept = gt_capture_touches(sieve->capture, range->row.time_ns, until_ns);
     if (is_kept)
         add_nvtx(sieve, range->row, range->text, range->domain_length, range->length);
     free(range->text);
     gt_map_remove(&sieve->ranges, range->row.serial);
-    return is_kept;
 }
 
+static bool is_end(const gt_nvtx_row *row)
+{
+    return row->action == GT_NVTX_POP || row->action == GT_NVTX_END;
+}
+
+/* A pop that finds nothing here belongs to a range that was kept. An end on another thread may
+ * also have overtaken its start, so it waits for that until the next commit. */
 void gt_sieve_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *text, size_t domain_length,
                    size_t length)
 {
-    bool is_end = row.action == GT_NVTX_POP || row.action == GT_NVTX_END;
     held_range *held = sieve->ranges.count ? gt_map_get(&sieve->ranges, row.serial) : NULL;
-    if (is_end ? !held || let_go(sieve, held, row.time_ns)
-               : gt_capture_touches(sieve->capture, row.time_ns, row.time_ns) ||
-                     sieve->ranges.count == MOST_HELD_RANGES) {
+    int64_t other_ns = held ? held->row.time_ns : row.time_ns;
+    bool is_kept =
+        (!held && (row.action == GT_NVTX_POP || sieve->ranges.count == MOST_HELD_RANGES)) ||
+        gt_capture_touches(sieve->capture, gt_min(row.time_ns, other_ns),
+                           gt_max(row.time_ns, other_ns));
+    if (held)
+        let_go(sieve, held, is_kept);
+    if (is_kept)
         add_nvtx(sieve, row, text, domain_length, length);
-    } else if (!is_end && !held && row.action != GT_NVTX_MARK) {
-        held = gt_map_put(&sieve->ranges, row.serial);
-        *held =
+    else if (!held && row.action != GT_NVTX_MARK)
+        *(held_range *)gt_map_put(&sieve->ranges, row.serial) =
             (held_range){row, memcpy(gt_alloc(length + 1, 1), text, length), domain_length, length};
-    }
 }
 
 void gt_sieve_release(gt_sieve *sieve, int64_t now_ns)
 {
-    GT_VECTOR(uint64_t) reached = {0};
+    GT_VECTOR(uint64_t) due = {0};
     size_t position = 0;
     for (const held_range *range; *sieve->sink && (range = gt_map_next(&sieve->ranges, &position));)
-        if (gt_capture_touches(sieve->capture, range->row.time_ns, now_ns))
-            gt_push(&reached, range->row.serial);
-    for (size_t i = 0; i < reached.count; i++)
-        let_go(sieve, gt_map_get(&sieve->ranges, reached.items[i]), now_ns);
-    free(reached.items);
+        if (is_end(&range->row) || gt_capture_touches(sieve->capture, range->row.time_ns, now_ns))
+            gt_push(&due, range->row.serial);
+    for (size_t i = 0; i < due.count; i++)
+        let_go(sieve, gt_map_get(&sieve->ranges, due.items[i]), true);
+    free(due.items);
 }
 
 static void forget_held(gt_sieve *sieve, launch *slot)

@@ -1,15 +1,29 @@
 #include "wrap/writer/stats.h"
 
 #include "util/memory.h"
+#include "wrap/writer/control.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-void gt_print_stats(const char *path, void (*progress)(void))
+static void await(pid_t pid, const char *path)
+{
+    int sigterms = gt_control_listen()->sigterms, status = 0;
+    for (; waitpid(pid, &status, WNOHANG) == 0; usleep(10000)) {
+        if (gt_control_listen()->sigterms > sigterms)
+            kill(pid, SIGKILL);
+        gt_control_show_progress();
+    }
+    if (WIFEXITED(status) && WEXITSTATUS(status))
+        gt_say("--stats failed; to see why, run gtstats on %s", path);
+}
+
+void gt_print_stats(const char *path)
 {
     char self[PATH_MAX] = "";
     char *slash = readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? strrchr(self, '/') : NULL;
@@ -21,13 +35,18 @@ void gt_print_stats(const char *path, void (*progress)(void))
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    /* It would call every other rank missing. */
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     pid_t pid = 0;
-    int error = posix_spawn(&pid, command, NULL, &attributes,
+    int error = posix_spawn(&pid, command, &actions, &attributes,
                             (char *[]){"gtstats", "--", (char *)path, NULL}, environ);
     if (error)
         gt_say("cannot run %s for --stats: %s", command, strerror(error));
-    for (; !error && waitpid(pid, NULL, WNOHANG) == 0; usleep(10000))
-        progress();
+    else
+        await(pid, path);
+    posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     free(command);
 }

@@ -67,11 +67,10 @@ void gt_steering_answer(gt_steering *steering, const gt_recordings *recordings)
                            gt_launcher_job(), gt_launcher_launch(), gt_host_boot_id());
     for (size_t i = 0; i < recordings->count; i++) {
         const gt_recording *one = recordings->items[i];
-        char *before = text;
-        text = gt_format("%s%d %d %u\n%s", before, one->who.rank, one->who.size,
-                         one->capture.reasons, i + 1 == recordings->count ? GT_CTL_END : "");
-        free(before);
+        gt_append(&text, "%d %d %u\n", one->who.rank, getenv(GT_ENV_SUBSET) ? -1 : one->who.size,
+                  one->capture.reasons);
     }
+    gt_append(&text, GT_CTL_END);
     if (gt_write_at(steering->state, text, strlen(text), 0))
         fdatasync(steering->state);
     free(text);
