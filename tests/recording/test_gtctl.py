@@ -111,5 +111,6 @@ def test_mistakes():
     for words, status, word in [
             ("", 2, "gtctl start run"), ("begin run", 2, "status"), ("start", 2, "folder"),
             ("start run --timeout soon", 2, "--timeout"), ("stop run", 1, "--start-later"),
-            ("start nowhere --timeout 1.2", 1, "No such file"), ("start file", 1, "Not a directory")]:
+            ("start nowhere --timeout 1.2", 1, "No such file"),
+            ("start file", 1, "Not a directory")]:
         one_line(gtctl(*words.split(), status=status).stderr, word, command="gtctl")

@@ -45,7 +45,8 @@ def test_traces_are_whole_when_a_program_dies(ending, ended, open_call):
 @pytest.mark.parametrize("ending", ["segv", "abort"])
 def test_traces_are_whole_although_hydra_kills_at_once(ending):
     row = die("mpich", ending)
-    assert (row["lost"], row["ended"]) == (0, "signal 11" if ending == "segv" else "cut short")
+    assert row["lost"] == 0
+    assert row["ended"] == "signal 11" if ending == "segv" else row["open_call"] == "MPI_Abort"
 
 
 def marks_program():

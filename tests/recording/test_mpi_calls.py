@@ -132,8 +132,9 @@ print(shared)""")
 
 def test_every_wrapped_call_is_exercised():
     used = set().union(*(symbols(build(*each), "--undefined-only") for each in RUNS))
-    # test_threads and test_abort_is_the_open_call make the first two. The last needs a socket.
-    assert wrapped() - used == {"MPI_Init_thread", "MPI_Abort", "MPI_Comm_join"}
+    # test_threads, test_abort_is_the_open_call and test_capture make the first three. The last
+    # needs a socket.
+    assert wrapped() - used == {"MPI_Init_thread", "MPI_Abort", "MPI_Pcontrol", "MPI_Comm_join"}
 
 
 @pytest.mark.parametrize("name", mpis.ALL)
