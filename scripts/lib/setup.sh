@@ -167,10 +167,12 @@ have_h5dump() { on_path h5dump; }
 have_lammps() { on_path lmp && [[ -d /usr/share/lammps/examples/melt ]]; }
 have_gfortran() { gfortran --version; }
 have_netpipe() { on_path NPopenmpi && on_path NPmpich2; }
-have_slurm() (
-    PATH+=:/usr/sbin:/sbin
-    on_path slurmctld && on_path slurmd && on_path sbatch && on_path munged && on_path ip
-)
+have_slurm() {
+    local name
+    for name in slurmctld slurmd sbatch munged ip; do
+        on_path "$name" || [[ -x /usr/sbin/$name || -x /sbin/$name ]] || return
+    done
+}
 have_git() { on_path git; }
 have_clang_format() { clang-format --version; }
 have_clang_tidy() { clang-tidy --version; }

@@ -27,7 +27,8 @@ def test_result_is_the_same_as_without_gtwrap():
     assert record(2, JACOBI).stdout.splitlines()[0] == bare
 
 
-@pytest.mark.parametrize("launcher, ranks", [((), 1), ((MPIRUN, "-n", 2), 2)])
+@pytest.mark.parametrize("launcher, ranks", [
+    ((), 1), (("sh", "-c", '"$@"', "script", MPIRUN, "-n", 2), 2)])
 def test_processes_that_only_look_for_gpus_do_no_harm(launcher, ranks):
     """Here MPI's own processes, which list the machine's devices, are recorded too."""
     assert run("gtwrap", "-o", "run/%r", *launcher, JACOBI, "--steps", 5).stderr == ""

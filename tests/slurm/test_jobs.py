@@ -84,6 +84,12 @@ def test_rank_0(slurm):
     assert row["mpi_ns"] > 0.95 * planted_wait(2, Path()) and row["mpi_wait_ns"] is None
 
 
+def test_kill_of_rank_0_ends_the_ranks_on_other_nodes(slurm):
+    job = slurm.submit(*TWO_NODES, RANK0, "-d", 1, "--kill", "sigterm", program(), "hang", env=PMIX)
+    assert [row[:3] for row in open_calls(job.finish("FAILED", None))] == [
+        (0, "node1", "signal 15")]
+
+
 @pytest.mark.parametrize("flags, state", [([], "CANCELLED"), (["--signal=TERM"], "FAILED")])
 def test_scancel(slurm, flags, state):
     job = submit_hanging(slurm)
