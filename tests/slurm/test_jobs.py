@@ -50,7 +50,8 @@ def overdue(slurm, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("overdue"))
         job = submit_hanging(slurm)
-    slurm.run("scontrol", "update", f"job={job.id}", "EndTime=now")
+    # SLURM refuses a time that has passed while the request was on its way.
+    slurm.run("scontrol", "update", f"job={job.id}", "EndTime=now+10")
     return job
 
 
