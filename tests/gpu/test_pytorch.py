@@ -1,5 +1,6 @@
 """PyTorch, which loads CUDA late, brings its own CUPTI client and has its own launcher."""
 import importlib.util
+import json
 import sys
 from collections import Counter
 from pathlib import Path
@@ -115,6 +116,24 @@ print(sum(event.count for event in profile.key_averages() if "elementwise" in ev
                   flags=("-c", "cudaProfilerApi"))
     assert done.stdout == "20\n" and "gtwrap" not in done.stderr
     assert additions("run/0.h5") == 100
+
+
+def test_its_own_profiler_pairs_launches_after_a_capture_that_ended_within_a_call():
+    record("""
+torch.cuda.profiler.start()
+work(100)
+torch.cuda.profiler.stop()
+end = time.time() + 3
+while time.time() < end:
+    torch.cuda._sleep(10**7)
+    torch.cuda.synchronize()
+with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    work(20)
+profile.export_chrome_trace("own.json")""", flags=("-c", "cudaProfilerApi"))
+    events = json.loads(Path("own.json").read_text())["traceEvents"]
+    kernels = {event["args"]["correlation"] for event in events if event.get("cat") == "kernel"}
+    launches = {event["args"]["correlation"] for event in events if "Launch" in event["name"]}
+    assert len(kernels) == 20 and kernels == launches
 
 
 @pytest.mark.parametrize("first", ["", "torch.cuda.is_available()"])

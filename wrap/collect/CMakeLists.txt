@@ -20,7 +20,7 @@ endif()
 if(CUDAToolkit_FOUND AND GT_CUPTI_INCLUDE_DIR AND GT_CUPTI_LIBRARY)
   get_filename_component(cupti_folder "${GT_CUPTI_LIBRARY}" DIRECTORY)
   add_library(gtwrap-cupti MODULE cuda_calls.c cupti.c cupti_activities.c cupti_api.c
-              cupti_buffers.c cupti_calls.c cupti_records.c)
+              cupti_buffers.c cupti_calls.c cupti_flush.c cupti_records.c cupti_subscriber.c)
   target_include_directories(gtwrap-cupti SYSTEM PRIVATE "${GT_CUPTI_INCLUDE_DIR}"
                              ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(gtwrap-cupti PRIVATE GT_CUPTI_FOLDER="${cupti_folder}")

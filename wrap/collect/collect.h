@@ -7,6 +7,8 @@
 
 #include "wrap/collect/plan.h"
 
+#include <string.h>
+
 /* libgtwrap.so comes first in every symbol lookup of the program, so the few names that it shares
  * with our other libraries carry a prefix that no program uses. */
 #define GT_SHARED(name) __asm__("gtwrap_" #name) __attribute__((visibility("default")))
@@ -130,6 +132,23 @@ static inline void gt_copy_text(char *to, const char *text, size_t length)
     to[length] = '\0';
     if (GT_UNLIKELY(text[length]) && length >= 3)
         __builtin_memcpy(to + length - 3, "...", 3);
+}
+
+/* Copies a record of `fixed` bytes to the ring, with `text` after it unless that is NULL, and sets
+ * its size there. False if there is no room: then call gt_lose. */
+static inline bool gt_ring_put(const void *record, size_t fixed, const char *text)
+{
+    size_t length = text ? strnlen(text, GT_TEXT_LIMIT) : 0;
+    size_t size = text ? gt_record_size(fixed, length) : fixed;
+    gt_record *slot = gt_ring_reserve(size);
+    if (!slot)
+        return false;
+    memcpy(slot, record, fixed);
+    slot->size = (uint16_t)size;
+    if (text)
+        gt_copy_text((char *)slot + fixed, text, length);
+    gt_ring_publish(size);
+    return true;
 }
 
 #endif

@@ -5,8 +5,6 @@
 #include "wrap/collect/collect.h"
 #include "wrap/collect/cuda_calls.h"
 
-#include <string.h>
-
 _Static_assert(GT_NAMES_CUDA + 2 * GT_CUPTI_IDS <= GT_NAMES_END, "every call needs a number");
 _Static_assert((int)cudaErrorNotReady == (int)CUDA_ERROR_NOT_READY, "queries fail alike");
 
@@ -75,18 +73,8 @@ static bool is_ours(const CUpti_ActivityAPI *call)
 
 static void put(gt_cuda_record record, const char *text)
 {
-    size_t length = text ? strlen(text) : 0;
-    size_t size = text ? gt_record_size(sizeof record, length) : sizeof record;
-    gt_cuda_record *slot = gt_ring_reserve(size);
-    if (!slot) {
+    if (!gt_ring_put(&record, sizeof record, text))
         gt_lose_ns(record.start_ns, record.end_ns);
-        return;
-    }
-    record.head.size = (uint16_t)size;
-    *slot = record;
-    if (text)
-        gt_copy_text((char *)(slot + 1), text, length);
-    gt_ring_publish(size);
 }
 
 static void close_fold(size_t index)

@@ -7,7 +7,6 @@
 #include "wrap/collect/cupti_calls.h"
 
 #include <stdio.h>
-#include <string.h>
 
 static gt_map parents = GT_MAP_OF(uint32_t); /* of the green contexts */
 
@@ -24,22 +23,16 @@ static gt_map parents = GT_MAP_OF(uint32_t); /* of the green contexts */
 /* Work without times goes to the writer too, which counts it as lost, from its launch on. */
 static void put_work(gt_gpu_kind kind, gt_gpu_record work, const char *name)
 {
-    size_t length = strnlen(name, GT_TEXT_LIMIT), size = gt_record_size(sizeof work, length);
-    gt_gpu_record *slot = gt_ring_reserve(size);
-    if (!slot) {
-        if (gt_has_times(work.start_ns, work.end_ns))
-            gt_lose_ns(work.start_ns, work.end_ns);
-        else
-            gt_segment_get()->gpu_unplaced++;
-        return;
-    }
     const uint32_t *parent = gt_map_get(&parents, work.context);
     work.detail.green_context = parent ? work.context : 0;
     work.context = parent ? *parent : work.context;
-    work.head = (gt_record){(uint16_t)size, GT_RECORD_GPU, kind, 0};
-    *slot = work;
-    gt_copy_text((char *)(slot + 1), name, length);
-    gt_ring_publish(size);
+    work.head = (gt_record){0, GT_RECORD_GPU, kind, 0};
+    if (gt_ring_put(&work, sizeof work, name))
+        return;
+    if (gt_has_times(work.start_ns, work.end_ns))
+        gt_lose_ns(work.start_ns, work.end_ns);
+    else
+        gt_segment_get()->gpu_unplaced++;
 }
 
 static void translate_kernel(const gt_kernel_activity *kernel)
@@ -120,17 +113,6 @@ static void translate_context(const gt_context_activity *context)
         *parent = context->parent;
 }
 
-static void put_whole(const void *record, size_t size, int64_t start_ns, int64_t end_ns)
-{
-    void *slot = gt_ring_reserve(size);
-    if (!slot) {
-        gt_lose_ns(start_ns, end_ns);
-        return;
-    }
-    memcpy(slot, record, size);
-    gt_ring_publish(size);
-}
-
 static void translate_paging(const gt_paging_activity *event)
 {
     gt_paging_row row = {(int64_t)event->start, (int64_t)(event->end - event->start),
@@ -158,24 +140,24 @@ static void translate_paging(const gt_paging_activity *event)
     default:
         return;
     }
-    gt_paging_record record = {{sizeof record, GT_RECORD_PAGING, 0, 0}, row};
-    if (gt_has_times(row.start_ns, row.start_ns + row.duration_ns))
-        put_whole(&record, sizeof record, row.start_ns, row.start_ns + row.duration_ns);
-    else
+    gt_paging_record record = {{0, GT_RECORD_PAGING, 0, 0}, row};
+    if (!gt_has_times(row.start_ns, row.start_ns + row.duration_ns))
         gt_segment_get()->gpu_unplaced++;
+    else if (!gt_ring_put(&record, sizeof record, NULL))
+        gt_lose_ns(row.start_ns, row.start_ns + row.duration_ns);
 }
 
 static void translate_allocation(const gt_memory_activity *memory)
 {
     gt_allocation_record record = {
-        {sizeof record, GT_RECORD_ALLOCATION, 0, 0},
+        {0, GT_RECORD_ALLOCATION, 0, 0},
         {(int64_t)memory->timestamp, memory->address, memory->bytes, memory->deviceId,
          .space = space_of(memory->memoryKind),
          .is_free = memory->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE}};
-    if (record.row.time_ns > 0)
-        put_whole(&record, sizeof record, record.row.time_ns, record.row.time_ns);
-    else
+    if (record.row.time_ns <= 0)
         gt_segment_get()->gpu_unplaced++;
+    else if (!gt_ring_put(&record, sizeof record, NULL))
+        gt_lose_ns(record.row.time_ns, record.row.time_ns);
 }
 
 #define COPY(copy)                                                                                 \
