@@ -187,6 +187,15 @@ static void pile()
     raise(SIGKILL);
 }
 
+static void pile_after_capture()
+{
+    CHECK(cudaProfilerStart());
+    spin_and_wait(MS);
+    CHECK(cudaProfilerStop());
+    work_on_host("pause", 2000 * MS);
+    pile();
+}
+
 /* Three times: 5 kernels, and one of 100 ms that reaches into the range. In the range, 50 ms in
  * `think`, 10 kernels of 5 ms, and one of 20 ms that reaches out of it. */
 static void ranges()
@@ -265,6 +274,7 @@ int main(int argc, char **argv)
                                          {"hung", hung},
                                          {"crash_in_flight", crash_in_flight},
                                          {"pile", pile},
+                                         {"pile_after_capture", pile_after_capture},
                                          {"ranges", ranges},
                                          {"long_after", long_after},
                                          {"killed_while_busy", killed_while_busy},

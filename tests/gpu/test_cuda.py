@@ -7,7 +7,7 @@ from collections import Counter
 import h5py
 import pytest
 
-from tools import MS, PROGRAMS, gaps, run, stats
+from tools import MS, OTHER_CUPTIS, PROGRAMS, gaps, run, stats
 from traces import File, read_table
 
 pytestmark = pytest.mark.gpu
@@ -145,6 +145,16 @@ def test_memory_is_bounded_behind_a_kernel_that_never_ends():
     print(kernels, "kernels of 1000001;", gained_kb, "kB")
     assert gained_kb < 200000 and kernels > 990000  # unbounded, it takes over 250 MB
     assert gaps("trace.h5")[0]["gpu_idle_ns"] < 20 * MS
+
+
+@pytest.mark.parametrize("own_cupti", ["", *OTHER_CUPTIS[-1:]])
+def test_after_the_capture_cupti_stays_on_only_for_a_program_that_has_it(own_cupti):
+    done = record("pile_after_capture", "-c", "cudaProfilerApi", "-e", f"LD_PRELOAD={own_cupti}",
+                  status=-signal.SIGKILL)
+    print(done.stdout.strip(), "kB")
+    least_kb, most_kb = (40000, 200000) if own_cupti else (0, 20000)
+    assert least_kb <= int(done.stdout) < most_kb
+    assert len(launches()) == 1 and is_complete()
 
 
 @pytest.mark.parametrize("trigger", ["-c cudaProfilerApi", "-c nvtx -p step"])

@@ -118,15 +118,17 @@ print(sum(event.count for event in profile.key_averages() if "elementwise" in ev
     assert additions("run/0.h5") == 100
 
 
-def test_its_own_profiler_pairs_launches_after_a_capture_that_ended_within_a_call():
-    record("""
+@pytest.mark.parametrize("step", ["torch.cuda._sleep(10**7); torch.cuda.synchronize()",
+                                  "torch.cuda._sleep(10**5)"])
+def test_its_own_profiler_pairs_launches_after_a_capture_that_ended_within_a_call(step):
+    done = record(f"""
 torch.cuda.profiler.start()
 work(100)
 torch.cuda.profiler.stop()
 end = time.time() + 3
 while time.time() < end:
-    torch.cuda._sleep(10**7)
-    torch.cuda.synchronize()
+    {step}
+torch.cuda.synchronize()
 with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
     work(20)
 profile.export_chrome_trace("own.json")""", flags=("-c", "cudaProfilerApi"))
@@ -134,6 +136,26 @@ profile.export_chrome_trace("own.json")""", flags=("-c", "cudaProfilerApi"))
     kernels = {event["args"]["correlation"] for event in events if event.get("cat") == "kernel"}
     launches = {event["args"]["correlation"] for event in events if "Launch" in event["name"]}
     assert len(kernels) == 20 and kernels == launches
+    assert "unknown buffer" not in done.stderr and additions("run/0.h5") == 100
+
+
+def test_its_own_profiler_works_if_imported_after_cuda_started():
+    Path("script.py").write_text(f"""
+import ctypes
+ctypes.CDLL("libcuda.so.1").cuInit(0)
+{PRELUDE}
+torch.cuda.profiler.start()
+work(100)
+torch.cuda.profiler.stop()
+end = time.time() + 3
+while time.time() < end:
+    torch.cuda._sleep(10**5)
+with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    work(20)
+print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))""")
+    done = run("gtwrap", "-o", "trace", "-c", "cudaProfilerApi", sys.executable, "-W", "ignore",
+               "script.py")
+    assert done.stdout == "20\n" and additions("trace.h5") == 100
 
 
 @pytest.mark.parametrize("first", ["", "torch.cuda.is_available()"])

@@ -10,6 +10,8 @@ bool gt_activities_enable(void);
 /* Once the driver has started. The rest is recorded even if this cannot be. */
 void gt_activities_add_paging(void);
 
+/* Spoils a later client's records of any thread that is inside a call just then: its correlation
+ * id stays the same for good, and if the call was a launch, its kernels are never seen again. */
 void gt_activities_disable(void);
 
 #endif

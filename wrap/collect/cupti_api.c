@@ -105,6 +105,7 @@ static void *find_library(int newest)
                             : place == BESIDE_RUNTIME ? open_beside_runtime(major, name)
                                                       : open_installed(name);
             gt_cupti.major = major;
+            gt_cupti.is_programs = place == LOADED;
             if (library)
                 return library;
         }

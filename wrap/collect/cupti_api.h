@@ -32,6 +32,7 @@ typedef struct {
     CUptiResult (*enable_device_graphs)(uint8_t enable); /* NULL before CUDA 12.8 */
     int major;                                           /* of its CUDA toolkit */
     uint32_t version;                                    /* of its interface */
+    bool is_programs;                                    /* it was loaded before we asked */
 } gt_cupti_api;
 
 extern gt_cupti_api gt_cupti;

@@ -6,6 +6,7 @@
 #include "wrap/collect/cupti_calls.h"
 #include "wrap/collect/cupti_subscriber.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -18,11 +19,13 @@ enum { LONGEST_FINISH_S = 5 };
 
 /* A pile of buffers is forced out at 48 MB. A polling loop makes that in a second, and would lose
  * the very kernel that it waits for, so it gets 256 MB. Its calls cannot be switched off meanwhile:
- * a thread that is inside one at that moment never gets a new correlation id again. */
+ * see gt_activities_disable. */
 enum { PILE = 96, PILE_OF_POLLS = 512, MANY_POLLS = 10000 };
 
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
-static bool stopped; /* under flush_lock */
+static bool stopped;       /* under flush_lock */
+static bool is_discarding; /* under flush_lock: stopped, but CUPTI still has buffers of ours */
+static bool may_get_client;
 static pid_t owner;
 static atomic_bool is_handed_over;
 
@@ -86,7 +89,10 @@ static void *finish(void *unused)
     if (!stopped) {
         await_last_work();
         flush_finally(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    } else if (is_discarding && is_handed_over) {
+        gt_cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     }
+    is_discarding = false;
     pthread_mutex_unlock(&flush_lock);
     return unused;
 }
@@ -109,7 +115,7 @@ static void finish_in_time(void)
     pthread_timedjoin_np(finisher, NULL, &deadline);
 }
 
-/* Our activities stay on: to switch a call off under a thread would harm the other client too. */
+/* Our activities stay on, for the other client's sake. */
 static void hand_over(void)
 {
     gt_config.leave_cupti = NULL;
@@ -129,13 +135,31 @@ static void flush(int64_t stale_ns)
         gt_cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
-/* The program is rid of CUPTI's cost. If the trace was cut short, --kill still awaits the end of
- * the range. */
+/* Under flush_lock. The program is rid of CUPTI's cost, unless that could harm a profiler of its
+ * own. If the trace was cut short, --kill still awaits the end of the range. */
 static void leave(void)
 {
-    gt_activities_disable();
+    is_discarding = true;
+    if (!may_get_client)
+        gt_activities_disable();
     if (!gt_config.plan.kill_signal)
         gt_unsubscribe();
+}
+
+/* Records that nobody wants can pile up too. A pile that outlasts a flush has gone to a client that
+ * passed the handover by. */
+static void discard_piles(void)
+{
+    for (bool goes_on = true; goes_on;) {
+        nap(FLUSH_PERIOD);
+        pthread_mutex_lock(&flush_lock);
+        if (is_discarding && gt_buffers_pile() > PILE) {
+            gt_cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+            is_discarding = gt_buffers_pile() <= PILE;
+        }
+        goes_on = is_discarding;
+        pthread_mutex_unlock(&flush_lock);
+    }
 }
 
 /* A flush of CUPTI 12.9 hands over a whole graph that still runs, and so loses it. */
@@ -177,6 +201,8 @@ static void *flush_periodically(void *unused)
         over_ns = gt_capture_is_over() ? gt_min(over_ns, now_ns + FLUSH_PERIOD) : over_ns;
         last_ns = now_ns;
     }
+    if (may_get_client)
+        discard_piles();
     return unused;
 }
 
@@ -185,6 +211,9 @@ void gt_flush_start(void)
     owner = getpid();
     get_count = gt_driver_function("cuDeviceGetCount");
     get_version = gt_driver_function("cuDriverGetVersion");
+    /* Python can import a profiler at any time. */
+    may_get_client = gt_cupti.is_programs || dlsym(RTLD_DEFAULT, "Py_IsInitialized");
+    dlerror();
     gt_config.leave_cupti = hand_over;
     atexit(finish_in_time);
     pthread_t flusher;
