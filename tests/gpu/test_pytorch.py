@@ -140,8 +140,9 @@ profile.export_chrome_trace("own.json")""", flags=("-c", "cudaProfilerApi"))
 
 
 def test_its_own_profiler_works_if_imported_after_cuda_started():
+    """In this order PyTorch's exit handlers can crash, also without gtwrap, so none may run."""
     Path("script.py").write_text(f"""
-import ctypes
+import ctypes, sys
 ctypes.CDLL("libcuda.so.1").cuInit(0)
 {PRELUDE}
 torch.cuda.profiler.start()
@@ -152,7 +153,9 @@ while time.time() < end:
     torch.cuda._sleep(10**5)
 with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
     work(20)
-print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))""")
+print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))
+sys.stdout.flush()
+os._exit(0)""")
     done = run("gtwrap", "-o", "trace", "-c", "cudaProfilerApi", sys.executable, "-W", "ignore",
                "script.py")
     assert done.stdout == "20\n" and additions("trace.h5") == 100
