@@ -9,6 +9,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from tools import run
+
 BLOCK = 16384
 ANY = -1
 WORLD = 1  # row 0 of `comms` is the unknown communicator
@@ -396,3 +398,9 @@ def write(ranks, folder="run"):
     for rank in ranks:
         write_trace(rank, f"{folder}/{rank.rank}.h5")
     return folder
+
+
+def merged(ranks, folder=Path()):
+    """Leaves FOLDER/run and its timeline, and returns the timeline's path."""
+    run("gtmerge", write(ranks, folder / "run"), "-o", folder / "job.h5")
+    return folder / "job.h5"

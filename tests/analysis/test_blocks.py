@@ -2,8 +2,8 @@
 import h5py
 import pytest
 
-from planted import BLOCK, Cuda, job, write
-from tools import gaps, run, stats
+from planted import BLOCK, Cuda, job, merged
+from tools import gaps, stats
 
 STEPS, STEP = 2 * BLOCK + 100, 100
 END = STEPS * STEP
@@ -24,8 +24,7 @@ def timeline(tmp_path_factory):
             rank.range(at + 50, at + 90, "halo")
         waiter.recv(at + 50, at + 90, 1)
         late.send(at + 80, at + 85, 0)
-    run("gtmerge", write(ranks, folder / "run"), "-o", folder / "job.h5")
-    return folder / "job.h5"
+    return merged(ranks, folder)
 
 
 def test_tables_span_blocks(timeline):

@@ -8,7 +8,7 @@ import pytest
 
 import as_nsys
 from cuda_job import cuda_job
-from planted import BLOCK, Cuda, Extra, Moved, Paging, Space, Thread, job, write
+from planted import BLOCK, Cuda, Extra, Moved, Paging, Space, Thread, job, merged, write
 from tools import run, stats
 
 SPREAD = ["Avg", "Med", "Min", "Max", "StdDev"]
@@ -65,8 +65,7 @@ def scene():
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cuda")
-    run("gtmerge", write(scene(), folder / "run"), "-o", folder / "job.h5")
-    return folder / "job.h5"
+    return merged(scene(), folder)
 
 
 def spread(values):
@@ -266,7 +265,7 @@ def test_what_is_folded_or_traced_whole_is_said():
 @pytest.mark.skipif(not as_nsys.NSYS, reason=as_nsys.NO_NSYS)
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GT_SEEDS", 1))))
 def test_csv_is_that_of_nsys(seed):
-    run("gtmerge", write(cuda_job(seed)), "-o", "job.h5")
+    merged(cuda_job(seed))
     reports = [report for report in as_nsys.REPORTS if report.startswith("cuda")]
     reports += [f"{report}:nvtx-name" for report in as_nsys.KERNEL_REPORTS if report in reports]
     for report, text in as_nsys.nsys_csvs(as_nsys.convert("run"), reports).items():

@@ -6,7 +6,7 @@ import unicodedata
 
 import pytest
 
-from planted import write
+from planted import merged, write
 from random_job import random_job
 from scenes import imbalanced
 from tools import gaps, run
@@ -39,7 +39,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("formats")
     ranks = next(job.ranks for job in map(random_job, range(100))
                  if len(job.ranks) > 2 and len({bool(rank.work) for rank in job.ranks}) == 2)
-    run("gtmerge", write(ranks, folder / "run"), "-o", folder / "job.h5")
+    merged(ranks, folder)
     return folder
 
 

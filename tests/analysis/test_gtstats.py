@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from cuda_job import cuda_job
-from planted import Extra, Kind, Moved, Paging, Space, Thread, Unsigned, job, write
+from planted import Extra, Kind, Moved, Paging, Space, Thread, Unsigned, job, merged, write
 from tools import MS, SECOND, run, stats
 
 KERNELS, CALLS = "cuda_gpu_kern_sum", "cuda_api_sum"
@@ -36,8 +36,7 @@ def small():
 @pytest.fixture(scope="module")
 def timeline(tmp_path_factory):
     folder = tmp_path_factory.mktemp("small")
-    run("gtmerge", write(small(), folder / "run"), "-o", folder / "job.h5")
-    return folder / "job.h5"
+    return merged(small(), folder)
 
 
 @pytest.fixture
@@ -333,8 +332,7 @@ def awkward(tmp_path_factory):
         rank.allocate(5, 4096, 4096)
         rank.mpi(0, 5, "MPI_Init", Kind.INIT)
         (rank.recv if rank.rank else rank.send)(400, 500, 1 - rank.rank)
-    run("gtmerge", write(ranks, folder / "run"), "-o", folder / "job.h5")
-    return folder / "job.h5"
+    return merged(ranks, folder)
 
 
 def escaped(text):

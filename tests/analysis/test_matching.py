@@ -1,13 +1,13 @@
 """Which send goes with which receive, and what is left unmatched."""
 import h5py
 
-from planted import ANY, Kind, Op, job, op, write
+from planted import ANY, Kind, Op, job, merged, op, write
 from tools import gaps, run, stats
 
 
 def pairs(ranks):
     """The matched messages, as (start of the send, end of the receive), and how many are not."""
-    run("gtmerge", write(ranks), "-o", "job.h5")
+    merged(ranks)
     with h5py.File("job.h5") as timeline:
         columns = [timeline[f"messages/{name}"][:].tolist()
                    for name in ("start_ns", "duration_ns", "state")]

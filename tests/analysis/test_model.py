@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 from model import Model, only_communicates, state
-from planted import job as planted_job, write
+from planted import job as planted_job, merged, write
 from random_job import random_job
-from tools import gaps, run
+from tools import gaps
 
 SEEDS = range(int(os.environ.get("GT_SEEDS", 40)))
 
@@ -114,7 +114,7 @@ def check(model, chosen, *flags):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_job(seed):
     job, rng = random_job(seed), random.Random(seed)
-    run("gtmerge", write(job.ranks), "-o", "job.h5")
+    merged(job.ranks)
     whole = Model(job)
     check(whole, job.ranks)
 

@@ -2,7 +2,7 @@
 import h5py
 import pytest
 
-from planted import Thread, Unsigned, job, write
+from planted import Thread, Unsigned, job, merged, write
 from tools import run, stats
 
 A, B = 0xfedcba9876543210, 0xb
@@ -189,7 +189,7 @@ def test_fields_stay_with_their_ranges_through_ties_and_ranks():
     ("job.h5", "ranges/fields_count", "rows that are not there")])
 def test_damaged_fields(nccl, path, column, words):
     nccl("AllReduce", A, 8)
-    run("gtmerge", write([nccl.rank]), "-o", "job.h5")
+    merged([nccl.rank])
     with h5py.File(path, "r+") as file:
         file[column][0] = 99
     assert words in run("gtstats", path, "-r", "nvtx_trace", "-f", "csv", status=1).stderr

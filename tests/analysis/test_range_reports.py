@@ -8,17 +8,12 @@ import pytest
 import as_nsys
 import range_model
 from cuda_job import cuda_job
-from planted import job, write
+from planted import job, merged, write
 from tools import run, stats
 
 SEEDS = range(int(os.environ.get("GT_SEEDS", 3)))
 REPORTS = ("nvtx_sum nvtx_pushpop_sum nvtx_startend_sum nvtx_pushpop_trace nvtx_gpu_proj_sum "
            "nvtx_gpu_proj_trace nvtx_kern_sum").split()
-
-
-def merged(ranks):
-    run("gtmerge", write(ranks), "-o", "job.h5")
-    return "job.h5"
 
 
 def csv_of(path, report):

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from planted import job, write
-from tools import MS, US, run, stats
+from tools import MS, US, prose, run, stats
 
 
 def rows(*flags, report="rank_balance"):
@@ -46,7 +46,7 @@ def test_finding_names_the_work_and_not_the_waiting():
     for rank in ranks:
         rank.collective((50 if rank.rank == 1 else 20) * MS, 51 * MS, 0)
     ranks[0].wait(60 * MS, 99 * MS)
-    text = " ".join(run("gtstats", write(ranks), "-r", "rank_balance").stdout.split())
+    text = prose("gtstats", write(ranks), "-r", "rank_balance")
     assert rows()[0][:2] == ("mpi", "MPI_Wait")
     assert text.startswith("The most uneven kernel is solve: rank 1 spent 40.0 ms in it, against a "
                            "mean of 20.0 ms over 3 ranks and 10.0 ms on rank 0.")

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from planted import Kind, Op, job, op, write
-from tools import US, gaps, run, stats
+from planted import Kind, Op, job, merged, op
+from tools import US, gaps, stats
 from traces import File
 
 SEEDS = range(int(os.environ.get("GT_SEEDS", 12)))
@@ -23,7 +23,7 @@ def receive(rank, thread, start, end, size=8):
 
 def judged(ranks, most_unmatched=0):
     """Each matched call's wait and error, by rank, thread and start."""
-    run("gtmerge", write(ranks), "-o", "job.h5")
+    merged(ranks)
     assert stats("job.h5", "mpi_msg_matrix")[0]["unmatched"] <= most_unmatched
     timeline = File("job.h5")
     calls = timeline.rows("calls")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from planted import Cuda, Kind, Op, job, op, write, write_column
-from tools import US, gaps, run, stats
+from tools import US, gaps, prose, stats
 
 
 def captured(ranks, **times):
@@ -44,7 +44,7 @@ def test_window_is_cut_to_the_capture_and_its_gaps_are_unknown():
 
 
 def overview(*flags):
-    return " ".join(run("gtgaps", "run", *flags).stdout.split())
+    return prose("gtgaps", "run", *flags)
 
 
 def stepping(rank_0, rank_1):

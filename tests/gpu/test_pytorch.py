@@ -22,6 +22,10 @@ def work(count):
         x.add_(1)
     torch.cuda.synchronize()
 """
+PROFILE_20 = """\
+with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+    work(20)
+print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))"""
 
 
 def record(script, *launcher, flags=()):
@@ -47,12 +51,10 @@ print(x[0].item())""")
 
 
 def test_what_its_own_profiler_takes_is_unknown():
-    done = record("""
+    done = record(f"""
 work(100)
 time.sleep(1)
-with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-    work(20)
-print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))""")
+{PROFILE_20}""")
     assert done.stdout == "20\n"
     assert done.stderr.count("another CUPTI client") == 1
     assert additions("run/0.h5") == 100
@@ -65,21 +67,15 @@ print(sum(event.count for event in profile.key_averages() if "elementwise" in ev
 
 @pytest.mark.parametrize("library", OTHER_CUPTIS[-1:])
 def test_its_own_profiler_works_with_the_newest_cupti(library):
-    done = record("""
-with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-    work(20)
-print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))""",
-                  flags=("-e", f"LD_PRELOAD={library}"))
+    done = record(f"""
+{PROFILE_20}""", flags=("-e", f"LD_PRELOAD={library}"))
     assert done.stdout == "20\n"
 
 
 def test_its_own_profiler_works_while_cupti_holds_a_buffer_of_ours():
-    done = record("""
+    done = record(f"""
 work(100)
-with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-    work(20)
-print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))""",
-                  flags=("--cuda-flush-interval", "60000"))
+{PROFILE_20}""", flags=("--cuda-flush-interval", "60000"))
     assert done.stdout == "20\n" and "unknown buffer" not in done.stderr
     assert additions("run/0.h5") == 100
 
@@ -105,15 +101,12 @@ work(50)""", "-m", "torch.distributed.run", "--master-addr", "127.0.0.1", "--npr
 
 
 def test_its_own_profiler_works_after_the_capture():
-    done = record("""
+    done = record(f"""
 torch.cuda.profiler.start()
 work(100)
 torch.cuda.profiler.stop()
 time.sleep(2)
-with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-    work(20)
-print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))""",
-                  flags=("-c", "cudaProfilerApi"))
+{PROFILE_20}""", flags=("-c", "cudaProfilerApi"))
     assert done.stdout == "20\n" and "gtwrap" not in done.stderr
     assert additions("run/0.h5") == 100
 
@@ -151,9 +144,7 @@ torch.cuda.profiler.stop()
 end = time.time() + 3
 while time.time() < end:
     torch.cuda._sleep(10**5)
-with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-    work(20)
-print(sum(event.count for event in profile.key_averages() if "elementwise" in event.key))
+{PROFILE_20}
 sys.stdout.flush()
 os._exit(0)""")
     done = run("gtwrap", "-o", "trace", "-c", "cudaProfilerApi", sys.executable, "-W", "ignore",

@@ -6,7 +6,7 @@ import pytest
 
 import mpis
 from recorded import timeline
-from tools import EXAMPLES, MS, gaps, record, run, stats
+from tools import EXAMPLES, MS, gaps, prose, record, stats
 from traces import FOLD, File
 
 
@@ -109,4 +109,4 @@ def test_jacobi_without_a_gpu():
     for row in rows:
         assert {row[name] for name in row if name.startswith(("gpu", "idle"))} == {None}
         assert "CUDA" in row["note"]
-    assert rows[0]["note"] in " ".join(run("gtgaps", "run").stdout.split())
+    assert rows[0]["note"] in prose("gtgaps", "run")
