@@ -1,4 +1,5 @@
-add_library(gt_analysis STATIC grid.c html.c printer.c query.c units.c window.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c time/*.c blame/*.c)
+add_library(gt_analysis STATIC ${sources})
 target_link_libraries(gt_analysis PUBLIC gt_merge m)
 
 add_subdirectory(gtgaps)

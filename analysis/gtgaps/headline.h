@@ -2,7 +2,7 @@
 #ifndef GT_GTGAPS_HEADLINE_H
 #define GT_GTGAPS_HEADLINE_H
 
-#include "analysis/gtgaps/summary.h"
+#include "analysis/time/summary.h"
 
 void gt_print_headline(const gt_query *query, gt_interval stretch, const gt_summary *summary,
                        const gt_totals *sum, bool is_phase);

@@ -1,8 +1,8 @@
 /* The default report: the finding, a bar for each rank, the top causes, and what limits them. */
 #include "analysis/gtgaps/bars.h"
 #include "analysis/gtgaps/headline.h"
-#include "analysis/gtgaps/phase.h"
 #include "analysis/gtgaps/reports.h"
+#include "analysis/time/phase.h"
 #include "util/text.h"
 
 #include <stdio.h>

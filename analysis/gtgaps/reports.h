@@ -2,7 +2,7 @@
 #ifndef GT_GTGAPS_REPORTS_H
 #define GT_GTGAPS_REPORTS_H
 
-#include "analysis/gtgaps/summary.h"
+#include "analysis/time/summary.h"
 
 typedef struct {
     gt_query query;

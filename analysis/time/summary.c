@@ -1,4 +1,4 @@
-#include "analysis/gtgaps/summary.h"
+#include "analysis/time/summary.h"
 
 #include <string.h>
 

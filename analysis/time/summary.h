@@ -1,9 +1,9 @@
 /* The figures of every chosen rank and GPU over one stretch of time. */
-#ifndef GT_GTGAPS_SUMMARY_H
-#define GT_GTGAPS_SUMMARY_H
+#ifndef GT_ANALYSIS_TIME_SUMMARY_H
+#define GT_ANALYSIS_TIME_SUMMARY_H
 
-#include "analysis/gtgaps/idle.h"
-#include "analysis/gtgaps/mpi_time.h"
+#include "analysis/time/idle.h"
+#include "analysis/time/mpi_time.h"
 
 /* A rank on one of its GPUs, or a rank that has none. */
 typedef struct {

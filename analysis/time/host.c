@@ -1,4 +1,4 @@
-#include "analysis/gtgaps/host.h"
+#include "analysis/time/host.h"
 
 typedef struct {
     int64_t end_ns;

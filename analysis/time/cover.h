@@ -1,6 +1,6 @@
 /* Tells whether any of a table's spans covers a time, for times that only go forward. */
-#ifndef GT_GTGAPS_COVER_H
-#define GT_GTGAPS_COVER_H
+#ifndef GT_ANALYSIS_TIME_COVER_H
+#define GT_ANALYSIS_TIME_COVER_H
 
 #include "analysis/window.h"
 

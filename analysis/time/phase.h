@@ -1,6 +1,6 @@
 /* Finds the repeating phase of a job, so that start-up and shutdown do not drown it. */
-#ifndef GT_GTGAPS_PHASE_H
-#define GT_GTGAPS_PHASE_H
+#ifndef GT_ANALYSIS_TIME_PHASE_H
+#define GT_ANALYSIS_TIME_PHASE_H
 
 #include "analysis/window.h"
 

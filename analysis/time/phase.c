@@ -1,4 +1,4 @@
-#include "analysis/gtgaps/phase.h"
+#include "analysis/time/phase.h"
 
 enum {
     REPEATS = 4,

@@ -1,6 +1,6 @@
 /* What a rank's threads were doing, for times that only go forward. */
-#ifndef GT_GTGAPS_HOST_H
-#define GT_GTGAPS_HOST_H
+#ifndef GT_ANALYSIS_TIME_HOST_H
+#define GT_ANALYSIS_TIME_HOST_H
 
 #include "analysis/window.h"
 

@@ -1,6 +1,6 @@
 /* The figures of physical GPUs, over all the ranks that share each. */
-#include "analysis/gtgaps/cover.h"
-#include "analysis/gtgaps/summary.h"
+#include "analysis/time/cover.h"
+#include "analysis/time/summary.h"
 #include "util/text.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Splits one rank's window on one GPU into busy, unknown and idle, and idle into its causes.
  * See docs/method.md. */
-#ifndef GT_GTGAPS_IDLE_H
-#define GT_GTGAPS_IDLE_H
+#ifndef GT_ANALYSIS_TIME_IDLE_H
+#define GT_ANALYSIS_TIME_IDLE_H
 
 #include "analysis/window.h"
 

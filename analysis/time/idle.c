@@ -1,7 +1,7 @@
-#include "analysis/gtgaps/idle.h"
+#include "analysis/time/idle.h"
 
-#include "analysis/gtgaps/cover.h"
-#include "analysis/gtgaps/host.h"
+#include "analysis/time/cover.h"
+#include "analysis/time/host.h"
 
 const char *const gt_cause_names[GT_CAUSE_COUNT] = {
     "mpi_wait",   "mpi_transfer", "mpi_unmatched", "cuda_launch", "cuda_sync", "cuda_copy",

@@ -1,6 +1,6 @@
-#include "analysis/gtgaps/mpi_time.h"
+#include "analysis/time/mpi_time.h"
 
-#include "analysis/gtgaps/cover.h"
+#include "analysis/time/cover.h"
 
 /* Where threads differ, the later of these counts. */
 typedef enum { OUTSIDE, TRANSFER, UNMATCHED, WAITING } mpi_state;

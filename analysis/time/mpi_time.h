@@ -1,6 +1,6 @@
 /* How long any of a rank's threads was in MPI, and in what state. */
-#ifndef GT_GTGAPS_MPI_TIME_H
-#define GT_GTGAPS_MPI_TIME_H
+#ifndef GT_ANALYSIS_TIME_MPI_TIME_H
+#define GT_ANALYSIS_TIME_MPI_TIME_H
 
 #include "analysis/window.h"
 
