@@ -206,11 +206,37 @@ static void note_partners(gt_job *job, gt_traffic *traffic, const gt_entry *own,
     }
 }
 
+/* A group is named by its first row. */
+static void add_member(const gt_job *job, gt_traffic *traffic, uint64_t group,
+                       const gt_entry *entry, bool gives, bool takes)
+{
+    bool is_done = entry->call != GT_NO_CALL;
+    bool needs_all = entry->op == GT_OP_BARRIER || (entry->op == GT_OP_TO_ALL && entry->has_bytes);
+    gt_sink_add(traffic->sink, GT_TIMELINE_COLLECTIVES,
+                &(gt_collective_row){entry->posted_ns,
+                                     is_done ? gt_max(entry->done_end_ns - entry->posted_ns, 0) : 0,
+                                     group, (uint64_t)entry->comm,
+                                     job->inputs.items[entry->input].rank, gives, takes && is_done,
+                                     .synchronises = needs_all && !entry->is_request});
+}
+
+static void add_group(const gt_job *job, gt_traffic *traffic, const meeting *members)
+{
+    uint64_t group = gt_sink_rows(traffic->sink, GT_TIMELINE_COLLECTIVES);
+    for (size_t i = 0; i < members->count && members->count > 1; i++) {
+        const gt_entry *own = &members->items[i];
+        bool gives =
+            own->op == GT_OP_FROM_ROOT ? own->is_root : own->op != GT_OP_TO_ALL || own->has_bytes;
+        add_member(job, traffic, group, own, gives, own->op != GT_OP_TO_ROOT || own->is_root);
+    }
+}
+
 static void wait_for_all(gt_job *job, gt_traffic *traffic, meeting *members)
 {
     size_t second = 0, worst = least_sure(job, members, &second), first = members->items[0].input;
     bool has_requests = false;
     gt_sort(members, by_posting);
+    add_group(job, traffic, members);
     for (size_t i = 0; i < members->count; i++) {
         const gt_entry *own = &members->items[i];
         has_requests = has_requests || own->is_request;
@@ -246,6 +272,8 @@ static void wait_for_neighbours(gt_job *job, gt_traffic *traffic, const meeting 
                                 const gt_entry *own)
 {
     bool met = false, missed = own->neighbours < 0;
+    uint64_t group = gt_sink_rows(traffic->sink, GT_TIMELINE_COLLECTIVES);
+    add_member(job, traffic, group, own, false, true);
     for (int32_t i = 0; i < own->neighbours; i++) {
         int32_t rank = job->inputs.items[own->input].neighbours.items[own->first_neighbour + i];
         const gt_entry *other = find_member(job, members, rank);
@@ -255,6 +283,7 @@ static void wait_for_neighbours(gt_job *job, gt_traffic *traffic, const meeting 
         met = true;
         if (own->call == GT_NO_CALL || !entered_in_time(job, own, other))
             continue;
+        add_member(job, traffic, group, other, true, false);
         add_wait(job, traffic, own, other, gt_job_error(job, own->input, other->input));
         ask_progress(traffic, own, other);
     }

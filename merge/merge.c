@@ -70,7 +70,8 @@ static void write_timeline(gt_job *job, gt_sink *sink)
     gt_traffic traffic = {.sends = sorter_of(sizeof(gt_end), GT_END_KEY),
                           .receives = sorter_of(sizeof(gt_end), GT_END_KEY),
                           .entries = sorter_of(sizeof(gt_entry), GT_ENTRY_KEY),
-                          .arrivals = sorter_of(sizeof(gt_arrival), GT_ARRIVAL_KEY)};
+                          .arrivals = sorter_of(sizeof(gt_arrival), GT_ARRIVAL_KEY),
+                          .sink = sink};
     gt_job_assign_clocks(job);
     read_traffic(job, &traffic);
     bool is_steady = solve_clocks(job, &traffic);
@@ -83,6 +84,7 @@ static void write_timeline(gt_job *job, gt_sink *sink)
     gt_sorter_free(traffic.arrivals);
     gt_devices_write(&devices, sink);
 
+    gt_sink_set_number(sink, "dependencies", 1);
     gt_run_describe(job, sink);
     gt_absent_describe(job, sink);
     /* Only now: a trace that turned out to be damaged might have been the cause. */

@@ -74,6 +74,22 @@ static gt_end as_probe(const gt_end *receive)
     return probe;
 }
 
+/* A short send returns whether or not its receive is posted, unless it shows otherwise. */
+static void add_rendezvous(const gt_job *job, const gt_end *send, const gt_end *receive,
+                           gt_message_row *row)
+{
+    enum { EAGER_BYTES = 64 << 10, CHANCE_NS = 10 * GT_US };
+    if (send->call == GT_NO_CALL)
+        return;
+    int64_t posted_ns = gt_job_time(job, receive->input, receive->posted_ns);
+    int64_t sent_ns = gt_job_time(job, send->input, send->done_end_ns);
+    int64_t wait_ns = posted_ns - gt_job_time(job, send->input, send->done_start_ns);
+    if (posted_ns < sent_ns && (send->bytes > EAGER_BYTES || wait_ns > CHANCE_NS)) {
+        row->posted_ns = posted_ns;
+        row->sent_ns = sent_ns;
+    }
+}
+
 static void add_message(const gt_job *job, gt_traffic *traffic, const gt_end *send,
                         const gt_end *receive)
 {
@@ -91,10 +107,14 @@ static void add_message(const gt_job *job, gt_traffic *traffic, const gt_end *se
         .tag = (int32_t)known->tag,
         .state = !receive ? GT_MESSAGE_SEND_ONLY
                  : !send  ? GT_MESSAGE_RECV_ONLY
-                          : GT_MESSAGE_MATCHED};
-    if (send && receive)
+                          : GT_MESSAGE_MATCHED,
+        .posted_ns = GT_UNKNOWN,
+        .sent_ns = GT_UNKNOWN};
+    if (send && receive) {
         row.duration_ns =
             gt_max(gt_job_time(job, receive->input, receive->done_end_ns) - row.start_ns, 0);
+        add_rendezvous(job, send, receive, &row);
+    }
     gt_sorter_add(traffic->messages, &row);
 }
 

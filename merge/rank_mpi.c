@@ -52,6 +52,8 @@ static gt_call_row judged(gt_call_row row, const verdict *found)
     row.wait_error_ns = found->error_is_unknown
                             ? GT_UNKNOWN
                             : gt_max(most_ns - row.wait_ns, row.wait_ns - least_ns);
+    if (row.wait_ns)
+        row.beyond_ns = found->until_ns - row.start_ns - row.wait_ns;
     row.late_rank = row.wait_ns ? found->late_rank : -1;
     row.pattern = row.wait_ns ? found->pattern : GT_PATTERN_NONE;
     row.cause = found->is_unmatched ? GT_CAUSE_MPI_UNMATCHED

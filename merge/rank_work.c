@@ -87,7 +87,9 @@ static void add_operation(gpu_list *list, gt_sorter *sorter, const gt_gpu_row *f
                            gt_kernel_communicates(gt_source_string(writer->source, from->name)),
                        .detail = from->detail,
                        .call_start_ns = GT_UNKNOWN,
-                       .call_duration_ns = GT_UNKNOWN};
+                       .call_duration_ns = GT_UNKNOWN,
+                       .late_rank = -1};
+    row.wait_ns = row.is_comm ? GT_UNKNOWN : 0;
     gt_sorter_add(sorter, &(operation){(int64_t)row.correlation, row, false});
 
     gt_rank_gpu_row *gpu = &list->gpus.items[row.gpu];

@@ -113,6 +113,7 @@ enum { GT_QUERY_KEY = 2 };
 typedef struct {
     gt_sorter *sends, *receives, *entries;
     gt_sorter *precedences, *arrivals, *queries, *messages;
+    gt_sink *sink; /* the timeline */
 } gt_traffic;
 
 static inline void gt_traffic_unmatched(gt_traffic *traffic, size_t input, int64_t call)
@@ -136,7 +137,7 @@ void gt_extract(gt_job *job, size_t input, gt_source *source, gt_traffic *traffi
 void gt_messages_bound_clocks(gt_job *job, gt_traffic *traffic);
 void gt_collectives_bound_clocks(gt_job *job, gt_traffic *traffic);
 
-/* After: add arrivals and queries, and for messages also gt_message_rows. */
+/* After: add arrivals and queries, and the timeline's messages and collectives. */
 void gt_messages_find_waits(gt_job *job, gt_traffic *traffic);
 void gt_collectives_find_waits(gt_job *job, gt_traffic *traffic);
 

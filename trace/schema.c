@@ -91,6 +91,9 @@ static const gt_column holes[] = {C(start_ns), C(duration_ns), C(count), OPTIONA
 #define ROW gt_open_call_row
 static const gt_column open_calls[] = {C(seen_ns), C(start_ns), C(thread), C(name)};
 #undef ROW
+#define ROW gt_nccl_skip_row
+static const gt_column nccl_skips[] = {C(time_ns), C(comm), C(count), C(peer), C(op)};
+#undef ROW
 #define ROW gt_thread_row
 static const gt_column threads[] = {C(pid), C(tid), OPTIONAL(os_name), OPTIONAL(priority)};
 #undef ROW
@@ -120,7 +123,7 @@ static const gt_column calls[] = {
     C(correlation), C(thread), C(name), C(late_rank), C(cause), C(pattern), C(is_fold),
     OPTIONAL(memory), OPTIONAL(comm), OPTIONAL(bytes), OPTIONAL(result), OPTIONAL(role),
     OPTIONAL(send_peer), OPTIONAL(send_tag), OPTIONAL(recv_peer), OPTIONAL(recv_tag),
-    OPTIONAL(send_bytes), OPTIONAL(recv_bytes)};
+    OPTIONAL(send_bytes), OPTIONAL(recv_bytes), OPTIONAL(beyond_ns)};
 #undef ROW
 #define ROW gt_range_row
 static const gt_column ranges[] = {
@@ -132,7 +135,8 @@ static const gt_column ranges[] = {
 static const gt_column work[] = {
     C(start_ns), C(duration_ns), C(correlation), C(bytes), C(gpu), C(context), C(stream),
     C(thread), C(name), C(symbol), C(kind), C(is_comm), GPU_DETAIL, OPTIONAL(call_start_ns),
-    OPTIONAL(call_duration_ns), OPTIONAL(call)};
+    OPTIONAL(call_duration_ns), OPTIONAL(call), OPTIONAL(wait_ns), OPTIONAL(wait_error_ns),
+    OPTIONAL(late_rank)};
 #undef ROW
 #define ROW gt_queue_row
 static const gt_column queue[] = {C(start_ns), C(duration_ns), C(gpu)};
@@ -155,7 +159,13 @@ static const gt_column job_devices[] = {C(host), C(uuid), C(name), EXTENT(busy)}
 #undef ROW
 #define ROW gt_message_row
 static const gt_column messages[] = {
-    C(start_ns), C(duration_ns), C(bytes), C(comm), C(sender), C(receiver), C(tag), C(state)};
+    C(start_ns), C(duration_ns), C(bytes), C(comm), C(sender), C(receiver), C(tag), C(state),
+    OPTIONAL(posted_ns), OPTIONAL(sent_ns)};
+#undef ROW
+#define ROW gt_collective_row
+static const gt_column collectives[] = {
+    C(start_ns), C(duration_ns), C(group), C(comm), C(rank), C(gives), C(takes), C(synchronises),
+    C(on_gpu)};
 #undef ROW
 
 #define TABLE(formats, name, timing, row, columns) \
@@ -186,6 +196,7 @@ const gt_schema gt_schemas[GT_TABLE_COUNT] = {
     [GT_TRACE_HOLES]          = TRACE("holes", GT_SPANS, gt_hole_row, holes),
     [GT_TRACE_CAPTURE_GAPS]   = TRACE("capture_gaps", GT_SPANS, gt_span, spans),
     [GT_TRACE_OPEN_CALLS]     = TRACE("open_calls", GT_INSTANTS, gt_open_call_row, open_calls),
+    [GT_TRACE_NCCL_SKIPS]     = TRACE("nccl_skips", GT_INSTANTS, gt_nccl_skip_row, nccl_skips),
     [GT_TRACE_THREADS]        = TRACE("threads", GT_UNTIMED, gt_thread_row, threads),
     [GT_TRACE_THREAD_NAMES]   = TRACE("thread_names", GT_UNTIMED, gt_thread_name_row, thread_names),
     [GT_TRACE_DEVICES]        = TRACE("devices", GT_UNTIMED, gt_device_row, devices),
@@ -202,6 +213,7 @@ const gt_schema gt_schemas[GT_TABLE_COUNT] = {
     [GT_TIMELINE_DEVICES]     = TIMELINE("devices", GT_UNTIMED, gt_job_device_row, job_devices),
     [GT_TIMELINE_DEVICE_BUSY] = TIMELINE("device_busy", GT_SPANS, gt_span, spans),
     [GT_TIMELINE_MESSAGES]    = TIMELINE("messages", GT_SPANS, gt_message_row, messages),
+    [GT_TIMELINE_COLLECTIVES] = TIMELINE("collectives", GT_SPANS, gt_collective_row, collectives),
 };
 /* clang-format on */
 

@@ -118,6 +118,7 @@ typedef struct {
      * What it lacks is GT_NOBODY, or GT_UNKNOWN bytes. */
     int32_t send_peer, send_tag, recv_peer, recv_tag;
     int64_t send_bytes, recv_bytes;
+    int64_t beyond_ns; /* if above 0, the partner arrived this long after it ended */
 } gt_call_row;
 
 static inline bool gt_is_cuda_call(const gt_call_row *call)
@@ -152,6 +153,10 @@ typedef struct {
     /* The call that submitted it; GT_UNKNOWN and no name if that was not recorded. */
     int64_t call_start_ns, call_duration_ns;
     uint32_t call;
+    /* Of a kernel that communicates: how much of its beginning passed before the kernel of
+     * `late_rank` started. GT_UNKNOWN if it was not matched. */
+    int64_t wait_ns, wait_error_ns;
+    int32_t late_rank;
 } gt_work_row;
 
 /* Records of this time are missing. */
@@ -194,6 +199,21 @@ typedef struct {
     uint64_t comm;
     int32_t sender, receiver, tag;
     uint8_t state;
+    /* Where the send could not end before the receive was posted: those two times. Else
+     * GT_UNKNOWN. */
+    int64_t posted_ns, sent_ns;
 } gt_message_row;
+
+/* A member's part in a collective, from its entry to the end of the call or kernel that completed
+ * it. The rows of one `group` follow each other. */
+typedef struct {
+    int64_t start_ns, duration_ns;
+    uint64_t group, comm;
+    int32_t rank;
+    uint8_t gives;        /* its entry may hold up others */
+    uint8_t takes;        /* it ends only after those that give and had entered by then */
+    uint8_t synchronises; /* all members were in it at once */
+    uint8_t on_gpu;       /* it is a kernel */
+} gt_collective_row;
 
 #endif
