@@ -8,12 +8,14 @@ add_executable(cuda_cases cuda_cases.cu)
 target_link_libraries(cuda_cases PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(cuda_features cuda_features.cu)
 target_link_libraries(cuda_features PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-add_executable(mpi_buffers mpi_buffers.cu)
-target_compile_definitions(mpi_buffers PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-target_link_libraries(mpi_buffers PRIVATE MPI::MPI_C)
+foreach(name gpu_faults mpi_buffers)
+  add_executable(${name} ${name}.cu)
+  target_compile_definitions(${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(${name} PRIVATE MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
 add_executable(workloads workloads.cu)
 target_link_libraries(workloads PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(cuda_cases cuda_features mpi_buffers workloads PROPERTIES
+set_target_properties(cuda_cases cuda_features gpu_faults mpi_buffers workloads PROPERTIES
   COMPILE_OPTIONS "-Xcompiler=-Wall,-Wextra"
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/programs")
 
