@@ -16,12 +16,13 @@ static gt_sorter *sorter_of(size_t size, size_t key_words)
 }
 
 /* Clocks are numbered in order of their first ranks. */
-static void read_traffic(gt_job *job, gt_traffic *traffic)
+static void read_traffic(gt_job *job, gt_traffic *traffic, gt_nccl *nccl)
 {
     size_t clocks_seen = 0;
     for (size_t i = 0; i < job->inputs.count; i++) {
         gt_source *source = gt_input_open(&job->inputs.items[i]);
         gt_extract(job, i, source, traffic);
+        gt_nccl_extract(nccl, job, i, source);
         if (job->inputs.items[i].clock == clocks_seen) {
             size_t count = 0;
             gt_clock_row *readings = gt_source_load(source, GT_TRACE_CLOCK, &count);
@@ -30,16 +31,18 @@ static void read_traffic(gt_job *job, gt_traffic *traffic)
         }
         gt_source_close(source);
     }
+    gt_nccl_gather(nccl);
 }
 
 /* False if the traffic contradicts itself. */
-static bool solve_clocks(gt_job *job, gt_traffic *traffic)
+static bool solve_clocks(gt_job *job, gt_traffic *traffic, gt_nccl *nccl)
 {
     bool is_steady = true;
     if (job->clocks.count > 1) {
         traffic->precedences = sorter_of(sizeof(gt_precedence), 0);
         gt_messages_bound_clocks(job, traffic);
         gt_collectives_bound_clocks(job, traffic);
+        gt_nccl_bound_clocks(nccl, job, traffic->precedences);
         is_steady = gt_clocks_solve(&job->clocks, traffic->precedences);
         gt_sorter_free(traffic->precedences);
     }
@@ -72,16 +75,19 @@ static void write_timeline(gt_job *job, gt_sink *sink)
                           .entries = sorter_of(sizeof(gt_entry), GT_ENTRY_KEY),
                           .arrivals = sorter_of(sizeof(gt_arrival), GT_ARRIVAL_KEY),
                           .sink = sink};
+    gt_nccl nccl = {0};
     gt_job_assign_clocks(job);
-    read_traffic(job, &traffic);
-    bool is_steady = solve_clocks(job, &traffic);
+    read_traffic(job, &traffic, &nccl);
+    bool is_steady = solve_clocks(job, &traffic, &nccl);
     find_waits(job, &traffic, sink);
+    gt_nccl_find_waits(&nccl, job, sink);
 
     gt_devices devices = {0};
     gt_sorter_rewind(traffic.arrivals);
     for (size_t i = 0; i < job->inputs.count; i++)
-        gt_rank_write(job, i, traffic.arrivals, &devices, sink);
+        gt_rank_write(job, i, traffic.arrivals, &nccl, &devices, sink);
     gt_sorter_free(traffic.arrivals);
+    gt_nccl_free(&nccl);
     gt_devices_write(&devices, sink);
 
     gt_sink_set_number(sink, "dependencies", 1);

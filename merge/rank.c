@@ -173,8 +173,8 @@ static void write_threads(gt_rank_writer *writer)
     free(names);
 }
 
-void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_devices *devices,
-                   gt_sink *sink)
+void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_nccl *nccl,
+                   gt_devices *devices, gt_sink *sink)
 {
     gt_source *source = gt_input_open(&job->inputs.items[input]);
     gt_rank_writer writer = {.job = job,
@@ -191,7 +191,7 @@ void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_devi
     gt_rank_write_calls(&writer, arrivals);
     gt_rank_write_ranges(&writer);
     gt_rank_write_memory(&writer);
-    gt_rank_write_work(&writer, devices);
+    gt_rank_write_work(&writer, nccl, devices);
     add_uncaptured(&writer);
     write_unknown(&writer);
     describe_absences(&writer);

@@ -2,6 +2,7 @@
 #ifndef GT_MERGE_RANK_H
 #define GT_MERGE_RANK_H
 
+#include "merge/nccl.h"
 #include "merge/traffic.h"
 #include "util/intern.h"
 
@@ -24,8 +25,8 @@ typedef struct {
 } gt_rank_writer;
 
 /* `arrivals` stands at this input's first, and is left at the next one's. */
-void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_devices *devices,
-                   gt_sink *sink);
+void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_nccl *nccl,
+                   gt_devices *devices, gt_sink *sink);
 
 /* After the last rank; frees the devices. */
 void gt_devices_write(gt_devices *devices, gt_sink *sink);
@@ -36,7 +37,7 @@ void gt_rank_write_calls(gt_rank_writer *writer, gt_sorter *arrivals);
 void gt_rank_add_mpi_calls(gt_rank_writer *writer, gt_sorter *arrivals, gt_sorter *sorted);
 void gt_rank_write_ranges(gt_rank_writer *writer);
 void gt_rank_write_memory(gt_rank_writer *writer);
-void gt_rank_write_work(gt_rank_writer *writer, gt_devices *devices);
+void gt_rank_write_work(gt_rank_writer *writer, gt_nccl *nccl, gt_devices *devices);
 
 /* From the trace's terms to the timeline's; a thread's number stays, but is checked. */
 gt_span gt_rank_span(const gt_rank_writer *writer, int64_t start_ns, int64_t duration_ns);

@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     gt_rank_writer *writer;
+    gt_nccl *nccl;
     gt_devices *devices;
     gt_device_row *known;
     size_t known_count;
@@ -66,7 +67,9 @@ static uint32_t gpu_of(gpu_list *list, uint32_t key)
     return gpu;
 }
 
-static void add_operation(gpu_list *list, gt_sorter *sorter, const gt_gpu_row *from)
+/* `number` is its row in the trace, if it is a kernel. */
+static void add_operation(gpu_list *list, gt_sorter *sorter, uint64_t number,
+                          const gt_gpu_row *from)
 {
     gt_rank_writer *writer = list->writer;
     gt_span span = gt_rank_span(writer, from->start_ns, from->duration_ns);
@@ -90,6 +93,8 @@ static void add_operation(gpu_list *list, gt_sorter *sorter, const gt_gpu_row *f
                        .call_duration_ns = GT_UNKNOWN,
                        .late_rank = -1};
     row.wait_ns = row.is_comm ? GT_UNKNOWN : 0;
+    if (row.is_comm)
+        gt_nccl_set_wait(list->nccl, writer->input, number, &row);
     gt_sorter_add(sorter, &(operation){(int64_t)row.correlation, row, false});
 
     gt_rank_gpu_row *gpu = &list->gpus.items[row.gpu];
@@ -109,7 +114,7 @@ static void add_prefetches(gpu_list *list, gt_sorter *sorter)
         if (row->kind > GT_PAGING_BETWEEN_DEVICES || row->reason != GT_MOVED_ON_REQUEST)
             continue;
         list->prefetch_name = gt_sink_string(list->writer->sink, "[CUDA prefetch]");
-        add_operation(list, sorter,
+        add_operation(list, sorter, 0,
                       &(gt_gpu_row){row->start_ns, row->duration_ns, .bytes = row->amount,
                                     .device = row->device, .kind = GT_GPU_PREFETCH});
     }
@@ -120,7 +125,7 @@ static gt_sorter *read_operations(gpu_list *list)
     gt_sorter *sorter = gt_sorter_create(sizeof(operation), 1, GT_SORTER_MEMORY);
     gt_cursor rows = gt_cursor_all(list->writer->source, GT_TRACE_GPU);
     for (const gt_gpu_row *row; (row = gt_cursor_next(&rows));)
-        add_operation(list, sorter, row);
+        add_operation(list, sorter, rows.next - 1, row);
     add_prefetches(list, sorter);
     gt_cursor holes = gt_cursor_all(list->writer->source, GT_TRACE_HOLES);
     for (const gt_hole_row *hole; (hole = gt_cursor_next(&holes));) {
@@ -224,12 +229,13 @@ static void add_unreported(gt_rank_writer *writer, int64_t unanswered_ns)
         gt_push(&writer->unknown, (gt_unknown_row){from_ns, row->end_ns - from_ns, false});
 }
 
-void gt_rank_write_work(gt_rank_writer *writer, gt_devices *devices)
+void gt_rank_write_work(gt_rank_writer *writer, gt_nccl *nccl, gt_devices *devices)
 {
     gt_rank_row *row = &writer->row;
     if (!devices->busy)
         devices->busy = gt_sorter_create(sizeof(busy_time), 2, GT_SORTER_MEMORY);
-    gpu_list list = {.writer = writer, .devices = devices, .gpu_by_key = GT_MAP_OF(uint32_t)};
+    gpu_list list = {
+        .writer = writer, .nccl = nccl, .devices = devices, .gpu_by_key = GT_MAP_OF(uint32_t)};
     list.known = gt_source_load(writer->source, GT_TRACE_DEVICES, &list.known_count);
     gt_sorter *operations = read_operations(&list), *launches = read_launches(writer);
     gt_sorter *work = gt_sorter_create(sizeof(gt_work_row), 1, GT_SORTER_MEMORY);

@@ -294,14 +294,20 @@ typedef struct {
     uint32_t thread, name;
 } gt_open_call_row;
 
-typedef enum { GT_NCCL_COLLECTIVE, GT_NCCL_SEND, GT_NCCL_RECV, GT_NCCL_MEMBER } gt_nccl_op;
+typedef enum {
+    GT_NCCL_COLLECTIVE,
+    GT_NCCL_SEND,
+    GT_NCCL_RECV,
+    GT_NCCL_MEMBER,
+    GT_NCCL_SPLIT
+} gt_nccl_op;
 
 /* NCCL calls that were counted while capture was off, so that later ones keep their places. */
 typedef struct {
     int64_t time_ns; /* of the last of them */
     uint64_t comm;
-    uint64_t count; /* for MEMBER, the communicator's size */
-    int32_t peer;   /* a rank in the communicator; for MEMBER, this one's own */
+    uint64_t count; /* for MEMBER, the communicator's size; for SPLIT, its parent */
+    int32_t peer;   /* a rank in the communicator; for MEMBER, this one's own; for SPLIT, the key */
     uint8_t op;
 } gt_nccl_skip_row;
 

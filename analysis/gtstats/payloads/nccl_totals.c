@@ -60,16 +60,22 @@ static void agree(int64_t *known, int64_t said)
     *known = *known == UNSAID || *known == said ? said : GT_UNKNOWN;
 }
 
-static void learn(adder *at, const gt_nccl_call *call)
+static void learn(adder *at, gt_nccl_role role, const gt_nccl_payload *call)
 {
-    if (!call->described)
+    uint64_t described = gt_nccl_described(role, call);
+    if (!described)
         return;
-    bool is_new = !gt_map_get(&at->comms, call->described);
-    membership *known = gt_map_put(&at->comms, call->described);
+    bool is_new = !gt_map_get(&at->comms, described);
+    membership *known = gt_map_put(&at->comms, described);
     if (is_new)
         *known = (membership){UNSAID, UNSAID};
     agree(&known->rank, call->rank);
     agree(&known->size, call->size);
+}
+
+static bool moves_data(const char *name)
+{
+    return gt_nccl_function_of(name)->role >= GT_NCCL_IS_UNORDERED;
 }
 
 static void join_group(batch *group, gt_group *sum)
@@ -98,19 +104,20 @@ static batch end_group(adder *at)
 static void finish_call(adder *at)
 {
     const open_call *call = &at->call;
-    gt_nccl_call said = gt_nccl_call_read(at->request->query, &call->row);
-    learn(at, &said);
+    gt_nccl_role role = gt_nccl_function_of(call->name)->role;
+    gt_nccl_payload said = gt_nccl_call_read(at->request->query, &call->row);
+    learn(at, role, &said);
     batch closed = {0};
-    if (strcmp(call->name, "ncclGroupEnd") == 0)
+    if (role == GT_NCCL_IS_GROUP_END)
         closed = end_group(at);
-    else if (strcmp(call->name, "ncclGroupStart") == 0 && !at->group.depth++)
+    else if (role == GT_NCCL_IS_GROUP_START && !at->group.depth++)
         at->group.start_ns = call->row.start_ns;
     if (closed.first && !closed.has_other_comms)
         said.comm = (uint64_t)closed.first->key.numbers[0];
     gt_group *sum = sum_for(at, call->name, said.comm);
-    if (gt_nccl_moves_data(call->name) && call->has_launched)
+    if (moves_data(call->name) && call->has_launched)
         at->group = (batch){0};
-    else if (gt_nccl_moves_data(call->name) && at->group.depth)
+    else if (moves_data(call->name) && at->group.depth)
         join_group(&at->group, sum);
     if (counts(at, call->row.start_ns, call->row.duration_ns)) {
         gt_tally_add_many(&at->tally, sum, HOST, 1,
@@ -121,7 +128,7 @@ static void finish_call(adder *at)
     if (call->kernels)
         gt_tally_add_many(&at->tally, is_shared ? sum : closed.first, GPU, call->kernels,
                           call->gpu_ns);
-    if (call->kernels && strcmp(call->name, "ncclGroupEnd") == 0 && !closed.first)
+    if (call->kernels && role == GT_NCCL_IS_GROUP_END && !closed.first)
         at->has_loose_kernels = true;
     at->call.name = NULL;
 }
@@ -206,8 +213,8 @@ static gt_nccl_total total_of(const adder *at, const gt_rank_row *rank, const gt
     const gt_figures *host = &sum->series[HOST], *gpu = &sum->series[GPU];
     bool may_be_hidden = sum->sums[IS_GROUPED] || at->has_loose_kernels || rank->lost ||
                          rank->cuda_extras & GT_CUDA_WHOLE_GRAPHS;
-    bool has_gpu = gpu->count ||
-                   (rank->work.count && !(may_be_hidden && gt_nccl_moves_data(sum->key.texts[0])));
+    bool has_gpu =
+        gpu->count || (rank->work.count && !(may_be_hidden && moves_data(sum->key.texts[0])));
     bool has_calls = !sum->sums[IS_KERNEL];
     return (gt_nccl_total){sum->key.texts[0],
                            comm,

@@ -1,0 +1,57 @@
+/* Matches NCCL's kernels across ranks, by the NVTX ranges of the calls that launched them.
+ * The passes are declared in the order in which they run. See docs/cuda.md. */
+#ifndef GT_MERGE_NCCL_H
+#define GT_MERGE_NCCL_H
+
+#include "merge/nccl_members.h"
+#include "trace/sink.h"
+
+enum { GT_NO_KERNEL = -1 };
+
+/* The `series` of a communicator other than those of messages. */
+enum { GT_NCCL_COLLECTIVES = -1, GT_NCCL_REPLAYS = -2 };
+
+/* One member's part in a collective, or one end of a message. Times are on the input's clock. */
+typedef struct {
+    int64_t comm, series, position; /* a message's series is its sender above its receiver */
+    int64_t kernel;                 /* a row of the trace's `gpu`, or GT_NO_KERNEL */
+    int64_t start_ns, end_ns;       /* of the kernel */
+    int64_t bytes;
+    const gt_nccl_function *function;
+    uint32_t input;
+    int32_t rank, size, peer; /* on the communicator, or -1; `peer` may be the root */
+} gt_nccl_part;
+
+enum { GT_NCCL_PART_KEY = 3 };
+
+/* For one part of a kernel, the last partner's kernel started at `until_ns`, in job time. */
+typedef struct {
+    int64_t input, kernel;
+    int64_t until_ns;
+    int64_t earliest_ns, latest_ns; /* where `until_ns` could really be */
+    int32_t late_rank;
+    bool is_matched, error_is_unknown;
+} gt_nccl_arrival;
+
+/* All zero is empty, and stays so in a job without NCCL. */
+typedef struct {
+    gt_nccl_members members;
+    gt_sorter *parts, *arrivals;
+} gt_nccl;
+
+void gt_nccl_extract(gt_nccl *nccl, const gt_job *job, size_t input, gt_source *source);
+
+/* After the last input: puts the parts of each operation together. */
+void gt_nccl_gather(gt_nccl *nccl);
+
+void gt_nccl_bound_clocks(gt_nccl *nccl, const gt_job *job, gt_sorter *precedences);
+
+/* Once the clocks are solved. Adds to the timeline's collectives. */
+void gt_nccl_find_waits(gt_nccl *nccl, const gt_job *job, gt_sink *sink);
+
+/* Gives its wait to the row made from that kernel, if it was matched. Ask in ascending order. */
+void gt_nccl_set_wait(gt_nccl *nccl, size_t input, uint64_t kernel, gt_work_row *row);
+
+void gt_nccl_free(gt_nccl *nccl);
+
+#endif
