@@ -1,7 +1,5 @@
 #include "wrap/writer/fields.h"
 
-#include "trace/ring.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -81,24 +79,43 @@ static bool set_number(gt_sink *sink, gt_field_row *row, gt_field_head head, con
     return true;
 }
 
+bool gt_take_field(const char **bytes, size_t *size, gt_raw_field *field)
+{
+    if (*size < sizeof field->head)
+        return false;
+    memcpy(&field->head, *bytes, sizeof field->head);
+    size_t whole = sizeof field->head + field->head.name_length + field->head.size;
+    if (whole > *size)
+        return false;
+    field->name = *bytes + sizeof field->head;
+    field->value = field->name + field->head.name_length;
+    *bytes += whole;
+    *size -= whole;
+    return true;
+}
+
+/* A number of that width needs no string, and so no sink. */
+bool gt_field_integer(const gt_raw_field *field, int64_t *value)
+{
+    gt_field_row row = {0};
+    if (field->head.kind > GT_VALUE_UNSIGNED || field->head.size > sizeof *value ||
+        !set_number(NULL, &row, field->head, field->value))
+        return false;
+    *value = row.integer;
+    return true;
+}
+
 void gt_add_fields(gt_sink *sink, uint64_t serial, const char *bytes, size_t size)
 {
-    for (gt_field_head head; size >= sizeof head;) {
-        memcpy(&head, bytes, sizeof head);
-        size_t whole = sizeof head + head.name_length + head.size;
-        if (whole > size)
-            return;
-        const char *name = bytes + sizeof head, *value = name + head.name_length;
-        bytes += whole;
-        size -= whole;
+    for (gt_raw_field field; gt_take_field(&bytes, &size, &field);) {
         gt_field_row row = {.serial = serial};
-        if (head.kind == GT_VALUE_TEXT)
-            set_text(sink, &row, value, head.size);
-        else if (head.kind == GT_VALUE_BYTES)
-            set_hexadecimal(sink, &row, value, head.size);
-        else if (!set_number(sink, &row, head, value))
+        if (field.head.kind == GT_VALUE_TEXT)
+            set_text(sink, &row, field.value, field.head.size);
+        else if (field.head.kind == GT_VALUE_BYTES)
+            set_hexadecimal(sink, &row, field.value, field.head.size);
+        else if (!set_number(sink, &row, field.head, field.value))
             continue;
-        row.name = gt_sink_bytes(sink, name, strnlen(name, head.name_length));
+        row.name = gt_sink_bytes(sink, field.name, strnlen(field.name, field.head.name_length));
         gt_sink_add(sink, GT_TRACE_FIELDS, &row);
     }
 }

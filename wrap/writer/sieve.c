@@ -1,6 +1,7 @@
 #include "wrap/writer/sieve.h"
 
 #include "wrap/writer/fields.h"
+#include "wrap/writer/nccl_skips.h"
 
 #include <string.h>
 
@@ -26,6 +27,7 @@ struct gt_sieve {
     gt_sink *const *sink;
     gt_map ranges;     /* of held_range, by serial */
     gt_map categories; /* those that the trace has a name for, by domain and number */
+    gt_nccl_skips nccl;
     launch *launches;
     size_t held_work;
 };
@@ -34,7 +36,8 @@ gt_sieve *gt_sieve_create(const gt_capture *capture, gt_sink *const *sink)
 {
     gt_sieve *sieve = gt_alloc(1, sizeof *sieve);
     *sieve =
-        (gt_sieve){capture, sink, .ranges = GT_MAP_OF(held_range), .categories = GT_MAP_OF(bool)};
+        (gt_sieve){capture, sink, .ranges = GT_MAP_OF(held_range), .categories = GT_MAP_OF(bool),
+                   .nccl = {capture, GT_MAP_OF(gt_nccl_skip_row)}};
     return sieve;
 }
 
@@ -45,6 +48,7 @@ void gt_sieve_free(gt_sieve *sieve)
         free(range->parts);
     gt_map_clear(&sieve->ranges);
     gt_map_clear(&sieve->categories);
+    gt_map_clear(&sieve->nccl.counts);
     for (size_t i = 0; sieve->launches && i < LAUNCH_SLOTS; i++)
         free(sieve->launches[i].work.items);
     free(sieve->launches);
@@ -102,6 +106,10 @@ void gt_sieve_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *parts, gt_nvtx_
         gt_capture_touches(sieve->capture, gt_min(row.time_ns, other_ns),
                            gt_max(row.time_ns, other_ns));
     size_t size = gt_nvtx_size(lengths);
+    if (held && !is_kept && row.action == GT_NVTX_POP)
+        gt_nccl_skips_count(&sieve->nccl, *sieve->sink, other_ns,
+                            (gt_range_end){held->parts, held->lengths},
+                            (gt_range_end){parts, lengths});
     if (held)
         let_go(sieve, held, is_kept);
     if (is_kept)
@@ -121,6 +129,8 @@ void gt_sieve_release(gt_sieve *sieve, int64_t now_ns)
     for (size_t i = 0; i < due.count; i++)
         let_go(sieve, gt_map_get(&sieve->ranges, due.items[i]), true);
     free(due.items);
+    if (*sieve->sink)
+        gt_nccl_skips_release(&sieve->nccl, *sieve->sink, now_ns);
 }
 
 static void forget_held(gt_sieve *sieve, launch *slot)

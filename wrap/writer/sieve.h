@@ -1,6 +1,6 @@
 /* Adds one process's NVTX and CUDA events to its trace, if they bear on the capture: those that
  * reach into it, and the launch or the work that goes with one of those. The rest wait here until
- * that is clear. The writer's main thread only. */
+ * that is clear, and of NCCL's calls a count is kept. The writer's main thread only. */
 #ifndef GT_WRITER_SIEVE_H
 #define GT_WRITER_SIEVE_H
 
