@@ -34,18 +34,22 @@ static void read_traffic(gt_job *job, gt_traffic *traffic, gt_nccl *nccl)
     gt_nccl_gather(nccl);
 }
 
-/* False if the traffic contradicts itself. */
+static bool fit_clocks(gt_job *job, gt_traffic *traffic, gt_nccl *nccl, int64_t gpu_slack_ns)
+{
+    traffic->precedences = sorter_of(sizeof(gt_precedence), 0);
+    gt_messages_bound_clocks(job, traffic);
+    gt_collectives_bound_clocks(job, traffic);
+    gt_nccl_bound_clocks(nccl, job, gpu_slack_ns, traffic->precedences);
+    bool is_steady = gt_clocks_solve(&job->clocks, traffic->precedences);
+    gt_sorter_free(traffic->precedences);
+    return is_steady;
+}
+
+/* False if the traffic contradicts itself by more than GPU times can be blamed for. */
 static bool solve_clocks(gt_job *job, gt_traffic *traffic, gt_nccl *nccl)
 {
-    bool is_steady = true;
-    if (job->clocks.count > 1) {
-        traffic->precedences = sorter_of(sizeof(gt_precedence), 0);
-        gt_messages_bound_clocks(job, traffic);
-        gt_collectives_bound_clocks(job, traffic);
-        gt_nccl_bound_clocks(nccl, job, traffic->precedences);
-        is_steady = gt_clocks_solve(&job->clocks, traffic->precedences);
-        gt_sorter_free(traffic->precedences);
-    }
+    bool is_steady = job->clocks.count < 2 || fit_clocks(job, traffic, nccl, 0) ||
+                     (nccl->parts && fit_clocks(job, traffic, nccl, GT_GPU_CLOCK_SLACK_NS));
     job->start_ns = GT_NEVER;
     for (size_t c = 0; c < job->clocks.count; c++) {
         const gt_clock *clock = &job->clocks.items[c];

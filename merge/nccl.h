@@ -6,6 +6,9 @@
 #include "merge/nccl_members.h"
 #include "trace/sink.h"
 
+/* CUPTI maps each GPU's clock onto the host's, and a miss this small may be its doing. */
+#define GT_GPU_CLOCK_SLACK_NS (50 * GT_US)
+
 enum { GT_NO_KERNEL = -1 };
 
 /* The `series` of a communicator other than those of messages. */
@@ -44,7 +47,9 @@ void gt_nccl_extract(gt_nccl *nccl, const gt_job *job, size_t input, gt_source *
 /* After the last input: puts the parts of each operation together. */
 void gt_nccl_gather(gt_nccl *nccl);
 
-void gt_nccl_bound_clocks(gt_nccl *nccl, const gt_job *job, gt_sorter *precedences);
+/* Kernels are taken to have ended `slack_ns` later than they say. */
+void gt_nccl_bound_clocks(gt_nccl *nccl, const gt_job *job, int64_t slack_ns,
+                          gt_sorter *precedences);
 
 /* Once the clocks are solved. Adds to the timeline's collectives. */
 void gt_nccl_find_waits(gt_nccl *nccl, const gt_job *job, gt_sink *sink);

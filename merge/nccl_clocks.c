@@ -35,7 +35,8 @@ static void tie(gt_sorter *precedences, const host *hosts, size_t count)
     }
 }
 
-void gt_nccl_bound_clocks(gt_nccl *nccl, const gt_job *job, gt_sorter *precedences)
+void gt_nccl_bound_clocks(gt_nccl *nccl, const gt_job *job, int64_t slack_ns,
+                          gt_sorter *precedences)
 {
     GT_VECTOR(host) hosts = {0};
     for (gt_nccl_meeting meeting = {job, .parts = nccl->parts};
@@ -44,6 +45,7 @@ void gt_nccl_bound_clocks(gt_nccl *nccl, const gt_job *job, gt_sorter *precedenc
         for (size_t i = 0; meeting.is_possible && i < meeting.guests.count;) {
             host next = {.clock = (uint32_t)meeting.guests.items[i].clock};
             i = gt_nccl_clock_bounds(&meeting, i, &next.bounds);
+            next.bounds.to_ns = gt_min(next.bounds.to_ns + slack_ns, GT_NEVER);
             gt_push(&hosts, next);
         }
         tie(precedences, hosts.items, hosts.count);

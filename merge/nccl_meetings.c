@@ -1,8 +1,5 @@
 #include "merge/nccl_meetings.h"
 
-/* CUPTI maps each GPU's clock onto the host's, and a miss this small may be its doing. */
-#define GPU_CLOCK_SLACK_NS (50 * GT_US)
-
 static bool is_root(const gt_nccl_part *part)
 {
     return part->rank >= 0 && part->rank == part->peer;
@@ -38,7 +35,7 @@ size_t gt_nccl_clock_bounds(const gt_nccl_meeting *meeting, size_t first, gt_int
 void gt_nccl_note_miss(gt_nccl_meeting *meeting, int64_t miss_ns)
 {
     meeting->is_possible = meeting->is_possible && miss_ns <= 0;
-    meeting->is_shifted = meeting->is_shifted || miss_ns > GPU_CLOCK_SLACK_NS;
+    meeting->is_shifted = meeting->is_shifted || miss_ns > GT_GPU_CLOCK_SLACK_NS;
 }
 
 static bool is_same_series(const gt_nccl_part *a, const gt_nccl_part *b)

@@ -256,6 +256,19 @@ def test_collectives_put_two_hosts_on_one_clock():
         assert (start + wait, late) == (other[0], 1 - i % 2) and other[1:] == (0, 0, -1)
 
 
+def test_gpu_times_that_are_a_little_off_do_not_spoil_what_mpi_says_of_the_clocks():
+    ranks, a, b = two_hosts()
+    for i, time in enumerate(range(10 * MS, SECOND - 10 * MS, 10 * MS)):
+        for rank in ranks:
+            rank.collective(time, time + 2 * US, i)
+        a.all_reduce(time + MS, time + 2 * MS)
+        b.all_reduce(time + 2 * MS + 20 * US, time + 3 * MS)
+    timeline = merged(ranks)
+    sync = stats(timeline, "clock_sync")[1]
+    assert abs(sync["offset_ns"] - 4 * 10**12) <= sync["error_ns"] < 10 * US
+    assert set(kernels(timeline)[0]) == {UNKNOWN}
+
+
 def test_broadcasts_from_one_root_bound_the_clock_from_one_side_only():
     ranks, *members = two_hosts()
     for time in range(10 * MS, SECOND, 100 * MS):
