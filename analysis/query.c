@@ -68,6 +68,10 @@ static void check_ranks(const gt_query *query)
             gt_source_reject(query->timeline,
                              "its ranks are out of order or have impossible times");
     }
+    for (const gt_rank_row *rank = query->ranks; rank < query->ranks + query->rank_count; rank++)
+        if (rank->threads.count > gt_source_rows(query->timeline, GT_TIMELINE_THREADS) ||
+            rank->gpus.count > gt_source_rows(query->timeline, GT_TIMELINE_GPUS))
+            gt_source_reject(query->timeline, "it names rows that are not there");
     if (!query->rank_count)
         gt_source_reject(query->timeline, "it has no ranks");
     if (!gt_query_next_rank(query, NULL))

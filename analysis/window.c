@@ -34,6 +34,11 @@ gt_interval gt_job_window(const gt_query *query)
         all.from_ns = gt_min(all.from_ns, gt_clamp(own.from_ns, rank->start_ns, rank->end_ns));
         all.to_ns = gt_max(all.to_ns, gt_clamp(own.to_ns, rank->start_ns, rank->end_ns));
     }
+    if (all.from_ns < all.to_ns &&
+        (query->limits.from_ns >= all.to_ns || query->limits.to_ns <= all.from_ns))
+        gt_die("--from and --to leave nothing of the window, which is from %s to %s after the "
+               "job's start",
+               gt_label_time(all.from_ns).text, gt_label_time(all.to_ns).text);
     return all.from_ns == GT_NEVER ? (gt_interval){0} : all;
 }
 
@@ -157,6 +162,15 @@ size_t gt_window_find(const gt_window *window, int64_t time_ns)
             low = middle + 1;
     }
     return low;
+}
+
+int64_t gt_window_overlap(const gt_window *window, int64_t from_ns, int64_t to_ns)
+{
+    int64_t ns = 0;
+    for (size_t i = gt_window_find(window, from_ns);
+         i < window->count && window->items[i].from_ns < to_ns; i++)
+        ns += gt_min(window->items[i].to_ns, to_ns) - gt_max(window->items[i].from_ns, from_ns);
+    return ns;
 }
 
 bool gt_window_touches(const gt_window *window, int64_t start_ns, int64_t duration_ns)

@@ -13,7 +13,8 @@ bool gt_job_has_gpu_data(const gt_query *query);
 /* Whether the capture of some rank paused and resumed, or never started. */
 bool gt_has_capture_gaps(const gt_query *query);
 
-/* From the job's first GPU operation to its last, or the stand-in for that. */
+/* From the job's first GPU operation to its last, or the stand-in for that. Exits, after one line,
+ * if --from and --to leave nothing of it. */
 gt_interval gt_job_window(const gt_query *query);
 
 /* The part of `outer` that the rank recorded and the query's flags leave. */
@@ -33,6 +34,9 @@ void gt_window_tidy(gt_window *window);
 void gt_window_absorb(gt_window *window, gt_window other);
 
 int64_t gt_window_length(const gt_window *window);
+
+/* How much of the interval lies in the window. */
+int64_t gt_window_overlap(const gt_window *window, int64_t from_ns, int64_t to_ns);
 
 /* The first interval that ends after the time; `count` if there is none. */
 size_t gt_window_find(const gt_window *window, int64_t time_ns);
@@ -58,6 +62,22 @@ static inline int64_t gt_time_in_call(const gt_call_row *call, int64_t from_ns, 
 static inline int64_t gt_wait_end(const gt_call_row *call)
 {
     return call->start_ns + gt_clamp(call->wait_ns, 0, call->duration_ns);
+}
+
+/* When the partner came. Polls may have stopped before that. */
+static inline int64_t gt_arrival_time(const gt_call_row *call)
+{
+    return gt_wait_end(call) + gt_clamp(call->beyond_ns, 0, GT_NEVER / 4);
+}
+
+static inline int64_t gt_work_end(const gt_work_row *work)
+{
+    return work->start_ns + work->duration_ns;
+}
+
+static inline int64_t gt_work_wait_end(const gt_work_row *work)
+{
+    return work->start_ns + gt_clamp(work->wait_ns, 0, work->duration_ns);
 }
 
 /* The owner frees `items`. */

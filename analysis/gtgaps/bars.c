@@ -120,7 +120,9 @@ static int by_weight(const void *left, const void *right)
 static void print_outliers(canvas *on, const gt_summary *summary)
 {
     size_t count = summary->lines.count;
-    bool by_wait = summary->awaited.count > 0;
+    bool by_wait = false;
+    for (size_t i = 0; i < count; i++)
+        by_wait = by_wait || summary->lines.items[i].mpi_time.wait_ns;
     ranking *order = gt_alloc(count, sizeof *order);
     for (size_t i = 0; i < count; i++) {
         const gt_line *line = &summary->lines.items[i];

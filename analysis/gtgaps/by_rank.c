@@ -15,7 +15,8 @@ static const gt_heading headings[] = {{"rank", GT_NUMBER, false},
                                       {"idle_in_mpi_wait_ns", GT_TIME, false},
                                       {"wait_error_ns", GT_TIME, false},
                                       {"note", GT_WORDS, false},
-                                      {"capture_off_ns", GT_TIME, false}};
+                                      {"capture_off_ns", GT_TIME, false},
+                                      {"gpu_comm_unmatched_ns", GT_TIME, false}};
 
 static void print_line(gt_printer *printer, const gt_query *query, const gt_line *line)
 {
@@ -23,6 +24,7 @@ static void print_line(gt_printer *printer, const gt_query *query, const gt_line
     const gt_mpi_time *mpi = &line->mpi_time;
     bool has_mpi = line->rank->mpi_state != GT_MPI_NOT_RECORDED;
     bool has_wait = line->rank->mpi_state == GT_MPI_RECORDED;
+    bool has_comm_wait = line->has_gpu && (!gpu->comm_ns || gpu->comm_unmatched_ns < gpu->comm_ns);
     char *note = gt_rank_note(query, line->rank);
     gt_printer_row(
         printer,
@@ -31,11 +33,11 @@ static void print_line(gt_printer *printer, const gt_query *query, const gt_line
             gt_number_if(line->has_gpu, line->gpu.ordinal), gt_number(line->window_ns),
             gt_number_if(line->has_gpu, gpu->busy_ns), gt_number_if(line->has_gpu, gpu->idle_ns),
             gt_number_if(line->has_gpu, gpu->unknown_ns), gt_number_if(line->has_gpu, gpu->comm_ns),
-            gt_number_if(line->has_gpu && !gpu->comm_ns, 0), gt_number_if(has_mpi, mpi->total_ns),
+            gt_number_if(has_comm_wait, gpu->comm_wait_ns), gt_number_if(has_mpi, mpi->total_ns),
             gt_number_if(has_wait, mpi->wait_ns), gt_number_if(has_mpi, mpi->unmatched_ns),
             gt_number_if(line->has_gpu && has_wait, gpu->idle_in_wait_ns),
             gt_number_if(has_wait && mpi->error_ns >= 0, mpi->error_ns), gt_words(note),
-            gt_number(line->capture_off_ns)});
+            gt_number(line->capture_off_ns), gt_number_if(line->has_gpu, gpu->comm_unmatched_ns)});
     free(note);
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/gtgaps/headline.h"
 
+#include "analysis/blame/culprit.h"
 #include "analysis/gtgaps/reports.h"
 #include "util/text.h"
 
@@ -65,11 +66,15 @@ static void write_gpu_finding(FILE *out, const gt_query *query, gt_interval stre
     if (sum->unknown_ns)
         fprintf(out, "For another %s of the time, GPU records are missing. ",
                 gt_label_percent(sum->unknown_ns, sum->gpu_window_ns).text);
-    if (sum->comm_ns > sum->gpu_window_ns / 100)
+    if (sum->comm_wait_ns > sum->gpu_window_ns / 100)
+        fprintf(out,
+                "Another %s of the time was lost in NCCL kernels that waited for other ranks. ",
+                gt_label_percent(sum->comm_wait_ns, sum->gpu_window_ns).text);
+    if (sum->comm_unmatched_ns > sum->gpu_window_ns / 100)
         fprintf(out,
                 "For %s of the time only NCCL or NVSHMEM kernels ran; they count as busy, "
                 "but may have been waiting. ",
-                gt_label_percent(sum->comm_ns, sum->gpu_window_ns).text);
+                gt_label_percent(sum->comm_unmatched_ns, sum->gpu_window_ns).text);
 }
 
 static void write_mpi_finding(FILE *out, const gt_totals *sum, const char *when)
@@ -91,36 +96,27 @@ static void write_mpi_finding(FILE *out, const gt_totals *sum, const char *when)
         fputs("Neither GPU work nor MPI calls were recorded. ", out);
 }
 
-/* Only the direct wait: the rank named here may have been waiting for yet another. */
-static void write_awaited(FILE *out, const gt_query *query, const gt_summary *summary,
+static void write_culprit(FILE *out, const gt_query *query, gt_interval stretch,
                           const gt_totals *sum)
 {
-    gt_awaited most = {0};
-    size_t position = 0;
-    for (const gt_awaited *late; (late = gt_map_next(&summary->awaited, &position));)
-        if (late->wait_ns > most.wait_ns ||
-            (late->wait_ns == most.wait_ns && late->rank < most.rank))
-            most = *late;
-    if (sum->wait_ns < sum->mpi_window_ns / 20 || most.wait_ns <= sum->wait_ns / 2)
+    enum { NOTABLE_SHARE = 20, MAIN_SHARE = 4 };
+    if (sum->wait_ns <= sum->mpi_window_ns / NOTABLE_SHARE &&
+        sum->comm_wait_ns <= sum->gpu_window_ns / NOTABLE_SHARE)
         return;
-    fprintf(out, "%s of the MPI wait was for rank %d",
-            gt_label_percent(most.wait_ns, sum->wait_ns).text, most.rank);
-    for (size_t i = 0; i < summary->lines.count; i++) {
-        const gt_line *line = &summary->lines.items[i];
-        gt_cause_total own = gt_largest_cause(&line->gpu_time.causes);
-        if (line->rank->rank != most.rank || !line->is_first_of_rank ||
-            own.idle_ns <= line->window_ns / 10)
-            continue;
-        char *cause = gt_describe_cause(query, own.cause, own.range);
-        fprintf(out, ", whose own largest cause was %s (%s)", cause,
-                gt_label_time(own.idle_ns).text);
-        free(cause);
+    gt_sorter *rows = gt_blame(query, stretch, NULL);
+    gt_culprit culprit = gt_find_culprit(rows);
+    gt_sorter_free(rows);
+    if (culprit.own.wait_ns <= culprit.all.wait_ns / MAIN_SHARE) {
+        fputs("No one rank and range is behind much of the waiting; see --by blame.", out);
+        return;
     }
-    fputs(".", out);
+    char *text = gt_describe_culprit(query, &culprit);
+    fputs(text, out);
+    free(text);
 }
 
-void gt_print_headline(const gt_query *query, gt_interval stretch, const gt_summary *summary,
-                       const gt_totals *sum, bool is_phase)
+void gt_print_headline(const gt_query *query, gt_interval stretch, const gt_totals *sum,
+                       bool is_phase)
 {
     char *text = NULL;
     size_t size = 0;
@@ -134,7 +130,7 @@ void gt_print_headline(const gt_query *query, gt_interval stretch, const gt_summ
         write_gpu_finding(out, query, stretch, sum, when);
     else
         write_mpi_finding(out, sum, when);
-    write_awaited(out, query, summary, sum);
+    write_culprit(out, query, stretch, sum);
     fclose(out);
     gt_print_paragraph("%s", text);
     free(when);

@@ -4,7 +4,7 @@
 
 #include "analysis/time/summary.h"
 
-void gt_print_headline(const gt_query *query, gt_interval stretch, const gt_summary *summary,
-                       const gt_totals *sum, bool is_phase);
+void gt_print_headline(const gt_query *query, gt_interval stretch, const gt_totals *sum,
+                       bool is_phase);
 
 #endif

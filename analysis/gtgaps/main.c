@@ -6,16 +6,17 @@ enum { GAPS_FOR_PEOPLE = 20 };
 
 static const char *by = "rank", *min, *top;
 
-static const char *const report_names[] = {"rank", "cause", "gap", "device", NULL};
+static const char *const report_names[] = {"rank", "cause", "gap", "device", "blame", NULL};
 static void (*const reports[])(const gt_request *) = {gt_by_rank, gt_by_cause, gt_by_gap,
-                                                      gt_by_device};
+                                                      gt_by_device, gt_by_blame};
 
 static const gt_option options[] = {
     {"by", 0, "WHAT",
      "rank    busy, idle and MPI wait for each rank (the default)\n"
      "cause   idle time by cause and NVTX range\n"
      "gap     single gaps, longest first\n"
-     "device  physical GPUs, with all the ranks that share each",
+     "device  physical GPUs, with all the ranks that share each\n"
+     "blame   whom each rank waited for in the end, and what that rank was doing",
      &by, false},
     {"min", 0, "TIME", "with --by gap: only gaps at least this long", &min, false},
     {"top", 0, "N", "with --by gap: only the N longest (default: 20 for people, else all)", &top,
@@ -29,18 +30,9 @@ static const gt_command command = {
     .epilogue = "Examples:\n"
                 "  gtgaps job.h5\n"
                 "  gtgaps --by cause --range solve job.h5\n"
+                "  gtgaps --by blame job.h5\n"
                 "  gtgaps --by gap --min 1ms -f csv run\n",
     .tables = {options, gt_query_options}};
-
-static void check_window(const gt_request *request)
-{
-    gt_interval window = request->window, limits = request->query.limits;
-    if (window.from_ns < window.to_ns &&
-        (limits.from_ns >= window.to_ns || limits.to_ns <= window.from_ns))
-        gt_die("--from and --to leave nothing of the window, which is from %s to %s after the "
-               "job's start",
-               gt_label_time(window.from_ns).text, gt_label_time(window.to_ns).text);
-}
 
 int main(int argc, char **argv)
 {
@@ -59,7 +51,6 @@ int main(int argc, char **argv)
     if (!top && request.query.style == GT_AS_COLUMN)
         request.top = GAPS_FOR_PEOPLE;
     request.window = gt_job_window(&request.query);
-    check_window(&request);
     report(&request);
     gt_query_close(&request.query);
     return gt_finish_output();

@@ -165,7 +165,7 @@ void gt_overview(const gt_request *request)
     gt_totals sum = gt_add_up(&summary);
 
     if (sum.longest_window_ns) {
-        gt_print_headline(query, stretch, &summary, &sum, is_phase);
+        gt_print_headline(query, stretch, &sum, is_phase);
         if (differ)
             gt_print_paragraph("The ranks were captured at different times. Each bar is of that "
                                "rank's own time; --from and --to choose a common one.");

@@ -2,6 +2,7 @@
 #ifndef GT_GTGAPS_REPORTS_H
 #define GT_GTGAPS_REPORTS_H
 
+#include "analysis/time/deeds.h"
 #include "analysis/time/summary.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ void gt_by_rank(const gt_request *request);
 void gt_by_cause(const gt_request *request);
 void gt_by_gap(const gt_request *request);
 void gt_by_device(const gt_request *request);
+void gt_by_blame(const gt_request *request);
 
 /* --by rank for people. */
 void gt_overview(const gt_request *request);
@@ -24,7 +26,10 @@ void gt_explain_no_gpu(const gt_query *query);
 /* The cause with the most idle time, narrowed to one range if that has most of it. */
 gt_cause_total gt_largest_cause(const gt_causes *tidied);
 
-/* A cause in words, such as "host in checkpoint". The caller frees it. */
-char *gt_describe_cause(const gt_query *query, gt_cause cause, uint32_t range);
+/* The caller frees it. */
+static inline char *gt_describe_cause(const gt_query *query, gt_cause cause, uint32_t range)
+{
+    return gt_describe_deed(query, (gt_deed){range, cause, 0});
+}
 
 #endif

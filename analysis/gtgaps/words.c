@@ -30,27 +30,3 @@ gt_cause_total gt_largest_cause(const gt_causes *tidied)
     }
     return largest;
 }
-
-char *gt_describe_cause(const gt_query *query, gt_cause cause, uint32_t range)
-{
-    static const char *const phrases[GT_CAUSE_COUNT] = {
-        [GT_CAUSE_MPI_WAIT] = "MPI wait",
-        [GT_CAUSE_MPI_TRANSFER] = "MPI transfer",
-        [GT_CAUSE_MPI_UNMATCHED] = "unmatched MPI calls",
-        [GT_CAUSE_CUDA_LAUNCH] = "kernel launch calls",
-        [GT_CAUSE_CUDA_SYNC] = "CUDA synchronisation",
-        [GT_CAUSE_CUDA_COPY] = "CUDA copy calls",
-        [GT_CAUSE_CUDA_ALLOC] = "CUDA allocation",
-        [GT_CAUSE_CUDA_OTHER] = "other CUDA calls",
-        [GT_CAUSE_PROFILER] = "the profiler",
-        [GT_CAUSE_HOST] = "host code",
-        [GT_CAUSE_QUEUED] = "queued work that had not started",
-        [GT_CAUSE_GPU_SHARED] = "another rank's turn on the GPU",
-        [GT_CAUSE_MPI_IO] = "MPI file I/O",
-        [GT_CAUSE_MODULE_LOAD] = "loading and compiling kernels",
-        [GT_CAUSE_PAGE_FAULT] = "page faults on unified memory"};
-    char *name = gt_printable(gt_query_string(query, range), 40);
-    char *text = gt_format(range ? "%s in range '%s'" : "%s%s", phrases[cause], name);
-    free(name);
-    return text;
-}

@@ -35,6 +35,18 @@ static inline gt_cover gt_cover_open(gt_cursor rows)
     return gt_cover_open_some(rows, NULL, 0);
 }
 
+static inline bool gt_is_paging_of_kind(const void *paging, uint32_t kind)
+{
+    return ((const gt_paging_row *)paging)->kind == kind;
+}
+
+static inline gt_cover gt_cover_cpu_faults(const gt_query *query, const gt_rank_row *rank,
+                                           const gt_window *window)
+{
+    return gt_cover_open_some(gt_window_cursor(query, window, GT_PAGING, rank->paging),
+                              gt_is_paging_of_kind, GT_PAGING_CPU_FAULT);
+}
+
 /* Lowers `*change_ns` to a later time up to which the answer holds. */
 static inline bool gt_covers(gt_cover *cover, int64_t now_ns, int64_t *change_ns)
 {

@@ -1,5 +1,7 @@
 #include "analysis/time/host.h"
 
+#include "analysis/time/threads.h"
+
 typedef struct {
     int64_t end_ns;
     uint32_t label;
@@ -10,7 +12,6 @@ typedef struct {
     gt_calls calls;
     GT_VECTOR(open_range) ranges;
     size_t tidy_at;
-    uint32_t main; /* of its process, or GT_NO_THREAD */
 } thread_state;
 
 struct gt_host {
@@ -19,31 +20,8 @@ struct gt_host {
     const gt_call_row *next_call;
     const gt_range_row *next_range;
     thread_state *threads;
-    size_t thread_count;
-    uint32_t first_main;
+    gt_threads all;
 };
-
-static void find_main_threads(gt_host *host, gt_extent extent)
-{
-    gt_map mains = GT_MAP_OF(uint32_t);
-    gt_cursor rows = gt_cursor_over(host->timeline, GT_TIMELINE_THREADS, extent);
-    host->threads = gt_alloc(extent.count, sizeof *host->threads);
-    host->thread_count = extent.count;
-    host->first_main = GT_NO_THREAD;
-    uint32_t index = 0;
-    for (const gt_rank_thread_row *row; (row = gt_cursor_next(&rows)); index++)
-        if (row->tid == row->pid) {
-            *(uint32_t *)gt_map_put(&mains, (uint32_t)row->pid) = index;
-            host->first_main = (uint32_t)gt_min(host->first_main, index);
-        }
-    rows = gt_cursor_over(host->timeline, GT_TIMELINE_THREADS, extent);
-    index = 0;
-    for (const gt_rank_thread_row *row; (row = gt_cursor_next(&rows)); index++) {
-        const uint32_t *main = gt_map_get(&mains, (uint32_t)row->pid);
-        host->threads[index].main = row->tid == row->pid ? index : main ? *main : GT_NO_THREAD;
-    }
-    gt_map_clear(&mains);
-}
 
 gt_host *gt_host_open(const gt_query *query, const gt_rank_row *rank, const gt_window *window)
 {
@@ -53,27 +31,27 @@ gt_host *gt_host_open(const gt_query *query, const gt_rank_row *rank, const gt_w
     host->ranges = gt_window_cursor(query, window, GT_TIMELINE_RANGES, rank->ranges);
     host->next_call = gt_cursor_next(&host->calls);
     host->next_range = gt_cursor_next(&host->ranges);
-    find_main_threads(host, rank->threads);
+    host->all = gt_rank_threads(query, rank);
+    host->threads = gt_alloc(host->all.count, sizeof *host->threads);
     return host;
 }
 
 void gt_host_close(gt_host *host)
 {
-    for (size_t i = 0; i < host->thread_count; i++) {
+    for (size_t i = 0; i < host->all.count; i++) {
         free(host->threads[i].calls.items);
         free(host->threads[i].ranges.items);
     }
     gt_cursor_close(&host->calls);
     gt_cursor_close(&host->ranges);
     free(host->threads);
+    free(host->all.mains);
     free(host);
 }
 
 static thread_state *state_of(const gt_host *host, uint32_t thread)
 {
-    if (thread >= host->thread_count)
-        gt_source_reject(host->timeline, "a row names a thread that is not there");
-    return &host->threads[thread];
+    return &host->threads[gt_checked_thread(&host->all, thread)];
 }
 
 /* Thousands of start/end ranges may be open at once, so they are sifted only now and then. */
@@ -95,6 +73,9 @@ static void advance(gt_host *host, int64_t now_ns, int64_t *change_ns)
     const gt_call_row *call = host->next_call;
     for (; call && call->start_ns <= now_ns; call = gt_cursor_next(&host->calls))
         if (call->start_ns + call->duration_ns > now_ns) {
+            if (call->cause >= GT_CAUSE_HOST && call->cause != GT_CAUSE_MPI_IO &&
+                call->cause != GT_CAUSE_MODULE_LOAD)
+                gt_source_reject(host->timeline, "a call has a cause that does not exist");
             thread_state *thread = state_of(host, call->thread);
             gt_drop_ended_calls(&thread->calls, now_ns);
             gt_push(&thread->calls, *call);
@@ -142,11 +123,9 @@ gt_activity gt_host_at(gt_host *host, uint32_t thread, int64_t now_ns, int64_t *
 {
     advance(host, now_ns, change_ns);
     gt_activity own = {0};
-    uint32_t main = host->first_main;
-    if (thread != GT_NO_THREAD) {
-        own = activity_of(state_of(host, thread), now_ns, change_ns);
-        main = host->threads[thread].main;
-    }
+    uint32_t main = gt_main_thread(&host->all, thread);
+    if (thread != GT_NO_THREAD)
+        own = activity_of(&host->threads[thread], now_ns, change_ns);
     bool is_parked = !own.call && !own.is_in_range && main != thread && main != GT_NO_THREAD;
     return is_parked ? activity_of(&host->threads[main], now_ns, change_ns) : own;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/time/cover.h"
 #include "analysis/time/host.h"
+#include "analysis/time/running.h"
 
 const char *const gt_cause_names[GT_CAUSE_COUNT] = {
     "mpi_wait",   "mpi_transfer", "mpi_unmatched", "cuda_launch", "cuda_sync", "cuda_copy",
@@ -36,20 +37,26 @@ typedef struct {
 } tally;
 
 typedef struct {
+    int64_t gap_number, idle_ns, arrival_ns;
+} longest_wait;
+
+typedef struct {
     const gt_query *query;
     uint32_t gpu;
     gt_cursor work;
     const gt_work_row *next; /* the next operation to start on this GPU */
     gt_work_row last;        /* of those that have started, the one that ends last */
-    int64_t busy_until_ns, compute_until_ns;
+    int64_t busy_until_ns;
+    gt_running running;
     gt_cover unknown, queue, device, faults;
     gt_host *host;
 
     gt_gpu_time time;
     gt_map by_cause, by_late_rank;
-    const gt_gap_visitor *gaps;
+    gt_gpu_visitor visitor;
     gt_gap gap; /* open while its `idle_ns` is above 0 */
     int64_t gap_number, main_cause_ns, main_late_ns;
+    gt_map longest_waits;       /* of longest_wait, by late rank */
     int64_t before_readback_ns; /* the last gap, if a copy to the host ended it */
     bool has_waited;            /* the host, within the open gap, for what came before it */
 } sweep;
@@ -61,6 +68,14 @@ static void fetch_work(sweep *state)
     while (state->next && state->next->gpu != state->gpu);
 }
 
+static void add_comm_error(gt_gpu_time *time, const gt_work_row *work)
+{
+    time->comm_error_ns =
+        time->comm_error_ns < 0 || work->wait_error_ns < 0
+            ? GT_UNKNOWN
+            : time->comm_error_ns + gt_min(work->wait_error_ns, work->duration_ns);
+}
+
 static void start_work(sweep *state, int64_t now_ns)
 {
     for (; state->next && state->next->start_ns <= now_ns; fetch_work(state)) {
@@ -69,8 +84,9 @@ static void start_work(sweep *state, int64_t now_ns)
             state->busy_until_ns = end_ns;
             state->last = *state->next;
         }
-        if (!state->next->is_comm)
-            state->compute_until_ns = gt_max(state->compute_until_ns, end_ns);
+        gt_running_add(&state->running, state->next, now_ns);
+        if (state->next->is_comm && state->next->wait_ns >= 0 && end_ns > now_ns)
+            add_comm_error(&state->time, state->next);
     }
 }
 
@@ -109,10 +125,10 @@ static void count_round_trip(sweep *state)
 
 static void close_gap(sweep *state)
 {
-    if (state->gap.idle_ns && state->gaps) {
+    if (state->gap.idle_ns && state->visitor.gap) {
         if (state->gap.cause != GT_CAUSE_MPI_WAIT)
             state->gap.late_rank = -1;
-        state->gaps->visit(state->gaps->context, &state->gap);
+        state->visitor.gap(state->visitor.context, &state->gap);
     }
     state->gap.idle_ns = 0;
 }
@@ -130,26 +146,40 @@ static tally *add_to(const sweep *state, gt_map *map, uint64_t key, int64_t ns)
     return entry;
 }
 
-static void charge(sweep *state, gt_cause cause, uint32_t range, int32_t late_rank, int64_t ns)
+static void charge_wait(sweep *state, const gt_call_row *call, int64_t ns)
 {
-    if (!ns)
+    state->time.idle_in_wait_ns += ns;
+    longest_wait *longest = gt_map_put(&state->longest_waits, (uint32_t)call->late_rank);
+    if (longest->gap_number != state->gap_number || ns > longest->idle_ns)
+        *longest = (longest_wait){state->gap_number, ns, gt_arrival_time(call)};
+    const tally *entry = add_to(state, &state->by_late_rank, (uint32_t)call->late_rank, ns);
+    if (entry->in_gap_ns > state->main_late_ns) {
+        state->main_late_ns = entry->in_gap_ns;
+        state->gap.late_rank = call->late_rank;
+        state->gap.arrival_ns = longest->arrival_ns;
+    }
+}
+
+static void charge(sweep *state, gt_cause cause, gt_activity doing, int64_t from_ns, int64_t to_ns)
+{
+    if (from_ns == to_ns)
         return;
-    tally *entry = add_to(state, &state->by_cause, (uint64_t)range << 8 | cause, ns);
+    tally *entry =
+        add_to(state, &state->by_cause, (uint64_t)doing.range << 8 | cause, to_ns - from_ns);
     entry->total.cause = cause;
-    entry->total.range = range;
+    entry->total.range = doing.range;
     if (entry->in_gap_ns > state->main_cause_ns) {
         state->main_cause_ns = entry->in_gap_ns;
         state->gap.cause = cause;
-        state->gap.range = range;
+        state->gap.range = doing.range;
     }
-    if (cause != GT_CAUSE_MPI_WAIT)
-        return;
-    state->time.idle_in_wait_ns += ns;
-    entry = add_to(state, &state->by_late_rank, (uint32_t)late_rank, ns);
-    if (entry->in_gap_ns > state->main_late_ns) {
-        state->main_late_ns = entry->in_gap_ns;
-        state->gap.late_rank = late_rank;
-    }
+    if (cause == GT_CAUSE_MPI_WAIT && doing.call)
+        charge_wait(state, doing.call, to_ns - from_ns);
+    if (state->visitor.piece)
+        state->visitor.piece(
+            state->visitor.context,
+            &(gt_piece){from_ns, to_ns, GT_GPU_IDLES, NULL, cause, doing.range, doing.call,
+                        state->busy_until_ns > -GT_NEVER ? &state->last : NULL, state->next});
 }
 
 /* Charges idle time from `now_ns` to the next change, which it returns. */
@@ -167,22 +197,16 @@ static int64_t explain_idle(sweep *state, int64_t now_ns, int64_t change_ns)
     state->has_waited = state->has_waited || (call && waits_for(call, &state->last));
     if (gt_covers(&state->queue, now_ns, &change_ns)) {
         bool is_shared = gt_covers(&state->device, now_ns, &change_ns);
-        charge(state, is_shared ? GT_CAUSE_GPU_SHARED : GT_CAUSE_QUEUED, doing.range, -1,
-               change_ns - now_ns);
+        charge(state, is_shared ? GT_CAUSE_GPU_SHARED : GT_CAUSE_QUEUED, doing, now_ns, change_ns);
     } else if (call) {
-        if (call->cause >= GT_CAUSE_HOST && call->cause != GT_CAUSE_MPI_IO &&
-            call->cause != GT_CAUSE_MODULE_LOAD)
-            gt_source_reject(state->query->timeline, "a call has a cause that does not exist");
         bool is_waiting = now_ns < gt_wait_end(call);
         change_ns = is_waiting ? gt_min(change_ns, gt_wait_end(call)) : change_ns;
-        int64_t inside_ns = gt_time_in_call(call, now_ns, change_ns);
-        charge(state, is_waiting ? GT_CAUSE_MPI_WAIT : call->cause, doing.range, call->late_rank,
-               inside_ns);
-        charge(state, GT_CAUSE_HOST, doing.range, -1, change_ns - now_ns - inside_ns);
+        int64_t entry_ns = change_ns - gt_time_in_call(call, now_ns, change_ns);
+        charge(state, GT_CAUSE_HOST, (gt_activity){.range = doing.range}, now_ns, entry_ns);
+        charge(state, is_waiting ? GT_CAUSE_MPI_WAIT : call->cause, doing, entry_ns, change_ns);
     } else {
         bool is_stalled = gt_covers(&state->faults, now_ns, &change_ns);
-        charge(state, is_stalled ? GT_CAUSE_PAGE_FAULT : GT_CAUSE_HOST, doing.range, -1,
-               change_ns - now_ns);
+        charge(state, is_stalled ? GT_CAUSE_PAGE_FAULT : GT_CAUSE_HOST, doing, now_ns, change_ns);
     }
     state->time.idle_ns += change_ns - now_ns;
     state->gap.idle_ns += change_ns - now_ns;
@@ -192,21 +216,33 @@ static int64_t explain_idle(sweep *state, int64_t now_ns, int64_t change_ns)
     return change_ns;
 }
 
+static void count_busy(gt_gpu_time *time, const gt_piece *piece, int64_t ns)
+{
+    time->busy_ns += ns;
+    if (!piece->work->is_comm)
+        return;
+    time->comm_ns += ns;
+    time->comm_wait_ns += piece->state == GT_GPU_AWAITS ? ns : 0;
+    time->comm_unmatched_ns += piece->work->wait_ns < 0 ? ns : 0;
+}
+
 /* Accounts for the time from `now_ns` to the next change, which it returns. */
 static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
 {
     start_work(state, now_ns);
     int64_t change_ns = state->next ? gt_min(end_ns, state->next->start_ns) : end_ns;
+    gt_piece piece = {now_ns, .state = GT_GPU_IS_UNKNOWN};
     if (state->busy_until_ns > now_ns) {
-        bool computes = state->compute_until_ns > now_ns;
-        change_ns = gt_min(change_ns, computes ? state->compute_until_ns : state->busy_until_ns);
-        state->time.busy_ns += change_ns - now_ns;
-        state->time.comm_ns += computes ? 0 : change_ns - now_ns;
+        piece.state = gt_running_at(&state->running, now_ns, &change_ns, &piece.work);
+        count_busy(&state->time, &piece, change_ns - now_ns);
     } else if (gt_covers(&state->unknown, now_ns, &change_ns)) {
         state->time.unknown_ns += change_ns - now_ns;
     } else {
         return explain_idle(state, now_ns, change_ns);
     }
+    piece.to_ns = change_ns;
+    if (state->visitor.piece)
+        state->visitor.piece(state->visitor.context, &piece);
     close_gap(state);
     return change_ns;
 }
@@ -216,13 +252,8 @@ static bool is_for_gpu(const void *queued, uint32_t gpu)
     return ((const gt_queue_row *)queued)->gpu == gpu;
 }
 
-static bool is_of_kind(const void *paging, uint32_t kind)
-{
-    return ((const gt_paging_row *)paging)->kind == kind;
-}
-
 gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const gt_gpu *gpu,
-                           const gt_window *window, const gt_gap_visitor *gaps)
+                           const gt_window *window, const gt_gpu_visitor *visitor)
 {
     /* The operations on either side of the window count too, so none is passed over. */
     sweep state = {
@@ -231,19 +262,18 @@ gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const
         .work = gt_cursor_over(query->timeline, GT_TIMELINE_WORK, rank->work),
         .last = {.thread = GT_NO_THREAD},
         .busy_until_ns = -GT_NEVER,
-        .compute_until_ns = -GT_NEVER,
         .unknown =
             gt_cover_open(gt_window_cursor(query, window, GT_TIMELINE_UNKNOWN, rank->unknown)),
         .queue = gt_cover_open_some(gt_window_cursor(query, window, GT_TIMELINE_QUEUE, rank->queue),
                                     is_for_gpu, gpu->index),
-        .faults = gt_cover_open_some(gt_window_cursor(query, window, GT_PAGING, rank->paging),
-                                     is_of_kind, GT_PAGING_CPU_FAULT),
+        .faults = gt_cover_cpu_faults(query, rank, window),
         .device = gt_cover_open(
             gt_window_cursor(query, window, GT_TIMELINE_DEVICE_BUSY, gpu->device.busy)),
         .host = gt_host_open(query, rank, window),
         .by_cause = GT_MAP_OF(tally),
         .by_late_rank = GT_MAP_OF(tally),
-        .gaps = gaps};
+        .longest_waits = GT_MAP_OF(longest_wait),
+        .visitor = visitor ? *visitor : (gt_gpu_visitor){0}};
     fetch_work(&state);
     for (size_t i = 0; i < window->count; i++) {
         for (int64_t now_ns = window->items[i].from_ns; now_ns < window->items[i].to_ns;)
@@ -257,6 +287,8 @@ gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const
     gt_causes_tidy(&state.time.causes);
     gt_map_clear(&state.by_cause);
     gt_map_clear(&state.by_late_rank);
+    gt_map_clear(&state.longest_waits);
+    free(state.running.comm.items);
     gt_host_close(state.host);
     gt_cursor_close(&state.work);
     gt_cursor_close(&state.unknown.rows);
@@ -264,6 +296,16 @@ gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const
     gt_cursor_close(&state.device.rows);
     gt_cursor_close(&state.faults.rows);
     return state.time;
+}
+
+void gt_visit_pieces(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
+                     void (*visit)(void *context, const gt_piece *piece), void *context)
+{
+    gt_gpus gpus = gt_rank_gpus(query, rank);
+    gt_gpu_visitor visitor = {.piece = visit, .context = context};
+    for (size_t i = 0; i < gpus.count; i++)
+        free(gt_measure_gpu(query, rank, &gpus.items[i], window, &visitor).causes.items);
+    free(gpus.items);
 }
 
 static int by_cause(const void *left, const void *right)

@@ -26,6 +26,8 @@ typedef struct {
 
 typedef struct {
     int64_t busy_ns, idle_ns, unknown_ns, comm_ns, idle_in_wait_ns;
+    int64_t comm_wait_ns, comm_unmatched_ns; /* parts of `comm_ns` */
+    int64_t comm_error_ns;                   /* of that wait, or GT_UNKNOWN */
     gt_round_trips round_trips;
     gt_causes causes; /* largest first */
 } gt_gpu_time;
@@ -36,12 +38,37 @@ typedef struct {
     gt_cause cause;
     uint32_t range, before, after;
     int32_t late_rank;
+    int64_t arrival_ns; /* of that rank, at the end of the longest wait for it */
 } gt_gap;
 
+/* Where operations overlap, the first of these that runs counts. */
+typedef enum {
+    GT_GPU_COMPUTES,
+    GT_GPU_COPIES,
+    GT_GPU_COMMUNICATES,
+    GT_GPU_AWAITS, /* another rank's kernel, within one that communicates */
+    GT_GPU_IS_UNKNOWN,
+    GT_GPU_IDLES
+} gt_gpu_state;
+
+/* A stretch in which nothing changes. The rows last until the visitor returns. */
 typedef struct {
-    void (*visit)(void *context, const gt_gap *gap);
+    int64_t from_ns, to_ns;
+    gt_gpu_state state;
+    const gt_work_row *work; /* that runs */
+    /* The rest is for idle time. A fold of polls gives two pieces, its pauses first. */
+    gt_cause cause;
+    uint32_t range;
+    const gt_call_row *call;        /* that the thread was in, or NULL */
+    const gt_work_row *last, *next; /* on either side of the gap, or NULL */
+} gt_piece;
+
+/* Either function may be NULL. */
+typedef struct {
+    void (*gap)(void *context, const gt_gap *gap);
+    void (*piece)(void *context, const gt_piece *piece);
     void *context;
-} gt_gap_visitor;
+} gt_gpu_visitor;
 
 /* One of a rank's GPUs; `index` counts from the rank's first. */
 typedef struct {
@@ -55,9 +82,13 @@ typedef struct {
 typedef GT_VECTOR(gt_gpu) gt_gpus;
 gt_gpus gt_rank_gpus(const gt_query *query, const gt_rank_row *rank);
 
-/* `gaps` may be NULL. */
+/* `visitor` may be NULL. */
 gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const gt_gpu *gpu,
-                           const gt_window *window, const gt_gap_visitor *gaps);
+                           const gt_window *window, const gt_gpu_visitor *visitor);
+
+/* The pieces of each of the rank's GPUs in turn. */
+void gt_visit_pieces(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
+                     void (*visit)(void *context, const gt_piece *piece), void *context);
 
 /* Joins equal causes and sorts them, largest first. */
 void gt_causes_tidy(gt_causes *causes);

@@ -11,7 +11,7 @@ typedef struct {
     gt_cover unknown;
     gt_calls active;
     gt_mpi_time time;
-    gt_map *awaited;
+    const gt_wait_visitor *waits;
 } sweep;
 
 static mpi_state state_of(const gt_call_row *call, int64_t now_ns)
@@ -48,10 +48,9 @@ static void charge(sweep *state, const gt_call_row *call, int64_t now_ns, int64_
     state->time.total_ns += doing != OUTSIDE ? ns : 0;
     state->time.unmatched_ns += doing == UNMATCHED ? ns : 0;
     if (doing == WAITING && ns) {
-        gt_awaited *late = gt_map_put(state->awaited, (uint32_t)call->late_rank);
-        late->rank = call->late_rank;
-        late->wait_ns += ns;
         state->time.wait_ns += ns;
+        if (state->waits)
+            state->waits->visit(state->waits->context, call, ns);
     }
 }
 
@@ -81,12 +80,12 @@ static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
 }
 
 gt_mpi_time gt_measure_mpi(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
-                           gt_map *awaited)
+                           const gt_wait_visitor *waits)
 {
     gt_cursor unknown = gt_window_cursor(query, window, GT_TIMELINE_UNKNOWN, rank->unknown);
     sweep state = {.calls = gt_window_cursor(query, window, GT_TIMELINE_CALLS, rank->calls),
                    .unknown = gt_cover_open(unknown),
-                   .awaited = awaited};
+                   .waits = waits};
     state.next = gt_cursor_next(&state.calls);
     for (size_t i = 0; i < window->count; i++)
         for (int64_t now_ns = window->items[i].from_ns; now_ns < window->items[i].to_ns;)

@@ -10,13 +10,14 @@ typedef struct {
     int64_t error_ns;      /* or GT_UNKNOWN */
 } gt_mpi_time;
 
+/* Is told of each part of `wait_ns`, and the call that it counts for. */
 typedef struct {
-    int32_t rank;
-    int64_t wait_ns;
-} gt_awaited;
+    void (*visit)(void *context, const gt_call_row *call, int64_t wait_ns);
+    void *context;
+} gt_wait_visitor;
 
-/* Also adds the wait to `awaited`, a map from the late rank to its gt_awaited. */
+/* `waits` may be NULL. */
 gt_mpi_time gt_measure_mpi(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
-                           gt_map *awaited);
+                           const gt_wait_visitor *waits);
 
 #endif

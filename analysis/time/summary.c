@@ -4,7 +4,7 @@
 
 gt_summary gt_summarise(const gt_query *query, gt_interval outer)
 {
-    gt_summary summary = {.awaited = GT_MAP_OF(gt_awaited)};
+    gt_summary summary = {0};
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
         gt_window window = gt_rank_window(query, rank, outer);
         gt_window captured = gt_window_captured(query, rank, &window);
@@ -14,7 +14,7 @@ gt_summary gt_summarise(const gt_query *query, gt_interval outer)
                         .is_first_of_rank = true,
                         .window_ns = gt_window_length(&window),
                         .capture_off_ns = gt_window_length(&window) - gt_window_length(&captured),
-                        .mpi_time = gt_measure_mpi(query, rank, &window, &summary.awaited)};
+                        .mpi_time = gt_measure_mpi(query, rank, &window, NULL)};
         if (!line.has_gpu)
             gt_push(&summary.lines, line);
         for (size_t i = 0; i < gpus.count; i++) {
@@ -35,7 +35,11 @@ void gt_summary_free(gt_summary *summary)
     for (size_t i = 0; i < summary->lines.count; i++)
         free(summary->lines.items[i].gpu_time.causes.items);
     free(summary->lines.items);
-    gt_map_clear(&summary->awaited);
+}
+
+static int64_t larger_error(int64_t a, int64_t b)
+{
+    return a < 0 || b < 0 ? GT_UNKNOWN : gt_max(a, b);
 }
 
 gt_totals gt_add_up(const gt_summary *summary)
@@ -49,6 +53,9 @@ gt_totals gt_add_up(const gt_summary *summary)
         sum.idle_ns += line->gpu_time.idle_ns;
         sum.unknown_ns += line->gpu_time.unknown_ns;
         sum.comm_ns += line->gpu_time.comm_ns;
+        sum.comm_wait_ns += line->gpu_time.comm_wait_ns;
+        sum.comm_unmatched_ns += line->gpu_time.comm_unmatched_ns;
+        sum.comm_error_ns = larger_error(sum.comm_error_ns, line->gpu_time.comm_error_ns);
         sum.idle_in_wait_ns += line->gpu_time.idle_in_wait_ns;
         sum.round_trips.count += line->gpu_time.round_trips.count;
         sum.round_trips.idle_ns += line->gpu_time.round_trips.idle_ns;
@@ -65,8 +72,7 @@ gt_totals gt_add_up(const gt_summary *summary)
         sum.wait_ns += mpi->wait_ns;
         sum.unmatched_ns += mpi->unmatched_ns;
         sum.unrecorded_ns += mpi->unrecorded_ns;
-        sum.error_ns = sum.error_ns < 0 || mpi->error_ns < 0 ? GT_UNKNOWN
-                                                             : gt_max(sum.error_ns, mpi->error_ns);
+        sum.error_ns = larger_error(sum.error_ns, mpi->error_ns);
     }
     gt_causes_tidy(&sum.causes);
     return sum;

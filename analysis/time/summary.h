@@ -17,7 +17,6 @@ typedef struct {
 
 typedef struct {
     GT_VECTOR(gt_line) lines;
-    gt_map awaited; /* of gt_awaited */
 } gt_summary;
 
 gt_summary gt_summarise(const gt_query *query, gt_interval outer);
@@ -28,6 +27,7 @@ typedef struct {
     int64_t longest_window_ns;
     size_t gpus, ranks_with_wait;
     int64_t gpu_window_ns, idle_ns, unknown_ns, comm_ns, idle_in_wait_ns;
+    int64_t comm_wait_ns, comm_unmatched_ns, comm_error_ns;
     int64_t mpi_window_ns, mpi_ns, wait_ns, unmatched_ns, unrecorded_ns, error_ns;
     gt_round_trips round_trips;
     gt_causes causes;

@@ -1,6 +1,6 @@
 /* Finds a function's own name, without return type, scope, template arguments or parameters. */
-#ifndef GT_GTSTATS_CUDA_BASE_NAME_H
-#define GT_GTSTATS_CUDA_BASE_NAME_H
+#ifndef GT_ANALYSIS_BASE_NAME_H
+#define GT_ANALYSIS_BASE_NAME_H
 
 #include <stddef.h>
 

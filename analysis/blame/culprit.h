@@ -1,0 +1,29 @@
+/* The one rank and range that a job waited for most. */
+#ifndef GT_ANALYSIS_BLAME_CULPRIT_H
+#define GT_ANALYSIS_BLAME_CULPRIT_H
+
+#include "analysis/blame/blame.h"
+
+/* Summed over the waiting ranks. `gpu_ns` is idle time, and time in kernels that wait. */
+typedef struct {
+    int64_t wait_ns, gpu_ns;
+} gt_loss_of_time;
+
+typedef struct {
+    int32_t rank; /* -1 if nothing was explained */
+    gt_deed deed; /* the largest in its range */
+    gt_loss_of_time own, all;
+} gt_culprit;
+
+gt_culprit gt_find_culprit(gt_sorter *rows);
+
+/* A sentence on it. The caller frees it. */
+char *gt_describe_culprit(const gt_query *query, const gt_culprit *culprit);
+
+/* Whether blame with this root says what somebody did. */
+static inline bool gt_root_explains(const gt_root *root)
+{
+    return root->deed.state < GT_STATE_UNKNOWN;
+}
+
+#endif

@@ -1,0 +1,117 @@
+#include "analysis/blame/history.h"
+
+#include <string.h>
+
+enum { MOST_MEETINGS = 64, MOST_ROOTS = 64, RECENT = 8 };
+
+static int by_id(const void *left, const void *right)
+{
+    const gt_share *a = left, *b = right;
+    return a->lane != b->lane ? GT_ORDER(a->lane, b->lane) : GT_ORDER(a->id, b->id);
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const gt_share *a = left, *b = right;
+    return a->ns != b->ns ? GT_ORDER(b->ns, a->ns) : by_id(a, b);
+}
+
+void gt_shares_tidy(gt_shares *shares, size_t most_roots)
+{
+    gt_sort(shares, by_id);
+    size_t kept = 0, roots = 0;
+    for (size_t i = 0; i < shares->count; i++) {
+        gt_share share = shares->items[i];
+        if (kept && by_id(&shares->items[kept - 1], &share) == 0) {
+            shares->items[kept - 1].ns += share.ns;
+        } else {
+            shares->items[kept++] = share;
+            roots += share.lane == GT_ROOT_LANE;
+        }
+    }
+    shares->count = kept;
+    if (roots <= most_roots + 1)
+        return;
+    gt_share *first = shares->items + kept - roots;
+    qsort(first, roots, sizeof *first, by_size);
+    first[most_roots].id = GT_ROOT_SCATTERED;
+    for (size_t i = most_roots + 1; i < roots; i++)
+        first[most_roots].ns += first[i].ns;
+    shares->count -= roots - most_roots - 1;
+}
+
+static void add_to(gt_stretch *stretch, gt_share share)
+{
+    gt_shares *shares = &stretch->shares;
+    for (size_t i = shares->count; i-- > 0 && i + RECENT >= shares->count;)
+        if (shares->items[i].id == share.id && shares->items[i].lane == share.lane) {
+            shares->items[i].ns += share.ns;
+            return;
+        }
+    gt_push(shares, share);
+    if (shares->count > stretch->tidy_at + 2 * (size_t)RECENT) {
+        gt_shares_tidy(shares, MOST_ROOTS);
+        stretch->tidy_at = 2 * shares->count;
+    }
+}
+
+static void begin(gt_history *history)
+{
+    if (!history->count)
+        gt_push(history, (gt_stretch){.since_ns = -GT_NEVER});
+}
+
+void gt_history_add(gt_history *history, gt_share share)
+{
+    begin(history);
+    if (share.ns > 0)
+        add_to(&history->items[history->count - 1], share);
+}
+
+void gt_history_meet(gt_history *history, int64_t time_ns, uint64_t meeting, uint64_t partner)
+{
+    begin(history);
+    gt_stretch *all = history->items;
+    if (history->count > 1 && all[history->count - 1].meeting == meeting)
+        return;
+    size_t old = history->count - 1;
+    while (old && all[old].partner != partner)
+        old--;
+    old = old ? old : history->count > MOST_MEETINGS;
+    gt_stretch added = {time_ns, meeting, .partner = partner};
+    if (old) {
+        for (size_t i = 0; i < all[old].shares.count; i++)
+            add_to(&all[old - 1], all[old].shares.items[i]);
+        added.shares = all[old].shares;
+        added.shares.count = 0;
+        memmove(all + old, all + old + 1, (--history->count - old) * sizeof *all);
+    }
+    gt_push(history, added);
+}
+
+void gt_history_common(const gt_history *one, const gt_history *other, int64_t until_ns,
+                       size_t *in_one, size_t *in_other)
+{
+    size_t top = other->count;
+    for (size_t i = one->count; i-- > 1;) {
+        const gt_stretch *own = &one->items[i];
+        if (own->since_ns > until_ns)
+            continue;
+        while (top > 1 && other->items[top - 1].since_ns > own->since_ns)
+            top--;
+        for (size_t o = top; o-- > 1 && other->items[o].since_ns == own->since_ns;)
+            if (other->items[o].meeting == own->meeting) {
+                *in_one = i;
+                *in_other = o;
+                return;
+            }
+    }
+    *in_one = *in_other = 0;
+}
+
+void gt_history_free(gt_history *history)
+{
+    for (size_t i = 0; i < history->count; i++)
+        free(history->items[i].shares.items);
+    free(history->items);
+}

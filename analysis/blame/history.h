@@ -1,0 +1,44 @@
+/* What one rank has done, in stretches that begin where it last met each other rank or
+ * communicator. Older stretches are added together. All zero is empty. */
+#ifndef GT_ANALYSIS_BLAME_HISTORY_H
+#define GT_ANALYSIS_BLAME_HISTORY_H
+
+#include "util/memory.h"
+#include "util/number.h"
+
+/* This lane holds the roots of the rank's own waits. Root 0 stands for the smallest of them. */
+#define GT_ROOT_LANE UINT32_MAX
+enum { GT_ROOT_SCATTERED = 0 };
+
+/* Time that a lane spent on a deed, or that is blamed on a root. */
+typedef struct {
+    uint32_t lane, id;
+    int64_t ns;
+} gt_share;
+
+typedef GT_VECTOR(gt_share) gt_shares;
+
+/* Joins equal ones, and all but the largest `most_roots` roots. */
+void gt_shares_tidy(gt_shares *shares, size_t most_roots);
+
+typedef struct {
+    int64_t since_ns;
+    uint64_t meeting; /* the same for all who were there */
+    uint64_t partner; /* a later meeting with the same one replaces this */
+    gt_shares shares;
+    size_t tidy_at;
+} gt_stretch;
+
+typedef GT_VECTOR(gt_stretch) gt_history;
+
+void gt_history_add(gt_history *history, gt_share share);
+void gt_history_meet(gt_history *history, int64_t time_ns, uint64_t meeting, uint64_t partner);
+
+/* Where the stretches of each begin that follow their last meeting up to `until_ns`; 0 for both if
+ * none is remembered. */
+void gt_history_common(const gt_history *one, const gt_history *other, int64_t until_ns,
+                       size_t *in_one, size_t *in_other);
+
+void gt_history_free(gt_history *history);
+
+#endif

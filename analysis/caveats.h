@@ -1,0 +1,14 @@
+/* What an analysis across ranks cannot know of this job. */
+#ifndef GT_ANALYSIS_CAVEATS_H
+#define GT_ANALYSIS_CAVEATS_H
+
+#include "analysis/time/summary.h"
+
+/* For people below the report, and otherwise as a message. */
+void gt_tell_caveat(const gt_query *query, const char *format, ...) GT_PRINTF(2);
+
+/* Those that hold for any such analysis: missing ranks and records, kills, and poor clocks. */
+void gt_tell_caveats_of(const gt_query *query, const gt_totals *sum);
+void gt_tell_caveats(const gt_query *query, gt_interval stretch);
+
+#endif

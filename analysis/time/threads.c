@@ -1,0 +1,23 @@
+#include "analysis/time/threads.h"
+
+gt_threads gt_rank_threads(const gt_query *query, const gt_rank_row *rank)
+{
+    gt_map by_pid = GT_MAP_OF(uint32_t);
+    gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_THREADS, rank->threads);
+    gt_threads threads = {query->timeline, gt_alloc(rank->threads.count, sizeof *threads.mains),
+                          rank->threads.count, GT_NO_THREAD};
+    uint32_t index = 0;
+    for (const gt_rank_thread_row *row; (row = gt_cursor_next(&rows)); index++)
+        if (row->tid == row->pid) {
+            *(uint32_t *)gt_map_put(&by_pid, (uint32_t)row->pid) = index;
+            threads.first_main = (uint32_t)gt_min(threads.first_main, index);
+        }
+    rows = gt_cursor_over(query->timeline, GT_TIMELINE_THREADS, rank->threads);
+    index = 0;
+    for (const gt_rank_thread_row *row; (row = gt_cursor_next(&rows)); index++) {
+        const uint32_t *main = gt_map_get(&by_pid, (uint32_t)row->pid);
+        threads.mains[index] = row->tid == row->pid ? index : main ? *main : GT_NO_THREAD;
+    }
+    gt_map_clear(&by_pid);
+    return threads;
+}
