@@ -1,5 +1,5 @@
 /* Joins a trace's MPI calls, ops and skips into the ends of messages and entries of collectives. */
-#include "merge/traffic.h"
+#include "merge/hang.h"
 #include "merge/walk.h"
 
 typedef struct {
@@ -8,6 +8,7 @@ typedef struct {
     uint32_t thread;
     uint8_t kind;
     bool was_polled;
+    uint32_t name;
 } call_state;
 
 typedef struct {
@@ -35,6 +36,8 @@ typedef struct {
     uint32_t first_thread;        /* to make an MPI call */
     gt_map messages, collectives; /* of request */
     int64_t uncounted_since_ns;
+    uint16_t *names; /* gt_hang_name of each string; 0 until used */
+    gt_trace_summary summary;
 } extractor;
 
 static const call_state no_call = {.row = GT_NO_CALL};
@@ -114,6 +117,14 @@ static gt_entry entry_of(const extractor *state, const call_state *posting,
                       .was_polled = completing->was_polled};
 }
 
+static uint16_t name_of(const extractor *state, uint32_t name)
+{
+    if (name < gt_source_rows(state->source, GT_STRINGS) && state->names[name])
+        return state->names[name];
+    const char *text = gt_source_string(state->source, name); /* which checks the number */
+    return state->names[name] = gt_hang_name(state->traffic->hang, text);
+}
+
 static void add_entry(const extractor *state, const gt_mpi_op_row *op, const call_state *posting,
                       const call_state *completing)
 {
@@ -127,6 +138,8 @@ static void add_entry(const extractor *state, const gt_mpi_op_row *op, const cal
     entry.first_neighbour = (int32_t)neighbours.first;
     entry.neighbours = (int64_t)neighbours.count == op->tag ? op->tag : -1;
     entry.op = op->op;
+    entry.name = name_of(state, posting->name);
+    entry.root = op->peer;
     entry.is_root = op->peer == state->input->rank;
     entry.has_bytes = op->bytes > 0;
     gt_sorter_add(state->traffic->entries, &entry);
@@ -183,6 +196,7 @@ static void add_op(void *context, uint64_t row, const gt_mpi_op_row *op, uint32_
         call->waiting_since_ns = gt_min(call->start_ns, state->threads[thread].led_up_ns);
     }
     bool is_collective = gt_op_is_collective(op->op) || op->op == GT_OP_COLLECTIVE_DONE;
+    state->summary.has_lost_place |= is_collective && !op->comm;
     bool is_in_one_call = op->op != GT_OP_COLLECTIVE_DONE && call->kind != GT_MPI_POST;
     if (op->op == GT_OP_SEND || op->op == GT_OP_RECV || op->op == GT_OP_PROBE)
         add_end(state, op, (int64_t)row, call, call);
@@ -255,6 +269,7 @@ static void add_call(void *context, uint64_t row, const gt_mpi_call_row *call,
     state->first_thread = row ? state->first_thread : call->thread;
     state->input->has_mpi_threads =
         state->input->has_mpi_threads || call->thread != state->first_thread;
+    state->summary.uses_mpi[call->thread] = true;
     if (fold) {
         if (gt_is_spin(call->duration_ns, fold->pause_ns))
             thread->spin_start_ns = gt_min(thread->spin_start_ns, call->start_ns);
@@ -262,7 +277,8 @@ static void add_call(void *context, uint64_t row, const gt_mpi_call_row *call,
     }
     thread->last = (call_state){(int64_t)row,   call->start_ns, call->start_ns + call->duration_ns,
                                 call->start_ns, call->thread,   call->kind,
-                                false};
+                                false,          call->name};
+    state->summary.last_call_ns = gt_max(state->summary.last_call_ns, call->start_ns);
     thread->led_up_ns = thread->spin_start_ns;
     thread->spin_start_ns = GT_NEVER;
     if (call->kind == GT_MPI_FINALIZE)
@@ -275,6 +291,27 @@ static void settle_rest(const extractor *state, gt_map *requests)
     for (const request *pair; (pair = gt_map_next(requests, &position));)
         settle(state, pair);
     gt_map_clear(requests);
+}
+
+/* While the requests that are in flight are still at hand. */
+static void read_open_calls(extractor *state)
+{
+    gt_hang *hang = state->traffic->hang;
+    state->summary.comms = state->comms;
+    state->summary.neighbours = state->neighbours;
+    state->summary.has_lost_count = state->uncounted_since_ns != GT_NEVER;
+    gt_hang_read(hang, state->index, state->source, &state->summary);
+    for (size_t i = hang->ranks[state->index].ops.first; i < hang->ops.count; i++) {
+        gt_open_op *op = &hang->ops.items[i];
+        bool is_posted = op->row.op == GT_OP_SEND_POST || op->row.op == GT_OP_RECV_POST;
+        const request *pair = is_posted ? gt_map_get(&state->messages, op->row.serial) : NULL;
+        if (!pair || !pair->has_post)
+            continue;
+        op->has_posting = true;
+        op->posted_ns = pair->posting.start_ns;
+        op->order = pair->order;
+        op->bytes = pair->post.bytes;
+    }
 }
 
 void gt_extract(gt_job *job, size_t input, gt_source *source, gt_traffic *traffic)
@@ -291,11 +328,18 @@ void gt_extract(gt_job *job, size_t input, gt_source *source, gt_traffic *traffi
     state.threads = gt_alloc(thread_count, sizeof *state.threads);
     for (size_t i = 0; i < thread_count; i++)
         state.threads[i] = (thread_state){no_call, GT_NEVER, GT_NEVER};
+    state.names = gt_alloc(gt_source_rows(source, GT_STRINGS), sizeof *state.names);
+    state.summary.uses_mpi = gt_alloc(thread_count, sizeof *state.summary.uses_mpi);
+    if (!traffic->hang)
+        traffic->hang = gt_hang_create(job, traffic->sink);
     read_neighbours(&state, comm_count);
     read_skips(&state);
     gt_walk_mpi(source, (gt_mpi_visitor){&state, add_call, add_op});
+    read_open_calls(&state);
     settle_rest(&state, &state.messages);
     settle_rest(&state, &state.collectives);
+    free(state.summary.uses_mpi);
+    free(state.names);
     free(state.neighbours);
     free(state.threads);
     free(state.comms);

@@ -60,6 +60,7 @@ static bool solve_clocks(gt_job *job, gt_traffic *traffic, gt_nccl *nccl)
 
 static void find_waits(gt_job *job, gt_traffic *traffic, gt_sink *sink)
 {
+    gt_hang_write(traffic);
     traffic->queries = sorter_of(sizeof(gt_progress_query), GT_QUERY_KEY);
     gt_collectives_find_waits(job, traffic);
     gt_sorter_free(traffic->entries);

@@ -63,6 +63,8 @@ typedef struct {
     uint32_t input;
     int32_t size, rank;                  /* on the communicator */
     int32_t first_neighbour, neighbours; /* in its input's list; -1 of them if that lacks some */
+    int32_t root;
+    uint16_t name; /* of the call that posted it, from gt_hang_name */
     uint8_t op;
     bool is_root, has_bytes, is_request, was_polled;
 } gt_entry;
@@ -110,10 +112,13 @@ typedef struct {
 
 enum { GT_QUERY_KEY = 2 };
 
+typedef struct gt_hang gt_hang;
+
 typedef struct {
     gt_sorter *sends, *receives, *entries;
     gt_sorter *precedences, *arrivals, *queries, *messages;
     gt_sink *sink; /* the timeline */
+    gt_hang *hang; /* made by gt_extract */
 } gt_traffic;
 
 static inline void gt_traffic_unmatched(gt_traffic *traffic, size_t input, int64_t call)
@@ -144,6 +149,10 @@ void gt_collectives_find_waits(gt_job *job, gt_traffic *traffic);
 /* Adds a query, whose `from_ns` is when the partner's posting returned, unless the partner was
  * completing its side, which it began to at `completing_ns`, by the time that it matters. */
 void gt_progress_ask(gt_traffic *traffic, gt_progress_query query, int64_t completing_ns);
+
+/* Adds the timeline's rows for the calls that never returned, and frees `traffic->hang`. It needs
+ * the clocks, sends, receives and entries. */
+void gt_hang_write(gt_traffic *traffic);
 
 /* Turns the queries into arrivals. */
 void gt_progress_find_waits(const gt_job *job, gt_traffic *traffic);

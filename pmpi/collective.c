@@ -1,5 +1,6 @@
 #include "pmpi/collective.h"
 
+#include "pmpi/await.h"
 #include "pmpi/request.h"
 
 static atomic_bool has_given_up;
@@ -25,6 +26,16 @@ static gt_action action_of(const gt_comm *comm, gt_part part, uint64_t position)
                        .tag = part.neighbours,
                        .op = comm->is_inter ? GT_OP_COLLECTIVE : part.op,
                        .memory = part.data.memory};
+}
+
+void gt_collective_await(const gt_call *call, const gt_comm *comm, gt_op op, int root)
+{
+    if (!comm)
+        return;
+    gt_part part = {op, gt_world_rank(comm, root), GT_NOBODY, .has_sizes = false};
+    gt_action action = action_of(comm, part, comm->collectives);
+    gt_await(call,
+             (gt_awaited){action.serial, action.comm, action.peer, action.tag, action.op, false});
 }
 
 static gt_action take_place(gt_call *call, gt_part part)

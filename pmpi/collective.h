@@ -1,5 +1,5 @@
 /* Collectives: a member's part in one, and its place in the order of its communicator.
- * All of this follows a call that MPI has accepted. */
+ * All of this but gt_collective_await follows a call that MPI has accepted. */
 #ifndef GT_PMPI_COLLECTIVE_H
 #define GT_PMPI_COLLECTIVE_H
 
@@ -22,6 +22,9 @@ typedef struct {
 
 /* The members meet, with no data of the program's. */
 #define GT_MEETING ((gt_part){GT_OP_COLLECTIVE, GT_NOBODY, GT_NOBODY, .has_sizes = false})
+
+/* Before a blocking collective; see await.h. `root` is MPI_PROC_NULL if it has none. */
+void gt_collective_await(const gt_call *call, const gt_comm *comm, gt_op op, int root);
 
 /* A blocking collective, a non-blocking one, and the making of a persistent one. The first
  * returns its position. */

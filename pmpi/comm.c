@@ -276,11 +276,13 @@ typedef struct {
 } freeing;
 
 /* Also within another call, such as a callback that deletes an attribute. */
-GT_INLINE void begin_free(freeing *state, gt_call_id id, uint64_t key)
+GT_INLINE void begin_free(freeing *state, gt_call_id id, uint64_t key, bool members_meet)
 {
     state->is_recorded = gt_call_begin(&state->call, id);
     state->place = gt_handles_find(&by_key, key);
     state->comm = state->place ? state->place->comm : NULL;
+    if (state->is_recorded && members_meet)
+        gt_collective_await(&state->call, state->comm, GT_OP_COLLECTIVE, MPI_PROC_NULL);
 }
 
 /* The handle is forgotten afterwards, because those callbacks may still use it; and only if
@@ -306,7 +308,7 @@ static int end_free(freeing *state, gt_mpi_kind kind, bool members_meet, int res
     {                                                                                              \
         __auto_type next = GT_NEXT(name);                                                          \
         GT_UNWOUND freeing state;                                                                  \
-        begin_free(&state, GT_ID(name), handle ? key_of(*handle) : 0);                             \
+        begin_free(&state, GT_ID(name), handle ? key_of(*handle) : 0, members_meet);               \
         return end_free(&state, kind, members_meet, next(handle));                                 \
     }
 FREE(MPI_Comm_free, MPI_Comm, gt_comm_key, GT_MPI_OTHER, false)

@@ -1,4 +1,5 @@
 /* The calls that take requests by the batch: the Start, Wait and Test families. */
+#include "pmpi/await.h"
 #include "pmpi/message.h"
 #include "pmpi/request.h"
 
@@ -67,6 +68,37 @@ static bool claim(batch *wait, int count, const MPI_Request *handles)
     wait->statuses = count > FEW ? (MPI_Status *)(wait->claims + count) : wait->few_statuses;
     gt_requests_claim(count, handles, wait->claims);
     return true;
+}
+
+/* False if there is nothing to wait for. */
+GT_INLINE bool awaited_of(const gt_claim *claim, gt_awaited *item)
+{
+    if (!claim->request) {
+        *item = GT_AWAITED_UNKNOWN;
+        return claim->is_foreign;
+    }
+    const gt_posting *posting = &claim->posting;
+    *item = posting->has_action ? gt_awaited_request(posting) : GT_AWAITED_UNKNOWN;
+    return posting->is_active || (!posting->has_action && !posting->is_persistent);
+}
+
+GT_INLINE void await(const batch *wait, gt_call_id id)
+{
+    bool waits_for_all = id == GT_ID_MPI_Wait || id == GT_ID_MPI_Waitall;
+    gt_awaited item;
+    if (waits_for_all || id == GT_ID_MPI_Waitany || id == GT_ID_MPI_Waitsome) {
+        gt_awaiting *list = gt_await_begin(waits_for_all);
+        for (int i = 0; i < wait->count; i++)
+            if (awaited_of(&wait->claims[i], &item))
+                gt_await_add(list, item);
+        gt_await_show(list, wait->call.start);
+        return;
+    }
+    gt_awaiting *list = gt_await_polls(&wait->call, id == GT_ID_MPI_Testall ||
+                                                        id == GT_ID_MPI_Request_get_status_all);
+    for (int i = 0; i < wait->count; i++)
+        if (awaited_of(&wait->claims[i], &item))
+            gt_await_again(list, &wait->call, item);
 }
 
 /* A loop that polls several requests goes on testing those that have finished. MPI calls that a
@@ -153,6 +185,7 @@ static const int first = 0;
         GT_UNWOUND batch wait;                                                                     \
         if (!gt_call_begin(&wait.call, GT_ID(name)) || !claim(&wait, count, handles))              \
             return next(GT_ARGUMENTS parameters);                                                  \
+        await(&wait, GT_ID(name));                                                                 \
         wait.keeps = only_looks;                                                                   \
         wait.has_own_statuses = status == (ignore);                                                \
         status = wait.statuses = wait.has_own_statuses ? wait.statuses : status;                   \

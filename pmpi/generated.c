@@ -1,4 +1,5 @@
 /* The wrappers that follow from calls.def alone. */
+#include "pmpi/await.h"
 #include "pmpi/file.h"
 #include "pmpi/message.h"
 #include "pmpi/neighbours.h"

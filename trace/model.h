@@ -295,6 +295,27 @@ typedef struct {
 } gt_open_call_row;
 
 typedef enum {
+    GT_AWAITS_ALL,
+    GT_AWAITS_ANY,
+    GT_AWAITS_BETWEEN_WORK /* any, by polls that are mostly pauses */
+} gt_manner;
+
+/* As a position among the collectives of MPI_COMM_WORLD. */
+#define GT_FINALIZE_POSITION ((uint64_t)INT64_MAX)
+
+/* Something that the thread's open call waits for, in the terms of gt_mpi_op_row. */
+typedef struct {
+    int64_t seen_ns;
+    int64_t start_ns; /* of the call, or of the first of the failed polls that it belongs to */
+    uint64_t serial;
+    uint32_t thread, comm;
+    int32_t peer, tag;
+    uint8_t op;
+    uint8_t is_request; /* an earlier call posted it */
+    uint8_t manner;     /* the same in all rows of a call */
+} gt_open_op_row;
+
+typedef enum {
     GT_NCCL_COLLECTIVE,
     GT_NCCL_SEND,
     GT_NCCL_RECV,

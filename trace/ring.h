@@ -193,6 +193,25 @@ typedef struct {
     char text[];
 } gt_definition_record;
 
+/* A row of open_ops, less what the writer adds. */
+typedef struct {
+    uint64_t serial;
+    uint32_t comm;
+    int32_t peer, tag;
+    uint8_t op, is_request;
+} gt_awaited;
+
+/* Enough for a halo exchange with 26 neighbours. */
+enum { GT_MOST_AWAITED = 64 };
+
+/* What a call waits for. It stays after the call, so the writer must compare `start`. */
+typedef struct {
+    _Atomic int64_t start; /* of the call, or of the first of the failed polls; 0 while rewritten */
+    uint32_t count;        /* may be more than there is room for */
+    uint8_t needs_all;
+    gt_awaited items[GT_MOST_AWAITED];
+} gt_awaiting;
+
 /* A thread claims a FREE ring and leaves it CLOSED; the writer frees it once it is empty. */
 enum { GT_RING_FREE, GT_RING_CLAIMED, GT_RING_OPEN, GT_RING_CLOSED };
 
@@ -205,6 +224,8 @@ typedef struct {
     /* The open fold: scattered polls, then the current spin. The writer takes them as rows only
      * once the process is dead. */
     gt_polls scattered, spin;
+    gt_polls polling; /* all failed polls since the thread last did something else */
+    gt_awaiting awaiting;
     _Alignas(64) _Atomic uint64_t tail; /* bytes ever read */
 } gt_ring;
 

@@ -91,6 +91,11 @@ static const gt_column holes[] = {C(start_ns), C(duration_ns), C(count), OPTIONA
 #define ROW gt_open_call_row
 static const gt_column open_calls[] = {C(seen_ns), C(start_ns), C(thread), C(name)};
 #undef ROW
+#define ROW gt_open_op_row
+static const gt_column open_ops[] = {
+    C(seen_ns), C(start_ns), C(serial), C(thread), C(comm), C(peer), C(tag), C(op), C(is_request),
+    C(manner)};
+#undef ROW
 #define ROW gt_nccl_skip_row
 static const gt_column nccl_skips[] = {C(time_ns), C(comm), C(count), C(peer), C(op)};
 #undef ROW
@@ -167,6 +172,11 @@ static const gt_column collectives[] = {
     C(start_ns), C(duration_ns), C(group), C(comm), C(rank), C(gives), C(takes), C(synchronises),
     C(on_gpu)};
 #undef ROW
+#define ROW gt_blocked_row
+static const gt_column blocked[] = {
+    C(start_ns), C(duration_ns), C(rank), C(thread), C(name), C(comm), C(waits_for), C(note),
+    C(state), C(needs_all), C(is_certain), C(has_others)};
+#undef ROW
 
 #define TABLE(formats, name, timing, row, columns) \
     {name, formats, timing, sizeof(row), columns, GT_COUNT(columns)}
@@ -196,6 +206,7 @@ const gt_schema gt_schemas[GT_TABLE_COUNT] = {
     [GT_TRACE_HOLES]          = TRACE("holes", GT_SPANS, gt_hole_row, holes),
     [GT_TRACE_CAPTURE_GAPS]   = TRACE("capture_gaps", GT_SPANS, gt_span, spans),
     [GT_TRACE_OPEN_CALLS]     = TRACE("open_calls", GT_INSTANTS, gt_open_call_row, open_calls),
+    [GT_TRACE_OPEN_OPS]       = TRACE("open_ops", GT_INSTANTS, gt_open_op_row, open_ops),
     [GT_TRACE_NCCL_SKIPS]     = TRACE("nccl_skips", GT_INSTANTS, gt_nccl_skip_row, nccl_skips),
     [GT_TRACE_THREADS]        = TRACE("threads", GT_UNTIMED, gt_thread_row, threads),
     [GT_TRACE_THREAD_NAMES]   = TRACE("thread_names", GT_UNTIMED, gt_thread_name_row, thread_names),
@@ -214,6 +225,7 @@ const gt_schema gt_schemas[GT_TABLE_COUNT] = {
     [GT_TIMELINE_DEVICE_BUSY] = TIMELINE("device_busy", GT_SPANS, gt_span, spans),
     [GT_TIMELINE_MESSAGES]    = TIMELINE("messages", GT_SPANS, gt_message_row, messages),
     [GT_TIMELINE_COLLECTIVES] = TIMELINE("collectives", GT_SPANS, gt_collective_row, collectives),
+    [GT_TIMELINE_BLOCKED]     = TIMELINE("blocked", GT_SPANS, gt_blocked_row, blocked),
 };
 /* clang-format on */
 

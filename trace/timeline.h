@@ -216,4 +216,29 @@ typedef struct {
     uint8_t on_gpu;       /* it is a kernel */
 } gt_collective_row;
 
+/* What the ranks that a call waits for have left undone. */
+typedef enum {
+    GT_BLOCKED_UNKNOWN,     /* the trace does not say whom it waits for */
+    GT_BLOCKED_UNPOSTED,    /* they have not posted their side of a message */
+    GT_BLOCKED_ABSENT,      /* they have not entered the collective */
+    GT_BLOCKED_MISMATCH,    /* they made another call in its place */
+    GT_BLOCKED_NO_PROGRESS, /* they have posted, and are outside MPI */
+    GT_BLOCKED_UNDER_WAY,   /* nothing: all have come */
+    GT_BLOCKED_UNSURE,      /* they are its partners, but what they did is not known */
+    GT_BLOCKED_STATES
+} gt_blocked_state;
+
+/* A call that was open where its rank's trace ends. Rows are in no set order. */
+typedef struct {
+    int64_t start_ns, duration_ns;
+    int32_t rank;
+    uint32_t thread, name, comm;
+    uint32_t waits_for; /* world ranks, as 0,4-7; for a wildcard, its own among them */
+    uint32_t note;
+    uint8_t state;
+    uint8_t needs_all;  /* of those ranks; else one of them may be enough */
+    uint8_t is_certain; /* it cannot end unless they do something more */
+    uint8_t has_others; /* other threads of the rank have used MPI, and are in no call */
+} gt_blocked_row;
+
 #endif

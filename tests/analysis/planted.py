@@ -28,6 +28,7 @@ Space = IntEnum("Space", "UNKNOWN PAGEABLE PINNED DEVICE ARRAY MANAGED DEVICE_ST
                 "MANAGED_STATIC", start=0)
 Paging = IntEnum("Paging", "TO_DEVICE TO_HOST BETWEEN_DEVICES CPU_FAULT GPU_FAULT", start=0)
 Moved = IntEnum("Moved", "UNKNOWN ON_REQUEST ON_FAULT AHEAD EVICTED BY_COUNTERS", start=0)
+Manner = IntEnum("Manner", "ALL ANY BETWEEN_WORK", start=0)
 Stall = IntEnum("Stall", "PROFILER MODULE", start=0)
 Field = IntEnum("Field", "SIGNED UNSIGNED REAL TEXT", start=0)
 Extra = IntFlag("Extra", "ALL_CALLS WHOLE_GRAPHS ALLOCATIONS MIGRATIONS CPU_FAULTS GPU_FAULTS")
@@ -57,6 +58,8 @@ COLUMNS = {
     "stalls": "start_ns duration_ns thread name kind",
     "holes": "start_ns duration_ns count correlation",
     "open_calls": "seen_ns start_ns thread name",
+    "open_ops": "seen_ns start_ns serial thread comm peer tag op is_request manner",
+    "capture_gaps": "start_ns duration_ns",
 }
 
 
@@ -135,6 +138,7 @@ class Rank:
         self.uuids = {}
         self.calls, self.cuda_calls, self.work, self.ranges, self.stalls = [], [], [], [], []
         self.holes, self.skips, self.open_calls = [], [], []
+        self.hangs, self.capture_gaps = [], []
         self.paging, self.allocations, self.categories, self.lost_work = [], [], [], []
         self.threads = {}  # number: Thread
         self.left_out = set()
@@ -189,6 +193,10 @@ class Rank:
 
     def fold(self, start, end, polls, pause=0, thread=0):
         return self.mpi(start, end, "MPI_Test", Kind.FOLD, polls=polls, pause=pause, thread=thread)
+
+    def hang(self, start, name, *ops, manner=Manner.ALL, thread=0):
+        """A call that never returns. A request is given as to `wait`."""
+        self.hangs.append(Event(start, None, name, thread, manner, list(ops)))
 
     def cuda(self, start, end, kind, name="cudaCall", submits=False, thread=0, **more):
         """A call that submits nothing gets its correlation only in the file."""
@@ -254,6 +262,20 @@ def encoded(text):
     return text if isinstance(text, bytes) else text.encode()
 
 
+def open_op_row(rank, call, row):
+    serial, _, comm, peer, tag, code, _ = row
+    posted = {Op.SENT: Op.POST_SEND, Op.RECEIVED: Op.POST_RECV, Op.COLLECTIVE_DONE: Op.TO_ALL}
+    return (rank.clock(rank.end), rank.clock(call.start), serial, call.thread, comm, peer, tag,
+            posted.get(code, code), code in posted, call.kind)
+
+
+def runs(members):
+    """As rows of `comm_members`, less the communicator."""
+    if members and members[-1] - members[0] == len(members) - 1 and members == sorted(members):
+        return [(members[0], 1, len(members))]
+    return [(member, 1, 1) for member in members]
+
+
 def mpi_tables(rank, strings, span):
     def polled(call):
         if call.polled_since is not None:
@@ -271,10 +293,13 @@ def mpi_tables(rank, strings, span):
                   for i, (identity, members) in enumerate(rank.comms)],
         "comm_names": [(comm, strings[name]) for comm, name in rank.comm_names],
         "comm_neighbours": rank.neighbours,
-        "comm_members": [(i, member, 1, 1) for i, (_, members) in enumerate(rank.comms)
-                         for member in members],
+        "comm_members": [(i, *run) for i, (_, members) in enumerate(rank.comms)
+                         for run in runs(members)],
         "open_calls": [(rank.clock(rank.end), rank.clock(start), 0, strings[name])
-                       for start, name in rank.open_calls],
+                       for start, name in rank.open_calls] +
+                      [(rank.clock(rank.end), rank.clock(c.start), c.thread, strings[c.name])
+                       for c in rank.hangs],
+        "open_ops": [open_op_row(rank, call, row) for call in rank.hangs for row in call.ops],
     }
 
 
@@ -322,7 +347,7 @@ def cuda_tables(rank, strings, span):
 
 
 def thread_tables(rank, strings):
-    events = rank.calls + rank.cuda_calls + rank.ranges + rank.stalls
+    events = rank.calls + rank.cuda_calls + rank.ranges + rank.stalls + rank.hangs
     last = max([0, *rank.threads, *(max(e.thread, e.end_thread or 0) for e in events)])
     threads = [(number, rank.thread(number)) for number in range(last + 1)]
     return {
@@ -344,6 +369,7 @@ def tables(rank, strings):
         **thread_tables(rank, strings),
         "clock": [(rank.clock(time), rank.realtime(time)) for time in readings],
         "stalls": [(*span(s), s.thread, strings[s.name], s.kind) for s in rank.stalls],
+        "capture_gaps": [span(Event(start, end, "")) for start, end in rank.capture_gaps],
         "holes": [(*span(Event(start, end, "")), count, 0) for start, end, count in rank.holes] +
                  [(rank.clock(rank.start), 0, 1, correlation) for correlation in rank.lost_work],
     }

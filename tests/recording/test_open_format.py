@@ -15,7 +15,7 @@ PAGE = (ROOT / "docs" / "format.md").read_text()
 SECRET = "kept-out-of-every-trace"
 # What only a job with a GPU, or with a fault in a collector or a file, has.
 RARE_ATTRIBUTES = {"cuda_note", "mpi_note", "cupti", "cuda_extras", "gpu_complete",
-                   "gpu_known_ns", "left_out"}
+                   "gpu_known_ns", "left_out", "nccl_skips"}
 
 
 def section(title):
@@ -39,6 +39,7 @@ def documented(title):
             attributes |= set(names) | {name for name in meaning if name.endswith("_ns")}
     else:
         attributes |= set(re.findall(r"`(\w+)`", re.search(r"The attributes (.*?) are", text)[1]))
+        attributes |= set(re.findall(r"`(\w+)` is 1 if the timeline", text))
         columns = {name for row in page_rows(text, "columns") for name in row[0]}
         tables["ranks"] = {name.replace("T_", f"{table}_") for name in columns
                            for table in list(tables)[:9]}
@@ -61,6 +62,9 @@ def real(tmp_path_factory):
                 PROGRAMS / "nvtx_events", "across_threads")
             run("gtwrap", "-o", "paused/0", "--ranks", 0, PROGRAMS / "steps", "init", "pcontrol=0",
                 "pcontrol=1", "finalize")
+        mpi.record(2, mpi.build("mpi_deaths.c"), "kill", folder="killed", status=None)
+        until(lambda: "running" not in [row["ended"] for row in captures("killed")], "the writers")
+        run("gtmerge", "--seal", "killed")
         with Job.of_ranks(2, Stream.PROGRAM, "blocking", "finalize") as job:
             writer = job.reached("stage1").writer()
             job.stop(writer)

@@ -50,12 +50,27 @@ static void end_spin(gt_ring *ring)
     SHOW(spin->count, 0);
 }
 
+/* Unlike the spin, this outlasts pauses: it says since when the thread has found nothing. */
+static void count_poll(gt_polls *all, int64_t start, int64_t end)
+{
+    int64_t pause = start - all->end;
+    if (!gt_self.folding) {
+        SHOW(all->start, start);
+        SHOW(all->pause, 0);
+    } else if (pause >= GT_PAUSE_US * gt_config.ticks_per_us) {
+        SHOW(all->pause, all->pause + pause);
+    }
+    SHOW(all->end, end);
+    __atomic_store_n(&all->count, all->count + 1, __ATOMIC_RELEASE);
+}
+
 void gt_fold_add(uint32_t name, int64_t start, int64_t end)
 {
     if (!gt_self.data) {
         gt_lose(start, end);
         return;
     }
+    count_poll(&gt_self.ring->polling, start, end);
     gt_polls *spin = &gt_self.ring->spin;
     if (gt_self.folding) {
         int64_t pause = start - spin->end;
@@ -80,6 +95,7 @@ void gt_fold_add(uint32_t name, int64_t start, int64_t end)
 void gt_fold_close(void)
 {
     gt_self.folding = false;
+    SHOW(gt_self.ring->polling.count, 0);
     end_spin(gt_self.ring);
     record(&gt_self.ring->scattered);
 }

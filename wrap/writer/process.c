@@ -1,6 +1,7 @@
 #include "wrap/writer/process.h"
 
 #include "util/memory.h"
+#include "wrap/writer/awaited.h"
 #include "wrap/writer/decode.h"
 
 #include <sys/mman.h>
@@ -241,16 +242,6 @@ void gt_process_catch_up(gt_process *process, int64_t now_ns)
         recording->gpu_known_ns = gt_min(recording->gpu_known_ns, process->gpu_known_ns);
 }
 
-/* The thread polls on meanwhile, so the fields may be those of successive spins. */
-static gt_polls glimpse(const gt_polls *spin)
-{
-    gt_polls seen = {.count = __atomic_load_n(&spin->count, __ATOMIC_ACQUIRE)};
-    seen.end = __atomic_load_n(&spin->end, __ATOMIC_RELAXED);
-    seen.start = __atomic_load_n(&spin->start, __ATOMIC_RELAXED);
-    seen.name = __atomic_load_n(&spin->name, __ATOMIC_RELAXED);
-    return seen;
-}
-
 bool gt_process_note_open_calls(gt_process *process, int64_t now_ns, int64_t polled_since_ns)
 {
     bool found = false;
@@ -260,18 +251,20 @@ bool gt_process_note_open_calls(gt_process *process, int64_t now_ns, int64_t pol
             continue;
         int64_t start = ring->open_start;
         uint32_t name = ring->open_name;
-        gt_polls spin = glimpse(&ring->spin);
+        gt_polls spin = gt_glimpse_polls(&ring->spin);
         if (spin.count && gt_ticks_to_ns(process->ticks, spin.end) > polled_since_ns &&
             (!start || name == spin.name)) {
             start = spin.start;
             name = spin.name;
         }
-        found = found || start;
-        if (start)
-            gt_sink_add(process->recording->sink, GT_TRACE_OPEN_CALLS,
-                        &(gt_open_call_row){now_ns, gt_ticks_to_ns(process->ticks, start),
-                                            gt_process_thread(process, ring->tid),
-                                            gt_process_name(process, name)});
+        if (!start)
+            continue;
+        found = true;
+        gt_open_call_row call = {now_ns, gt_ticks_to_ns(process->ticks, start),
+                                 gt_process_thread(process, ring->tid),
+                                 gt_process_name(process, name)};
+        gt_sink_add(process->recording->sink, GT_TRACE_OPEN_CALLS, &call);
+        gt_note_awaited(process, ring, &call, name, start);
     }
     return found;
 }

@@ -1,0 +1,33 @@
+#include "merge/blocked.h"
+
+#include "util/number.h"
+#include "util/text.h"
+
+#include <stdlib.h>
+
+static int by_rank(const void *a, const void *b)
+{
+    return GT_ORDER(*(const int32_t *)a, *(const int32_t *)b);
+}
+
+char *gt_blocked_list(int32_t *ranks, size_t count)
+{
+    gt_rank_list list = {0};
+    if (count > 1)
+        qsort(ranks, count, sizeof *ranks, by_rank);
+    for (size_t i = 0; i < count; i++)
+        if (ranks[i] >= 0 && (!i || ranks[i] != ranks[i - 1]))
+            gt_rank_list_add(&list, ranks[i], ranks[i]);
+    return gt_rank_list_take(&list);
+}
+
+uint32_t gt_blocked_add(gt_sink *sink, gt_blocked_row row, int32_t *ranks, size_t count)
+{
+    if (count) {
+        char *list = gt_blocked_list(ranks, count);
+        row.waits_for = gt_sink_string(sink, list);
+        free(list);
+    }
+    gt_sink_add(sink, GT_TIMELINE_BLOCKED, &row);
+    return row.waits_for;
+}
