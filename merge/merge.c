@@ -85,6 +85,7 @@ static void write_timeline(gt_job *job, gt_sink *sink)
     read_traffic(job, &traffic, &nccl);
     bool is_steady = solve_clocks(job, &traffic, &nccl);
     find_waits(job, &traffic, sink);
+    gt_nccl_find_blocked(&nccl, job, sink);
     gt_nccl_find_waits(&nccl, job, sink);
 
     gt_devices devices = {0};

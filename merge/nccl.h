@@ -51,7 +51,10 @@ void gt_nccl_gather(gt_nccl *nccl);
 void gt_nccl_bound_clocks(gt_nccl *nccl, const gt_job *job, int64_t slack_ns,
                           gt_sorter *precedences);
 
-/* Once the clocks are solved. Adds to the timeline's collectives. */
+/* Once the clocks are solved. Adds to the timeline's blocked calls. */
+void gt_nccl_find_blocked(const gt_nccl *nccl, const gt_job *job, gt_sink *sink);
+
+/* Adds to the timeline's collectives. */
 void gt_nccl_find_waits(gt_nccl *nccl, const gt_job *job, gt_sink *sink);
 
 /* Gives its wait to the row made from that kernel, if it was matched. Ask in ascending order. */

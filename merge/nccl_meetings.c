@@ -43,7 +43,12 @@ static bool is_same_series(const gt_nccl_part *a, const gt_nccl_part *b)
     return a->comm == b->comm && a->series == b->series;
 }
 
-static bool agree(const gt_nccl_part *a, const gt_nccl_part *b)
+bool gt_nccl_is_same_place(const gt_nccl_part *a, const gt_nccl_part *b)
+{
+    return is_same_series(a, b) && a->position == b->position;
+}
+
+bool gt_nccl_agree(const gt_nccl_part *a, const gt_nccl_part *b)
 {
     bool is_message = a->function->role < GT_NCCL_IS_TO_ALL;
     return a->bytes == b->bytes && (is_message ? a->function != b->function
@@ -68,10 +73,9 @@ bool gt_nccl_next_meeting(gt_nccl_meeting *meeting)
     meeting->is_shifted = meeting->is_shifted && is_same_series(part, &meeting->first);
     meeting->first = *part;
     meeting->guests.count = 0;
-    for (bool is_first = true;
-         part && is_same_series(part, &meeting->first) && part->position == meeting->first.position;
+    for (bool is_first = true; part && gt_nccl_is_same_place(part, &meeting->first);
          part = gt_sorter_next(meeting->parts), is_first = false) {
-        meeting->is_shifted |= !is_first && !agree(part, &meeting->first);
+        meeting->is_shifted |= !is_first && !gt_nccl_agree(part, &meeting->first);
         if (part->kernel != GT_NO_KERNEL)
             gt_push(&meeting->guests,
                     (gt_nccl_guest){*part, meeting->job->inputs.items[part->input].clock});

@@ -23,6 +23,11 @@ typedef struct {
 /* False after the last, when it has freed its memory. */
 bool gt_nccl_next_meeting(gt_nccl_meeting *meeting);
 
+bool gt_nccl_is_same_place(const gt_nccl_part *a, const gt_nccl_part *b);
+
+/* Whether two parts in the same place can be of one operation. */
+bool gt_nccl_agree(const gt_nccl_part *a, const gt_nccl_part *b);
+
 /* Notes that a kernel would have ended this long before one that it needs had started. */
 void gt_nccl_note_miss(gt_nccl_meeting *meeting, int64_t miss_ns);
 

@@ -4,6 +4,12 @@
 
 #include "merge/nccl_events.h"
 
+/* The first collective to have no kernel, of those after the last that has one. */
+typedef struct {
+    int64_t position, called_ns;
+    uint32_t thread;
+} gt_nccl_pending;
+
 typedef struct {
     uint64_t comm; /* 0 is the only one of a program whose NCCL gives no ids */
     uint64_t parent;
@@ -15,6 +21,10 @@ typedef struct {
     bool is_counted; /* its making was seen, so its calls can be counted from the first */
     bool is_shared;  /* the input may hold several ranks of it, and a call does not say which */
     bool has_lost, has_ended; /* these two are of the input's trace */
+    /* Found as its calls are placed. */
+    int64_t collectives; /* how many it called; to the trace's end if `is_complete` */
+    gt_nccl_pending pending;
+    bool is_complete, is_pending;
 } gt_nccl_member;
 
 /* All zero is empty. The owner frees `items`. */

@@ -4,6 +4,7 @@
 typedef struct {
     gt_nccl_call call;
     int64_t start_ns;
+    uint32_t thread;
 } queued_call;
 
 /* What one thread has asked of NCCL, and NCCL has launched, since it was last outside any group. */
@@ -17,7 +18,7 @@ typedef struct {
 
 /* Calls that launched nothing may have been captured into a graph. */
 typedef struct {
-    const gt_nccl_member *member;
+    gt_nccl_member *member;
     bool is_unclear, has_rooted;
 } graphs;
 
@@ -41,7 +42,8 @@ static bool is_collective(const gt_nccl_call *call)
     return call->function->role >= GT_NCCL_IS_TO_ALL;
 }
 
-/* Returns the first of the call's positions. `lane` tells apart the ranks of a shared member. */
+/* Returns the first of the call's positions. `lane` is 0 but for a shared member's GPU, or replays.
+ */
 static int64_t advance(placer *at, const gt_nccl_call *call, uint64_t lane)
 {
     uint64_t key = gt_mix(call->payload.comm, lane);
@@ -49,6 +51,8 @@ static int64_t advance(placer *at, const gt_nccl_call *call, uint64_t lane)
         key = gt_mix(gt_mix(key, call->function->role), (uint64_t)call->payload.peer);
     uint64_t *count = gt_map_put(&at->counts, key);
     *count += call->count;
+    if (is_collective(call) && !lane)
+        member_of(at, call)->collectives = (int64_t)*count;
     return (int64_t)(*count - call->count);
 }
 
@@ -107,12 +111,19 @@ static void place_by_gpu(placer *at, const batch *group)
     }
 }
 
-static void note_captured(graphs *captured, const gt_nccl_member *member, const gt_nccl_call *call)
+static void note_captured(graphs *captured, gt_nccl_member *member, const gt_nccl_call *call)
 {
     captured->is_unclear |= !is_collective(call) || member->is_shared ||
                             (captured->member && captured->member != member);
     captured->has_rooted |= call->function->role != GT_NCCL_IS_TO_ALL;
     captured->member = member;
+}
+
+static void note_pending(gt_nccl_member *member, const queued_call *queued, bool has_kernel)
+{
+    if (!member->is_pending)
+        member->pending = (gt_nccl_pending){member->collectives, queued->start_ns, queued->thread};
+    member->is_pending = !has_kernel && (member->is_pending || is_collective(&queued->call));
 }
 
 /* With more kernels than communicators, nothing says which call went into which. */
@@ -129,6 +140,7 @@ static void place_by_comm(placer *at, const batch *group)
         const gt_nccl_call *call = &group->calls.items[i].call;
         gt_nccl_member *member = member_of(at, call);
         seen += begins_comm(group, i);
+        note_pending(member, &group->calls.items[i], group->kernels.count > 0);
         if (!group->kernels.count)
             note_captured(&at->captured, member, call);
         if (member->is_shared && is_collective(call))
@@ -186,7 +198,7 @@ static void enter_call(placer *at, const gt_nccl_event *event)
     /* A collective of one rank is a plain copy. */
     if (gt_nccl_is_counted(role, &call->payload) &&
         !(is_collective(call) && member_of(at, call)->size == 1))
-        gt_push(&group->calls, (queued_call){*call, event->time_ns});
+        gt_push(&group->calls, (queued_call){*call, event->time_ns, event->thread});
 }
 
 static void take_kernel(placer *at, const gt_nccl_event *event)
@@ -223,6 +235,8 @@ static void skip_calls(placer *at, const gt_nccl_call *call)
 static void take_replay(placer *at, const gt_nccl_kernel_run *kernel)
 {
     graphs *captured = &at->captured;
+    if (captured->member)
+        captured->member->is_pending = false;
     captured->is_unclear |= !captured->member || !captured->member->is_counted ||
                             kernel->start_ns >= at->replays_counted_ns;
     if (captured->is_unclear)
@@ -271,6 +285,17 @@ static void read_holes(placer *at, const gt_facts *facts)
     }
 }
 
+/* What is called after capture has ended for the last time is not counted in the trace. */
+static void note_complete(const placer *at, const gt_input *input, size_t first_member)
+{
+    bool is_seen = at->counted_ns == GT_NEVER &&
+                   gt_input_captured(input).to_ns == gt_facts_number(&input->facts, "end_ns", 0);
+    for (size_t i = first_member; i < at->nccl->members.count; i++) {
+        gt_nccl_member *member = &at->nccl->members.items[i];
+        member->is_complete = is_seen && member->is_counted && !member->is_shared;
+    }
+}
+
 void gt_nccl_extract(gt_nccl *nccl, const gt_job *job, size_t input, gt_source *source)
 {
     gt_sorter *events = gt_nccl_read_events(&job->inputs.items[input], source);
@@ -280,8 +305,10 @@ void gt_nccl_extract(gt_nccl *nccl, const gt_job *job, size_t input, gt_source *
         nccl->parts = gt_sorter_create(sizeof(gt_nccl_part), 0, GT_SORTER_MEMORY / 4);
     placer at = {nccl, source, (uint32_t)input, GT_MAP_OF(batch), .counts = GT_MAP_OF(uint64_t)};
     read_holes(&at, &job->inputs.items[input].facts);
+    size_t first_member = nccl->members.count;
     gt_nccl_members_learn(&nccl->members, job, input, events, at.counted_ns != GT_NEVER);
     place(&at, events);
+    note_complete(&at, &job->inputs.items[input], first_member);
     size_t position = 0;
     for (batch *group; (group = gt_map_next(&at.batches, &position));) {
         free(group->calls.items);

@@ -7,6 +7,9 @@ from nccl_job import (NO_WAIT, UNKNOWN, WORLD_ID, Call, Member, Skip, add_rows, 
                       kernels, merged, rows, world)
 from planted import job
 from tools import MS, ROOT, SECOND, US, run, stats
+from traces import File
+
+ABSENT, MISMATCH = 2, 3  # as `state` in the table `blocked`
 
 
 def two():
@@ -277,3 +280,50 @@ def test_broadcasts_from_one_root_bound_the_clock_from_one_side_only():
     timeline = merged(ranks)
     assert stats(timeline, "clock_sync")[1]["method"] == "realtime"
     assert set(kernels(timeline, ("wait_error_ns",))[0]) == {(-1,)}
+
+
+def blocked(ranks, ended="signal 9"):
+    for rank in ranks:
+        rank.attributes.update(ended=ended, gpu_complete=0)
+    timeline = File(merged(ranks))
+    found = {row.rank: row for row in timeline.rows("blocked")}
+    for row in found.values():
+        row.waits_for, row.note = timeline.strings[row.waits_for], timeline.strings[row.note]
+    return found
+
+
+@pytest.mark.parametrize("spoilt_by", [None, "exit", "loss", "capture"])
+def test_a_killed_job_shows_who_never_called_a_collective(spoilt_by):
+    ranks = job(3, SECOND)
+    a, b, c = world(ranks)
+    step([a, b, c], 10 * MS)
+    for time in 20 * MS, 30 * MS:
+        a.all_reduce(None, None, called=time)
+    b.emit(25 * MS, None, b.call("ncclAllReduce"))
+    if spoilt_by == "loss":
+        ranks[2].holes.append((50 * MS, 60 * MS, 1))
+    if spoilt_by == "capture":
+        ranks[2].attributes["capture_end_ns"] = ranks[2].clock(50 * MS)
+    found = blocked(ranks, "exit 0" if spoilt_by == "exit" else "signal 9")
+    assert {rank: (row.start_ns, row.duration_ns, row.name, row.waits_for, row.state,
+                   row.is_certain) for rank, row in found.items()} == ({} if spoilt_by else {
+                       0: (20 * MS, 980 * MS, "ncclAllReduce", "2", ABSENT, 1),
+                       1: (25 * MS, 975 * MS, "ncclAllReduce", "2", ABSENT, 1)})
+
+
+def test_a_killed_job_shows_different_collectives_in_one_place():
+    ranks, a, b = two()
+    step([a, b], 10 * MS)
+    a.all_reduce(20 * MS, None)
+    b.alone(20 * MS, None, b.call("ncclBroadcast", 8, root=1))
+    note = ("collective number 2 is ncclAllReduce of 1024 bytes on rank 0 but ncclBroadcast of "
+            "8 bytes with root 1 on rank 1")
+    assert {rank: (row.waits_for, row.state, row.note) for rank, row in blocked(ranks).items()} == {
+        0: ("1", MISMATCH, note), 1: ("0", MISMATCH, note)}
+
+
+def test_a_host_that_was_only_ahead_when_it_was_killed_is_not_blocked():
+    ranks, a, b = two()
+    for member, time in (a, 20 * MS), (b, 20 * MS), (a, 30 * MS):
+        member.all_reduce(time, None)
+    assert blocked(ranks) == {}

@@ -1,0 +1,142 @@
+/* The collectives that a killed or running job was left in: who never called them, or called
+ * something else in their place. */
+#include "merge/blocked.h"
+#include "merge/nccl_meetings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+    const gt_nccl *nccl;
+    const gt_job *job;
+    gt_sink *sink;
+    GT_VECTOR(gt_nccl_part) parts; /* of one collective */
+    GT_VECTOR(int32_t) ranks;
+    gt_blocked_row *rows; /* for each input, the earliest; with no name if there is none */
+} inquiry;
+
+static const gt_facts *facts_of(const inquiry *at, size_t input)
+{
+    return &at->job->inputs.items[input].facts;
+}
+
+static int64_t end_of(const inquiry *at, size_t input)
+{
+    return gt_job_time(at->job, input, gt_facts_number(facts_of(at, input), "end_ns", 0));
+}
+
+static bool may_hang(const inquiry *at, const gt_nccl_member *member)
+{
+    return member->is_pending && member->is_complete &&
+           strcmp(gt_facts_text(facts_of(at, member->input), "ended"), "exit 0") != 0;
+}
+
+/* A trace that was cut short says nothing of the time after it. */
+static void list_absent(inquiry *at, const gt_nccl_part *own, int64_t called_ns)
+{
+    for (size_t i = 0; i < at->nccl->members.count; i++) {
+        const gt_nccl_member *other = &at->nccl->members.items[i];
+        if (other->comm == (uint64_t)own->comm && other->is_complete &&
+            other->collectives <= own->position &&
+            (other->has_ended || end_of(at, other->input) >= called_ns))
+            gt_push(&at->ranks, at->job->inputs.items[other->input].rank);
+    }
+}
+
+static void describe(char **text, const inquiry *at, const gt_nccl_part *part)
+{
+    gt_append(text, "%s of %" PRId64 " bytes", part->function->name, part->bytes);
+    if (part->peer >= 0)
+        gt_append(text, " with root %d", part->peer);
+    gt_append(text, " on rank %d", at->job->inputs.items[part->input].rank);
+}
+
+/* The same for all members, so that the report can say it once. */
+static char *describe_mismatch(const inquiry *at)
+{
+    const gt_nccl_part *first = at->parts.items, *other = first;
+    while (gt_nccl_agree(first, other))
+        other++;
+    char *text = gt_format("collective number %" PRId64 " is ", first->position + 1);
+    describe(&text, at, first);
+    gt_append(&text, " but ");
+    describe(&text, at, other);
+    return text;
+}
+
+static uint32_t take_text(gt_sink *sink, char *text)
+{
+    uint32_t number = gt_sink_string(sink, text);
+    free(text);
+    return number;
+}
+
+/* With no name if nobody is known to hold it up. */
+static gt_blocked_row judge(inquiry *at, const gt_nccl_part *own, int64_t called_ns)
+{
+    at->ranks.count = 0;
+    for (size_t i = 0; i < at->parts.count; i++)
+        if (!gt_nccl_agree(own, &at->parts.items[i]))
+            gt_push(&at->ranks, at->job->inputs.items[at->parts.items[i].input].rank);
+    bool differs = at->ranks.count > 0, needs_all = own->function->role == GT_NCCL_IS_TO_ALL;
+    list_absent(at, own, called_ns);
+    if (!at->ranks.count)
+        return (gt_blocked_row){0};
+    return (gt_blocked_row){
+        .name = gt_sink_string(at->sink, own->function->name),
+        .comm = own->comm ? take_text(at->sink, gt_format("0x%" PRIx64, (uint64_t)own->comm)) : 0,
+        .waits_for = take_text(at->sink, gt_blocked_list(at->ranks.items, at->ranks.count)),
+        .note = differs ? take_text(at->sink, describe_mismatch(at)) : 0,
+        .state = differs ? GT_BLOCKED_MISMATCH : GT_BLOCKED_ABSENT,
+        .needs_all = needs_all || differs,
+        .is_certain = needs_all && !differs};
+}
+
+/* Members that made the same call share a verdict, so a large job takes linear time. */
+static void judge_members(inquiry *at)
+{
+    const gt_nccl_part *judged = NULL;
+    gt_blocked_row row = {0};
+    for (size_t i = 0; i < at->parts.count; i++) {
+        const gt_nccl_part *own = &at->parts.items[i];
+        const gt_nccl_member *member =
+            gt_nccl_member_of(&at->nccl->members, own->input, (uint64_t)own->comm);
+        if (!may_hang(at, member) || member->pending.position != own->position)
+            continue;
+        int64_t called_ns = gt_job_time(at->job, own->input, member->pending.called_ns);
+        if (!judged || !gt_nccl_agree(judged, own))
+            row = judge(at, judged = own, called_ns);
+        row.start_ns = called_ns;
+        row.duration_ns = gt_max(end_of(at, own->input) - called_ns, 0);
+        row.rank = at->job->inputs.items[own->input].rank;
+        row.thread = member->pending.thread;
+        gt_blocked_row *earliest = &at->rows[own->input];
+        if (row.name && (!earliest->name || called_ns < earliest->start_ns))
+            *earliest = row;
+    }
+}
+
+void gt_nccl_find_blocked(const gt_nccl *nccl, const gt_job *job, gt_sink *sink)
+{
+    inquiry at = {nccl, job, .sink = sink};
+    size_t suspect = 0;
+    while (suspect < nccl->members.count && !may_hang(&at, &nccl->members.items[suspect]))
+        suspect++;
+    if (suspect == nccl->members.count)
+        return;
+    at.rows = gt_alloc(job->inputs.count, sizeof *at.rows);
+    for (const gt_nccl_part *next = gt_sorter_first(nccl->parts); next;) {
+        at.parts.count = 0;
+        do
+            gt_push(&at.parts, *next);
+        while ((next = gt_sorter_next(nccl->parts)) && gt_nccl_is_same_place(next, at.parts.items));
+        if (at.parts.items[0].series == GT_NCCL_COLLECTIVES)
+            judge_members(&at);
+    }
+    for (size_t i = 0; i < job->inputs.count; i++)
+        if (at.rows[i].name)
+            gt_blocked_add(sink, at.rows[i], NULL, 0);
+    free(at.rows);
+    free(at.ranks.items);
+    free(at.parts.items);
+}
