@@ -5,6 +5,13 @@
 
 enum { NOTABLE_SHARE = 100 };
 
+static const char *about = "";
+
+void gt_caveats_are_about(const char *lead)
+{
+    about = lead;
+}
+
 void gt_tell_caveat(const gt_query *query, const char *format, ...)
 {
     static bool has_told;
@@ -14,13 +21,13 @@ void gt_tell_caveat(const gt_query *query, const char *format, ...)
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     if (query->style != GT_AS_COLUMN) {
-        gt_say("%s", text);
+        gt_say("%s%s", about, text);
         return;
     }
     if (!has_told)
         putchar('\n');
     has_told = true;
-    gt_print_paragraph("Note: %s.", text);
+    gt_print_paragraph("Note: %s%s.", about, text);
 }
 
 static void tell_endings(const gt_query *query)

@@ -7,6 +7,9 @@
 /* For people below the report, and otherwise as a message. */
 void gt_tell_caveat(const gt_query *query, const char *format, ...) GT_PRINTF(2);
 
+/* Words that begin each from now on, such as "in A, ". */
+void gt_caveats_are_about(const char *lead);
+
 /* Those that hold for any such analysis: missing ranks and records, kills, and poor clocks. */
 void gt_tell_caveats_of(const gt_query *query, const gt_totals *sum);
 void gt_tell_caveats(const gt_query *query, gt_interval stretch);

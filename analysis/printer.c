@@ -134,20 +134,20 @@ void gt_printer_end(gt_printer *printer)
     free(printer);
 }
 
-void gt_print_paragraph(const char *format, ...)
+void gt_print_indented(int indent, const char *format, ...)
 {
     char raw[4096];
     va_list args;
     va_start(args, format);
     vsnprintf(raw, sizeof raw, format, args);
     va_end(args);
-    size_t column = 0;
+    size_t column = 0, room = GT_PAGE_WIDTH - (size_t)indent;
     char *rest = NULL;
     for (char *word = strtok_r(raw, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-        char *text = gt_printable(word, GT_PAGE_WIDTH);
+        char *text = gt_printable(word, room);
         size_t width = gt_text_width(text);
-        bool wraps = column && column + 1 + width > GT_PAGE_WIDTH;
-        printf("%s%s", wraps ? "\n" : column ? " " : "", text);
+        bool wraps = column && column + 1 + width > room;
+        printf("%s%*s%s", wraps ? "\n" : "", wraps || !column ? indent : 1, "", text);
         column = wraps || !column ? width : column + 1 + width;
         free(text);
     }

@@ -32,7 +32,8 @@ void gt_printer_spare(gt_printer *printer, const char *names);
 
 /* For people: prints a paragraph, wrapped to the page. It comes before a table that is still open.
  */
-void gt_print_paragraph(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void gt_print_indented(int indent, const char *format, ...) __attribute__((format(printf, 2, 3)));
+#define gt_print_paragraph(...) gt_print_indented(0, __VA_ARGS__)
 
 /* The same, set apart from the table that follows. */
 #define gt_print_finding(...) (gt_print_paragraph(__VA_ARGS__), gt_print_paragraph("%s", ""))

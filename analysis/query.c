@@ -49,14 +49,22 @@ static bool is_range_name(const gt_query *query, uint32_t number)
 }
 
 /* A timeline holds each text once. nvtx_sum writes `:name` for the default domain. */
-static uint32_t find_range(const gt_query *query)
+uint32_t gt_query_find_range(const gt_query *query, const char *name)
 {
-    for (int skipped = 0; skipped <= (*range == ':'); skipped++)
+    for (int skipped = 0; skipped <= (*name == ':'); skipped++)
         for (uint32_t number = 1; number < gt_source_rows(query->timeline, GT_STRINGS); number++)
-            if (strcmp(gt_query_string(query, number), range + skipped) == 0 &&
+            if (strcmp(gt_query_string(query, number), name + skipped) == 0 &&
                 is_range_name(query, number))
                 return number;
-    gt_die("no NVTX range is named '%s'; gtgaps --by cause shows some that there are", range);
+    return 0;
+}
+
+uint32_t gt_query_need_range(const gt_query *query, const char *name)
+{
+    uint32_t number = gt_query_find_range(query, name);
+    if (!number)
+        gt_die("no NVTX range is named '%s'; gtstats -r nvtx_sum lists those that there are", name);
+    return number;
 }
 
 static void check_ranks(const gt_query *query)
@@ -113,7 +121,7 @@ void gt_query_open(gt_query *query, char *const *paths, int count)
         exit(GT_EXIT_FAULT);
     query->ranks = gt_source_load(query->timeline, GT_TIMELINE_RANKS, &query->rank_count);
     check_ranks(query);
-    query->range = range ? find_range(query) : 0;
+    query->range = range ? gt_query_need_range(query, range) : 0;
     mention_losses(query);
 }
 
@@ -122,6 +130,30 @@ void gt_query_close(gt_query *query)
     gt_source_close(query->timeline);
     free(query->ranks);
     free(query->chosen.items);
+}
+
+static void add_word(char **text, const char *lead, const char *word)
+{
+    char *quoted = gt_shell_word(word);
+    gt_append(text, "%s%s%s", **text ? " " : "", lead, quoted);
+    free(quoted);
+}
+
+char *gt_query_as_words(char *const *paths, int count)
+{
+    enum { MOST_PATHS = 4 };
+    char *text = gt_strdup("");
+    for (const gt_option *option = GT_QUERY_OPTIONS_BUT_FORMAT; option->name; option++) {
+        char *flag = gt_format("--%s ", option->name);
+        if (*option->value)
+            add_word(&text, flag, *option->value);
+        free(flag);
+    }
+    for (int i = 0; i < count && count <= MOST_PATHS; i++)
+        add_word(&text, *paths[i] == '-' ? "./" : "", paths[i]);
+    if (count > MOST_PATHS)
+        add_word(&text, "", "TRACE...");
+    return text;
 }
 
 bool gt_query_has_rank(const gt_query *query, int rank)

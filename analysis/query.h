@@ -31,6 +31,10 @@ extern const gt_option gt_query_options[];
 void gt_query_open(gt_query *query, char *const *paths, int count);
 void gt_query_close(gt_query *query);
 
+/* The inputs and the flags that narrow them, to be typed after another command. The caller frees
+ * it. */
+char *gt_query_as_words(char *const *paths, int count);
+
 bool gt_query_has_rank(const gt_query *query, int rank);
 
 /* The next chosen rank after `rank`, which is NULL at first; NULL after the last. */
@@ -38,6 +42,11 @@ const gt_rank_row *gt_query_next_rank(const gt_query *query, const gt_rank_row *
 
 /* NULL if it was not recorded. */
 const gt_rank_row *gt_query_find_rank(const gt_query *query, int rank);
+
+/* The string number of a range's name, or `domain:name`. If there is none, the first returns 0, and
+ * the second exits after one line. */
+uint32_t gt_query_find_range(const gt_query *query, const char *name);
+uint32_t gt_query_need_range(const gt_query *query, const char *name);
 
 /* False if its trace was cut short or is still being written. */
 bool gt_rank_has_ended(const gt_query *query, const gt_rank_row *rank);

@@ -102,8 +102,8 @@ static gt_label exact_label(gt_unit unit, gt_cell cell)
     double value = cell.is_real ? cell.real : (double)cell.number;
     const gt_measure *measure = measure_of(unit, false);
     gt_label label;
-    if (unit == GT_PPM)
-        return with_decimals(cell.real, 3, "");
+    if (unit == GT_PPM || unit == GT_RATIO)
+        return with_decimals(cell.real, unit == GT_PPM ? 3 : 4, "");
     /* A time is multiplied and a size divided, so that a half rounds as in Nsight Systems. */
     if (measure && measure->amount > 1)
         return with_decimals(unit == GT_NSYS_TIME ? gt_tenths(value) * (1 / measure->amount)

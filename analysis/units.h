@@ -10,6 +10,7 @@ typedef enum {
     GT_TIME,
     GT_BYTES,
     GT_PPM,
+    GT_RATIO, /* given as a real number */
     /* These are written as by Nsight Systems, which adds the unit to the heading's name. */
     GT_NSYS_TIME,  /* given in nanoseconds; follows --timeunit */
     GT_NSYS_BYTES, /* given in bytes; (MB) unless another is chosen */

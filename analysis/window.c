@@ -53,21 +53,27 @@ void gt_window_add(gt_window *window, int64_t from_ns, int64_t to_ns)
         gt_push(window, (gt_interval){from_ns, to_ns});
 }
 
+gt_window gt_range_window(const gt_query *query, const gt_rank_row *rank, uint32_t name,
+                          gt_interval outer)
+{
+    gt_window window = {0};
+    gt_cursor ranges = gt_cursor_within(query->timeline, GT_TIMELINE_RANGES, rank->ranges,
+                                        outer.from_ns, outer.to_ns);
+    for (const gt_range_row *range; (range = gt_cursor_next(&ranges));)
+        if (gt_range_is_named(range, name))
+            gt_window_add(&window, gt_max(range->start_ns, outer.from_ns),
+                          gt_min(range->start_ns + range->duration_ns, outer.to_ns));
+    return window;
+}
+
 static gt_window chosen_time(const gt_query *query, const gt_rank_row *rank, gt_interval outer)
 {
     int64_t from_ns = gt_max(gt_max(outer.from_ns, query->limits.from_ns), rank->start_ns);
     int64_t to_ns = gt_min(gt_min(outer.to_ns, query->limits.to_ns), rank->end_ns);
+    if (query->range)
+        return gt_range_window(query, rank, query->range, (gt_interval){from_ns, to_ns});
     gt_window window = {0};
-    if (!query->range) {
-        gt_window_add(&window, from_ns, to_ns);
-        return window;
-    }
-    gt_cursor ranges =
-        gt_cursor_within(query->timeline, GT_TIMELINE_RANGES, rank->ranges, from_ns, to_ns);
-    for (const gt_range_row *range; (range = gt_cursor_next(&ranges));)
-        if (range->name == query->range || range->label == query->range)
-            gt_window_add(&window, gt_max(range->start_ns, from_ns),
-                          gt_min(range->start_ns + range->duration_ns, to_ns));
+    gt_window_add(&window, from_ns, to_ns);
     return window;
 }
 

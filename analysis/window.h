@@ -20,6 +20,10 @@ gt_interval gt_job_window(const gt_query *query);
 /* The part of `outer` that the rank recorded and the query's flags leave. */
 gt_window gt_rank_window(const gt_query *query, const gt_rank_row *rank, gt_interval outer);
 
+/* The part of `outer` for which any thread of the rank had a range of this name open. */
+gt_window gt_range_window(const gt_query *query, const gt_rank_row *rank, uint32_t name,
+                          gt_interval outer);
+
 /* The part of `window` in which the rank's capture was on. */
 gt_window gt_window_captured(const gt_query *query, const gt_rank_row *rank,
                              const gt_window *window);
@@ -62,6 +66,21 @@ static inline int64_t gt_time_in_call(const gt_call_row *call, int64_t from_ns, 
 static inline int64_t gt_wait_end(const gt_call_row *call)
 {
     return call->start_ns + gt_clamp(call->wait_ns, 0, call->duration_ns);
+}
+
+static inline bool gt_range_is_named(const gt_range_row *range, uint32_t name)
+{
+    return range->style != GT_RANGE_MARK && (range->name == name || range->label == name);
+}
+
+static inline int64_t gt_length(gt_interval interval)
+{
+    return interval.to_ns - interval.from_ns;
+}
+
+static inline int64_t gt_call_end(const gt_call_row *call)
+{
+    return call->start_ns + call->duration_ns;
 }
 
 /* When the partner came. Polls may have stopped before that. */

@@ -189,3 +189,32 @@ char *gt_printable(const char *text, size_t width)
     }
     return copy;
 }
+
+static bool is_plain(const char *text)
+{
+    for (uint32_t code = 0; *text;) {
+        size_t length = gt_utf8_decode(text, &code);
+        if (!length || gt_is_control(code))
+            return false;
+        text += length;
+    }
+    return true;
+}
+
+char *gt_shell_word(const char *text)
+{
+    static const char safe[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+    if (*text && !text[strspn(text, safe)])
+        return gt_strdup(text);
+    bool is_escaped = !is_plain(text);
+    char *word = gt_strdup(is_escaped ? "$'" : "'");
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        if (is_escaped && !strchr(safe, *at))
+            gt_append(&word, "\\%03o", *at);
+        else
+            gt_append(&word, *at == '\'' ? "'\\'%c" : "%c", *at);
+    }
+    gt_append(&word, "'");
+    return word;
+}

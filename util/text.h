@@ -51,6 +51,9 @@ bool gt_is_control(uint32_t code);
 /* A copy that is safe on a terminal, cut with "..." to `width` columns. The caller frees it. */
 char *gt_printable(const char *text, size_t width);
 
+/* The text as one word for a shell. The caller frees it. */
+char *gt_shell_word(const char *text);
+
 /* The columns that it takes on a terminal. */
 size_t gt_text_width(const char *text);
 

@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { TOP_CAUSES = 5, MOST_NOTES = 6 };
+enum { LARGE_SHARE = 5 }; /* start-up and shutdown are shown apart from a fifth of the window on */
 
 static char *ranks_with(const gt_summary *summary, const gt_cause_total *cause)
 {
@@ -73,9 +74,9 @@ static void print_outside(const gt_query *query, const char *title, gt_interval 
 
 static void print_phases(const gt_query *query, gt_interval window, gt_interval phase)
 {
-    long long from_us = phase.from_ns / GT_US, to_us = phase.to_ns / GT_US;
-    printf("\nThis is the repeating phase: --from %lld.%06llds --to %lld.%06llds\n",
-           from_us / 1000000, from_us % 1000000, to_us / 1000000, to_us % 1000000);
+    char *flags = gt_stretch_flags(phase);
+    printf("\nThis is the repeating phase: %s\n", flags);
+    free(flags);
     int64_t negligible_ns = (window.to_ns - window.from_ns) / 100;
     if (phase.from_ns - window.from_ns > negligible_ns)
         print_outside(query, "Start-up", (gt_interval){window.from_ns, phase.from_ns});
@@ -87,26 +88,6 @@ typedef struct {
     char *text;
     gt_rank_list ranks;
 } shared_note;
-
-/* Whether some ranks were being captured for well under the time that any was. */
-static bool captures_differ(const gt_query *query, gt_interval stretch)
-{
-    stretch = (gt_interval){gt_max(stretch.from_ns, query->limits.from_ns),
-                            gt_min(stretch.to_ns, query->limits.to_ns)};
-    gt_window all = {0};
-    int64_t shortest_ns = GT_NEVER;
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        gt_window own = {0};
-        gt_window_add(&own, stretch.from_ns, stretch.to_ns);
-        gt_window captured = gt_window_captured(query, rank, &own);
-        shortest_ns = gt_min(shortest_ns, gt_window_length(&captured));
-        gt_window_absorb(&all, captured);
-        free(own.items);
-    }
-    bool differ = shortest_ns < gt_window_length(&all) / 10 * 9;
-    free(all.items);
-    return differ;
-}
 
 static void print_notes(const gt_query *query, const gt_totals *sum)
 {
@@ -155,9 +136,9 @@ void gt_overview(const gt_request *request)
     captured.is_captured_only = true;
     const gt_query *query = &captured;
     gt_interval window = request->window;
-    /* One rank's late capture would pass for start-up. */
-    bool differ = captures_differ(query, window);
-    gt_interval phase = query->is_narrowed || differ ? window : gt_repeating_phase(query, window);
+    bool differ = gt_captures_differ(query, window);
+    gt_interval phase =
+        query->is_narrowed || differ ? window : gt_repeating_phase(query, window, LARGE_SHARE);
     bool is_phase = phase.from_ns != window.from_ns || phase.to_ns != window.to_ns;
     gt_interval stretch = {gt_max(phase.from_ns, window.from_ns),
                            gt_min(phase.to_ns, window.to_ns)};

@@ -5,7 +5,14 @@
 #include "analysis/window.h"
 
 /* In whole microseconds, so that it can be typed back; `window` itself if nothing repeats, what
- * does is not the bulk of the job, or the rest is small. */
-gt_interval gt_repeating_phase(const gt_query *query, gt_interval window);
+ * does is not the bulk of the job, or the rest is less than one in `share` of the window. */
+gt_interval gt_repeating_phase(const gt_query *query, gt_interval window, int share);
+
+/* Whether some ranks were being captured for well under the time that any was. One rank's late
+ * capture would then pass for start-up. */
+bool gt_captures_differ(const gt_query *query, gt_interval stretch);
+
+/* The flags that choose a stretch. The caller frees it. */
+char *gt_stretch_flags(gt_interval stretch);
 
 #endif

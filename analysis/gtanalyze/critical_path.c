@@ -1,0 +1,158 @@
+/* --critical-path: the chain of work that set the run time, by rank and deed. */
+#include "analysis/gtanalyze/replay/replay.h"
+#include "analysis/gtanalyze/request.h"
+#include "analysis/time/deeds.h"
+
+enum { ROWS_FOR_PEOPLE = 20 };
+
+static const gt_heading headings[] = {{"rank", GT_NUMBER, false},
+                                      {"range", GT_WORDS, false},
+                                      {"state", GT_WORDS, false},
+                                      {"detail", GT_WORDS, false},
+                                      {"path_ns", GT_TIME, false}};
+
+typedef struct {
+    int32_t rank;
+    gt_deed deed;
+    int64_t path_ns;
+} path_row;
+
+typedef struct {
+    const gt_query *query;
+    gt_interval span;
+    const gt_rank_row *rank;
+    gt_deeds *deeds;
+    gt_range_index *ranges;
+    gt_map rows;
+} tally;
+
+/* Follows the legs back from the last, and leaves those of the path by rank and time. */
+static gt_sorter *find_path(const gt_query *query, gt_interval span)
+{
+    gt_sorter *legs = gt_sorter_create(sizeof(gt_leg), 1, GT_SORTER_MEMORY);
+    gt_sorter *path = gt_sorter_create(sizeof(gt_leg), 2, GT_SORTER_MEMORY);
+    gt_replay(query, span, &GT_AS_MEASURED, legs);
+    const gt_leg *leg = gt_sorter_first(legs);
+    for (int64_t wanted = leg->order; leg; leg = gt_sorter_next(legs)) {
+        if (leg->order != wanted)
+            continue;
+        gt_leg placed = *leg;
+        wanted = leg->before;
+        placed.order = leg->rank;
+        placed.before = leg->from_ns;
+        if (leg->to_ns > leg->from_ns)
+            gt_sorter_add(path, &placed);
+    }
+    gt_sorter_free(legs);
+    return path;
+}
+
+static void add(tally *to, gt_deed deed, int64_t ns)
+{
+    if (ns <= 0)
+        return;
+    path_row *row = gt_map_put(&to->rows, gt_mix(gt_deed_hash(deed), (uint64_t)to->rank->rank));
+    *row = (path_row){to->rank->rank, deed, row->path_ns + ns};
+}
+
+static void add_on_host(tally *to, const gt_leg *leg)
+{
+    int64_t now_ns = to->span.from_ns + leg->from_ns, end_ns = to->span.from_ns + leg->to_ns;
+    int64_t known_ns = gt_clamp(to->rank->start_ns, now_ns, end_ns);
+    add(to, (gt_deed){.state = GT_STATE_UNKNOWN}, known_ns - now_ns);
+    for (now_ns = known_ns; now_ns < end_ns;) {
+        int64_t change_ns = end_ns;
+        const gt_call_row *call = NULL;
+        gt_deed deed = gt_deed_at(to->deeds, leg->thread, now_ns, &change_ns, &call);
+        int64_t inside_ns = call ? gt_time_in_call(call, now_ns, change_ns) : change_ns - now_ns;
+        add(to, deed, inside_ns);
+        add(to, (gt_deed){deed.range, GT_CAUSE_HOST, 0}, change_ns - now_ns - inside_ns);
+        now_ns = change_ns;
+    }
+}
+
+static void add_on_gpu(tally *to, const gt_leg *leg)
+{
+    uint32_t range = gt_range_at(to->ranges, leg->thread, leg->launch_ns);
+    unsigned state = leg->place == GT_LEG_ON_GPU ? GT_STATE_GPU_BUSY : GT_STATE_GPU_COMM;
+    add(to, (gt_deed){range, GT_CAUSE_QUEUED, leg->name}, leg->start_ns - leg->from_ns);
+    add(to, (gt_deed){range, state, leg->name}, leg->to_ns - leg->start_ns);
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const path_row *a = left, *b = right;
+    return a->path_ns != b->path_ns ? GT_ORDER(b->path_ns, a->path_ns)
+           : a->rank != b->rank     ? GT_ORDER(a->rank, b->rank)
+                                    : GT_ORDER(gt_deed_hash(a->deed), gt_deed_hash(b->deed));
+}
+
+typedef GT_VECTOR(path_row) path_rows;
+
+static path_rows add_up(const gt_query *query, gt_interval span)
+{
+    tally all = {query, span, .rows = GT_MAP_OF(path_row)};
+    gt_window window = {&span, 1, 1};
+    gt_sorter *path = find_path(query, span);
+    for (const gt_leg *leg = gt_sorter_first(path); leg;) {
+        all.rank = &query->ranks[leg->rank];
+        all.deeds = gt_deeds_open(query, all.rank, &window);
+        all.ranges = gt_range_index_open(query, all.rank);
+        for (; leg && &query->ranks[leg->rank] == all.rank; leg = gt_sorter_next(path))
+            (leg->place == GT_LEG_ON_HOST ? add_on_host : add_on_gpu)(&all, leg);
+        gt_range_index_close(all.ranges);
+        gt_deeds_close(all.deeds);
+    }
+    gt_sorter_free(path);
+    path_rows rows = {0};
+    size_t position = 0;
+    for (const path_row *row; (row = gt_map_next(&all.rows, &position));)
+        if (gt_query_has_rank(query, row->rank))
+            gt_push(&rows, *row);
+    gt_map_clear(&all.rows);
+    gt_sort(&rows, by_size);
+    return rows;
+}
+
+static void print_finding(const gt_query *query, gt_interval span, const path_rows *rows)
+{
+    if (!rows->count) {
+        gt_print_finding("The critical path does not pass through any chosen rank.");
+        return;
+    }
+    const path_row *top = &rows->items[0];
+    int64_t on_rank_ns = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        on_rank_ns += rows->items[i].rank == top->rank ? rows->items[i].path_ns : 0;
+    char *deed = gt_describe_deed(query, top->deed);
+    gt_print_finding("The critical path is %s long. Its largest part, %s, is %s on rank %d, which "
+                     "has %s of the path in all.%s",
+                     gt_label_time(gt_length(span)).text,
+                     gt_label_percent(top->path_ns, gt_length(span)).text, deed, top->rank,
+                     gt_label_percent(on_rank_ns, gt_length(span)).text,
+                     rows->count > ROWS_FOR_PEOPLE ? " -f table gives the smaller parts too." : "");
+    free(deed);
+}
+
+void gt_print_critical_path(const gt_request *request)
+{
+    const gt_query *query = &request->query;
+    bool for_people = query->style == GT_AS_COLUMN;
+    gt_need_dependencies(request);
+    gt_interval span = gt_replay_span(query, request->window);
+    path_rows rows = add_up(query, span);
+    gt_printer *printer = gt_printer_begin(query->style, headings, GT_COUNT(headings));
+    for (size_t i = 0; i < rows.count && (!for_people || i < ROWS_FOR_PEOPLE); i++) {
+        const path_row *row = &rows.items[i];
+        gt_printer_row(printer, (gt_cell[]){gt_number(row->rank),
+                                            gt_words(gt_query_string(query, row->deed.range)),
+                                            gt_words(gt_state_name(row->deed.state)),
+                                            gt_words(gt_query_string(query, row->deed.detail)),
+                                            gt_number(row->path_ns)});
+    }
+    if (for_people)
+        print_finding(query, span, &rows);
+    gt_printer_end(printer);
+    gt_tell_replay_caveats(query, request->window);
+    free(rows.items);
+}

@@ -1,0 +1,14 @@
+/* Gathers blame into delays: for each range, who held the others up, and for how long. */
+#ifndef GT_GTANALYZE_DIAGNOSIS_DELAYS_H
+#define GT_GTANALYZE_DIAGNOSIS_DELAYS_H
+
+#include "analysis/gtanalyze/diagnosis/choice.h"
+
+typedef GT_VECTOR(gt_delay) gt_delays;
+
+/* Ranges that cost less than `least_ns` are pooled. */
+gt_delays gt_find_delays(const gt_query *query, gt_interval stretch, const gt_choice *choice,
+                         int64_t least_ns);
+void gt_delays_free(gt_delays *delays);
+
+#endif

@@ -1,0 +1,253 @@
+#include "analysis/gtanalyze/diagnosis/diagnosis.h"
+
+#include "analysis/gtanalyze/diagnosis/claims.h"
+#include "analysis/gtanalyze/replay/replay.h"
+#include "analysis/time/phase.h"
+
+#include <string.h>
+
+enum { APART_SHARE = 20 }; /* start-up and shutdown are kept apart from a twentieth on */
+
+typedef struct {
+    const gt_request *request;
+    const gt_choice *choice;
+    gt_diagnosis *diagnosis;
+    gt_phase phase;
+    int64_t length_ns, least_ns;
+} inquiry;
+
+static gt_verdict *add_verdict(const inquiry *at, gt_finding finding)
+{
+    finding.cost_ns = gt_min(finding.cost_ns, at->length_ns);
+    gt_push(&at->diagnosis->verdicts, (gt_verdict){finding, at->phase, GT_UNKNOWN});
+    return &at->diagnosis->verdicts.items[at->diagnosis->verdicts.count - 1];
+}
+
+static const gt_rule *judge(const gt_choice *choice, const gt_delay *delay)
+{
+    const gt_rule *best = NULL;
+    for (int r = 0, best_fit = 0; r < GT_RULE_COUNT; r++) {
+        int fit = choice->is_chosen[r] && gt_rules[r]->fits ? gt_rules[r]->fits(delay) : 0;
+        best = fit > best_fit ? gt_rules[r] : best;
+        best_fit = fit > best_fit ? fit : best_fit;
+    }
+    return best;
+}
+
+/* Only those that a chosen rule takes; false if no such rule was chosen. */
+static bool find_delays(const inquiry *at, gt_delays *delays)
+{
+    bool is_wanted = false;
+    for (int r = 0; r < GT_RULE_COUNT; r++)
+        is_wanted = is_wanted || (at->choice->is_chosen[r] && gt_rules[r]->fits);
+    if (!is_wanted)
+        return false;
+    *delays = gt_find_delays(&at->request->query, at->diagnosis->phases[at->phase], at->choice,
+                             at->least_ns);
+    size_t kept = 0;
+    for (size_t i = 0; i < delays->count; i++) {
+        if (judge(at->choice, &delays->items[i]))
+            delays->items[kept++] = delays->items[i];
+        else
+            free(delays->items[i].culprits.items);
+    }
+    delays->count = kept;
+    return true;
+}
+
+/* As far as the culprit spent that much longer in it than the other ranks did. */
+static bool explains(const gt_account *account, const gt_delay *delay, size_t rank_count)
+{
+    if (account->rule > GT_RULE_straggler || gt_rules[account->rule]->find || account->is_pooled ||
+        delay->is_pooled || account->range != delay->deed.range)
+        return false;
+    int64_t own_ns = 0, others_ns = 0;
+    for (size_t i = 0; i < account->entries.count; i++)
+        *(account->entries.items[i].rank == delay->top ? &own_ns : &others_ns) +=
+            account->entries.items[i].ns;
+    return own_ns - others_ns / gt_max((int64_t)rank_count - 1, 1) >= delay->cost_ns / 10 * 6;
+}
+
+static void add_account(const inquiry *at, const gt_account *account, const gt_delays *delays)
+{
+    const gt_query *query = &at->request->query;
+    const gt_entry_of_rank *largest = gt_largest_entry(account);
+    gt_rank_list list = {0};
+    int32_t last = -1;
+    for (size_t i = 0; i < account->entries.count; i++)
+        if (account->entries.items[i].ns >= largest->ns / 2 &&
+            account->entries.items[i].rank != last) {
+            last = account->entries.items[i].rank;
+            gt_rank_list_add(&list, last, last);
+        }
+    gt_finding finding = {gt_rules[account->rule], largest->ns, gt_rank_list_take(&list),
+                          .range = account->range};
+    gt_evidence evidence = {largest->ns, largest->events, largest->bytes, account->deed,
+                            gt_short_name(query, account->deed.detail)};
+    char *range = gt_printable(gt_query_string(query, account->range), 40);
+    char *what = finding.rule->describe(query, &evidence);
+    bool are_several = strpbrk(finding.ranks, ",-");
+    finding.text = gt_format(account->range       ? "In range '%s', rank"
+                             : account->is_pooled ? "%sOver several ranges, rank"
+                                                  : "%sRank",
+                             range);
+    gt_append(&finding.text, " %d lost %s %s%s", largest->rank, gt_label_time(largest->ns).text,
+              what, are_several ? " The other ranks named lost at least half as much." : "");
+    for (size_t i = 0; i < delays->count; i++)
+        if (explains(account, &delays->items[i], query->rank_count))
+            gt_append(&finding.text, " Other ranks waited for it.");
+    add_verdict(at, finding);
+    free(what);
+    free(range);
+    free(evidence.name);
+}
+
+/* Takes the delay out of the culprits' range, as --what-if does. */
+static void replay_without(const inquiry *at, const gt_delay *delay, gt_verdict *verdict)
+{
+    const gt_query *query = &at->request->query;
+    gt_interval span = gt_replay_span(query, at->diagnosis->phases[at->phase]);
+    gt_window times =
+        gt_range_window(query, gt_query_find_rank(query, delay->top), delay->deed.range, span);
+    int64_t length_ns = gt_window_length(&times);
+    free(times.items);
+    if (length_ns <= 0)
+        return;
+    int64_t percent = 100 - gt_min((gt_scale(delay->cost_ns, 200, length_ns) + 1) / 2, 100);
+    gt_change change = {delay->deed.range, .ranks = verdict->finding.ranks,
+                        .factor = (double)percent / 100};
+    gt_scenario scenario = GT_AS_MEASURED;
+    gt_push(&scenario.changes, change);
+    verdict->replayed_gain_ns =
+        gt_max(gt_length(span) - gt_replay(query, span, &scenario, NULL), 0);
+    free(scenario.changes.items);
+}
+
+static void add_delay(const inquiry *at, const gt_delay *delay, bool is_largest)
+{
+    const gt_query *query = &at->request->query;
+    gt_rank_list list = {0};
+    for (size_t i = 0; i < delay->culprits.count; i++)
+        gt_rank_list_add(&list, delay->culprits.items[i], delay->culprits.items[i]);
+    gt_finding finding = {judge(at->choice, delay), delay->cost_ns, gt_rank_list_take(&list),
+                          .range = delay->is_pooled ? 0 : delay->deed.range};
+    const gt_totals *totals = &at->diagnosis->totals;
+    char *why = finding.rule->explain(query, delay);
+    if (at->phase != GT_MAIN_PHASE)
+        finding.text = gt_format("Other ranks waited %s", why);
+    else if (delay->gpu_ns)
+        finding.text = gt_format("%s of all GPU time was lost in waiting %s",
+                                 gt_label_percent(delay->gpu_ns, totals->gpu_window_ns).text, why);
+    else
+        finding.text = gt_format("%s of all ranks' time was lost in waiting %s",
+                                 gt_label_percent(delay->wait_ns, totals->mpi_window_ns).text, why);
+    free(why);
+    gt_verdict *verdict = add_verdict(at, finding);
+    if (is_largest && delay->cost_ns >= at->least_ns && finding.range && !delay->is_moving &&
+        !delay->is_chain && !query->range && gt_has_dependencies(query))
+        replay_without(at, delay, verdict);
+}
+
+static void add_delays(const inquiry *at, const gt_delays *delays, const gt_ledger *ledger)
+{
+    int64_t largest_ns = 0;
+    for (size_t d = 0; d < delays->count; d++)
+        largest_ns = gt_max(largest_ns, delays->items[d].cost_ns);
+    for (const gt_delay *delay = delays->items; delay < delays->items + delays->count; delay++) {
+        bool is_explained = false;
+        for (size_t i = 0; i < ledger->accounts.count; i++)
+            is_explained |=
+                explains(&ledger->accounts.items[i], delay, at->request->query.rank_count);
+        if (!is_explained)
+            add_delay(at, delay, delay->cost_ns == largest_ns);
+    }
+}
+
+/* Setting up a GPU looks like several faults, so outside the main phase only delays count. */
+static void examine(const inquiry *at)
+{
+    const gt_query *query = &at->request->query;
+    gt_interval stretch = at->diagnosis->phases[at->phase];
+    gt_delays delays = {0};
+    gt_ledger ledger = {0};
+    bool has_delays = find_delays(at, &delays);
+    if (at->phase == GT_MAIN_PHASE)
+        ledger = gt_gather_claims(query, stretch, at->choice, has_delays ? &delays : NULL);
+    gt_ledger_pool(&ledger, at->least_ns);
+    for (size_t i = 0; i < ledger.accounts.count; i++)
+        if (gt_rules[ledger.accounts.items[i].rule]->describe)
+            add_account(at, &ledger.accounts.items[i], &delays);
+    add_delays(at, &delays, &ledger);
+    for (int r = 0; r < GT_RULE_COUNT && at->phase == GT_MAIN_PHASE; r++) {
+        gt_finding finding = {.rule = gt_rules[r]};
+        if (at->choice->is_chosen[r] && gt_rules[r]->find &&
+            gt_rules[r]->find(query, stretch, &finding))
+            add_verdict(at, finding);
+    }
+    gt_ledger_free(&ledger);
+    gt_delays_free(&delays);
+}
+
+static int by_cost(const void *left, const void *right)
+{
+    const gt_verdict *a = left, *b = right;
+    int order = a->phase != b->phase ? GT_ORDER(a->phase, b->phase)
+                                     : GT_ORDER(b->finding.cost_ns, a->finding.cost_ns);
+    return order ? order : strcmp(a->finding.text, b->finding.text);
+}
+
+static void find_phases(const gt_request *request, gt_diagnosis *diagnosis)
+{
+    const gt_query *query = &request->query;
+    gt_interval window = request->window, phase = window;
+    if (!query->is_narrowed && !gt_captures_differ(query, window))
+        phase = gt_repeating_phase(query, window, APART_SHARE);
+    phase = (gt_interval){gt_max(phase.from_ns, window.from_ns), gt_min(phase.to_ns, window.to_ns)};
+    diagnosis->has_phase = gt_length(phase) < gt_length(window);
+    diagnosis->phases[GT_MAIN_PHASE] = phase;
+    diagnosis->phases[GT_START_UP] = (gt_interval){window.from_ns, phase.from_ns};
+    diagnosis->phases[GT_SHUTDOWN] = (gt_interval){phase.to_ns, window.to_ns};
+}
+
+static int64_t least_cost(const gt_choice *choice, int64_t length_ns)
+{
+    return gt_max(choice->least_ns >= 0 ? choice->least_ns
+                                        : (int64_t)(choice->least_share * (double)length_ns),
+                  1);
+}
+
+gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice)
+{
+    gt_diagnosis diagnosis = {0};
+    find_phases(request, &diagnosis);
+    gt_summary summary = gt_summarise(&request->query, diagnosis.phases[GT_MAIN_PHASE]);
+    diagnosis.totals = gt_add_up(&summary);
+    gt_summary_free(&summary);
+    free(diagnosis.totals.causes.items);
+    diagnosis.totals.causes = (gt_causes){0};
+    for (gt_phase phase = 0; phase < GT_PHASES; phase++) {
+        bool is_main = phase == GT_MAIN_PHASE;
+        inquiry at = {request,
+                      choice,
+                      &diagnosis,
+                      phase,
+                      is_main ? diagnosis.totals.longest_window_ns
+                              : gt_length(diagnosis.phases[phase]),
+                      .least_ns = least_cost(choice, is_main ? diagnosis.totals.longest_window_ns
+                                                             : gt_length(request->window))};
+        diagnosis.least_ns[phase] = at.least_ns;
+        if (at.length_ns >= (is_main ? 1 : at.least_ns))
+            examine(&at);
+    }
+    gt_sort(&diagnosis.verdicts, by_cost);
+    return diagnosis;
+}
+
+void gt_diagnosis_free(gt_diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->verdicts.count; i++) {
+        free(diagnosis->verdicts.items[i].finding.ranks);
+        free(diagnosis->verdicts.items[i].finding.text);
+    }
+    free(diagnosis->verdicts.items);
+}

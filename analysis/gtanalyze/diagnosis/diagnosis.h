@@ -1,0 +1,31 @@
+/* Applies the chosen rules to a job. See docs/method.md. */
+#ifndef GT_GTANALYZE_DIAGNOSIS_H
+#define GT_GTANALYZE_DIAGNOSIS_H
+
+#include "analysis/gtanalyze/diagnosis/choice.h"
+#include "analysis/gtanalyze/request.h"
+#include "analysis/time/summary.h"
+
+typedef enum { GT_MAIN_PHASE, GT_START_UP, GT_SHUTDOWN, GT_PHASES } gt_phase;
+
+typedef struct {
+    gt_finding finding;
+    gt_phase phase;
+    int64_t replayed_gain_ns; /* or GT_UNKNOWN */
+} gt_verdict;
+
+typedef struct {
+    gt_interval phases[GT_PHASES]; /* the last two are empty unless a repeating phase stands out */
+    bool has_phase;
+    gt_totals totals; /* of the main phase, without its causes */
+    int64_t least_ns[GT_PHASES];
+    /* By phase, and then by cost. It also has those below `least_ns`. */
+    GT_VECTOR(gt_verdict) verdicts;
+} gt_diagnosis;
+
+gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice);
+void gt_diagnosis_free(gt_diagnosis *diagnosis);
+
+void gt_print_diagnosis(const gt_request *request, const gt_diagnosis *diagnosis);
+
+#endif

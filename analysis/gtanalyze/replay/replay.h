@@ -1,0 +1,55 @@
+/* Replays the job's dependencies with some times changed. See docs/method.md.
+ *
+ * The ranks are read one at a time into a stream of nodes, which is swept in the order in which
+ * they really happened. Only what is in flight is held. */
+#ifndef GT_GTANALYZE_REPLAY_H
+#define GT_GTANALYZE_REPLAY_H
+
+#include "analysis/window.h"
+#include "util/sorter.h"
+
+enum { GT_MOST_CHANGES = 32 };
+
+/* All time in a range, with the GPU work launched in it; or else the kernels of one name. */
+typedef struct {
+    uint32_t range;
+    gt_map kernels;    /* a set of string numbers */
+    const char *ranks; /* a list, or NULL for all */
+    double factor;
+} gt_change;
+
+typedef struct {
+    GT_VECTOR(gt_change) changes;
+    double mpi_factor, nccl_factor; /* for their transfers */
+} gt_scenario;
+
+#define GT_AS_MEASURED ((gt_scenario){.mpi_factor = 1, .nccl_factor = 1})
+
+typedef enum { GT_LEG_ON_HOST, GT_LEG_ON_GPU, GT_LEG_IN_COMM_KERNEL } gt_leg_place;
+
+/* A part of a path. An operation was ready from `from_ns`, and ran from `start_ns`. These times
+ * count from the start of the span; `launch_ns` is the timeline's. */
+typedef struct {
+    int64_t order, before; /* the latest has the lowest `order`, and names the one before it */
+    int64_t from_ns, start_ns, to_ns;
+    int64_t launch_ns;
+    uint32_t rank; /* a place in the query's list */
+    uint32_t thread, name;
+    uint8_t place;
+} gt_leg;
+
+/* The one stretch of time that stands for the query's window. */
+gt_interval gt_replay_span(const gt_query *query, gt_interval window);
+
+/* False for a timeline that does not have them. */
+bool gt_has_dependencies(const gt_query *query);
+
+/* How long `span` would take. If `legs` is not NULL it gets those that may lie on the critical
+ * path, of which the first is the path's last. */
+int64_t gt_replay(const gt_query *query, gt_interval span, const gt_scenario *scenario,
+                  gt_sorter *legs);
+
+/* What limits a replay of this job in particular. */
+void gt_tell_replay_caveats(const gt_query *query, gt_interval span);
+
+#endif

@@ -1,0 +1,56 @@
+#include "analysis/gtanalyze/rules/common.h"
+
+enum { THRESHOLD, CHUNKS }; /* settings */
+
+static void see_work(gt_view *view, const gt_work_row *work)
+{
+    gt_window_add(&view->marked, work->start_ns, gt_work_end(work));
+}
+
+typedef struct {
+    gt_interval time;
+    bool is_low;
+} chunk;
+
+static bool claims(gt_view *view, const gt_piece *piece, gt_claim *claim)
+{
+    if (piece->state != GT_GPU_IDLES || !view->rank->work.count)
+        return false;
+    const gt_window *window = view->window;
+    chunk *last = view->memo;
+    int64_t first_ns = window->items[0].from_ns, end_ns = window->items[window->count - 1].to_ns;
+    int64_t length_ns = (end_ns - first_ns) / gt_max(view->settings[CHUNKS].value, 1) + 1,
+            low_ns = 0;
+    for (int64_t now_ns = piece->from_ns; now_ns < piece->to_ns; now_ns = last->time.to_ns) {
+        int64_t from_ns = now_ns - (now_ns - first_ns) % length_ns;
+        int64_t to_ns = gt_min(from_ns + length_ns, end_ns);
+        if (last->time.to_ns != to_ns)
+            *last = (chunk){{from_ns, to_ns},
+                            gt_scale(gt_window_overlap(&view->marked, from_ns, to_ns), 100,
+                                     to_ns - from_ns) < view->settings[THRESHOLD].value};
+        low_ns += last->is_low ? gt_min(to_ns, piece->to_ns) - now_ns : 0;
+    }
+    claim->ns = gt_min(claim->ns, low_ns);
+    return claim->ns > 0;
+}
+
+static char *describe(const gt_query *query, const gt_evidence *evidence)
+{
+    char *deed = gt_describe_deed(query, (gt_deed){0, evidence->deed.state, evidence->deed.detail});
+    char *text = gt_format("in %lld gap%s during which the GPU was little used, mainly for %s.",
+                           (long long)evidence->events, evidence->events == 1 ? "" : "s", deed);
+    free(deed);
+    return text;
+}
+
+const gt_rule gt_gpu_time_util_rule = {
+    "gpu_time_util",
+    "the GPU is little used in parts of the run",
+    {[THRESHOLD] = {"threshold", GT_NUMBER, 50, "the percentage of busy time below which that is"},
+     [CHUNKS] = {"chunks", GT_NUMBER, 30, "into how many parts the window is cut"}},
+    "Give the GPU more work at a time, or let the host run ahead of it.",
+    "gtgaps --by cause",
+    sizeof(chunk),
+    .see_work = see_work,
+    .claims = claims,
+    .describe = describe};

@@ -1,0 +1,203 @@
+/* --steps: the time of each iteration, and the rank that held it up. */
+#include "analysis/time/steps.h"
+#include "analysis/caveats.h"
+#include "analysis/gtanalyze/request.h"
+#include "analysis/time/deeds.h"
+
+#include <math.h>
+
+static const gt_heading headings[] = {
+    {"step", GT_NUMBER, false},          {"start_ns", GT_TIME, false},
+    {"duration_ns", GT_TIME, true},      {"slowest_rank", GT_NUMBER, false},
+    {"slowest_work_ns", GT_TIME, false}, {"mean_work_ns", GT_TIME, false},
+    {"ranks", GT_NUMBER, false}};
+
+/* A rank's work is its step less the time for which it waited for others. */
+typedef struct {
+    int64_t number, start_ns, duration_ns;
+    int64_t slowest_rank, slowest_ns, work_ns, ranks;
+} step_row;
+
+typedef GT_VECTOR(step_row) step_rows;
+
+static void add_gpu_wait(void *waits, const gt_piece *piece)
+{
+    if (piece->state == GT_GPU_AWAITS)
+        gt_push((gt_window *)waits, (gt_interval){piece->from_ns, piece->to_ns});
+}
+
+static gt_window find_waits(const gt_query *query, const gt_rank_row *rank)
+{
+    gt_window waits = {0};
+    gt_interval all = {rank->start_ns, rank->end_ns};
+    gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_CALLS, rank->calls);
+    for (const gt_call_row *call; (call = gt_cursor_next(&rows));)
+        gt_window_add(&waits, call->start_ns,
+                      call->start_ns + gt_time_in_call(call, call->start_ns, gt_wait_end(call)));
+    gt_visit_pieces(query, rank, &(gt_window){&all, 1, 1}, add_gpu_wait, &waits);
+    gt_window_tidy(&waits);
+    return waits;
+}
+
+static void add_rank(step_rows *rows, const gt_query *query, const gt_rank_row *rank,
+                     const gt_steps *steps)
+{
+    gt_window window = gt_rank_window(query, rank, (gt_interval){0, GT_NEVER});
+    gt_window waits = find_waits(query, rank);
+    for (size_t i = 0; i < steps->count; i++) {
+        gt_interval step = steps->items[i];
+        if (i == rows->count)
+            gt_push(rows, (step_row){(int64_t)i, GT_NEVER, .slowest_ns = -1});
+        if (2 * gt_window_overlap(&window, step.from_ns, step.to_ns) < gt_length(step))
+            continue;
+        step_row *row = &rows->items[i];
+        int64_t work_ns = gt_length(step) - gt_window_overlap(&waits, step.from_ns, step.to_ns);
+        row->start_ns = gt_min(row->start_ns, step.from_ns);
+        row->duration_ns = gt_max(row->duration_ns, gt_length(step));
+        row->slowest_rank = work_ns > row->slowest_ns ? rank->rank : row->slowest_rank;
+        row->slowest_ns = gt_max(row->slowest_ns, work_ns);
+        row->work_ns += work_ns;
+        row->ranks++;
+    }
+    free(waits.items);
+    free(window.items);
+}
+
+static int64_t typical(const step_row *rows, size_t count)
+{
+    int64_t *lengths = gt_alloc(count, sizeof *lengths);
+    for (size_t i = 0; i < count; i++)
+        lengths[i] = rows[i].duration_ns;
+    int64_t middle_ns = gt_middle_of(lengths, count);
+    free(lengths);
+    return middle_ns;
+}
+
+/* Where the steps before differ most surely from those after. Single slow ones are cut down. */
+static size_t find_shift(const step_rows *rows, int64_t typical_ns)
+{
+    enum { FEWEST = 3 };
+    double total = 0, before = 0, best = 0, count = (double)rows->count;
+    size_t shift = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        total += (double)gt_min(rows->items[i].duration_ns, 2 * typical_ns);
+    for (size_t i = 1; i + FEWEST <= rows->count; i++) {
+        before += (double)gt_min(rows->items[i - 1].duration_ns, 2 * typical_ns);
+        double left = (double)i, right = count - left;
+        double score = fabs(before / left - (total - before) / right) * sqrt(left * right);
+        shift = i >= FEWEST && score > best ? i : shift;
+        best = i >= FEWEST ? fmax(best, score) : best;
+    }
+    return shift;
+}
+
+/* Says which rank, if one was the slowest in most of these steps. */
+static void name_slowest(char **text, const step_row *rows, size_t count)
+{
+    int64_t rank = 0, lead = 0, times = 0, excess_ns = 0, total_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        rank = lead ? rank : rows[i].slowest_rank;
+        lead += rows[i].slowest_rank == rank ? 1 : -1;
+    }
+    for (size_t i = 0; i < count; i++) {
+        times += rows[i].slowest_rank == rank;
+        excess_ns += rows[i].slowest_ns - rows[i].work_ns / rows[i].ranks;
+        total_ns += rows[i].duration_ns;
+    }
+    if (2 * times > (int64_t)count && excess_ns > total_ns / 50)
+        gt_append(text,
+                  count > 1 ? "; rank %lld is the slowest in %lld of them"
+                            : "; rank %lld was the slowest",
+                  (long long)rank, (long long)times);
+}
+
+static void print_finding(const step_rows *rows, const char *what)
+{
+    const step_row *all = rows->items, *longest = all;
+    int64_t typical_ns = typical(all, rows->count);
+    char *text =
+        gt_format("There %s %zu step%s, %s, typically of %s", rows->count > 1 ? "are" : "is",
+                  rows->count, rows->count > 1 ? "s" : "", what, gt_label_time(typical_ns).text);
+    size_t shift = find_shift(rows, typical_ns);
+    int64_t before_ns = typical(all, shift), after_ns = typical(all + shift, rows->count - shift);
+    if (shift && llabs(after_ns - before_ns) > before_ns / 10) {
+        gt_append(&text, ". From step %lld on they take %s instead of %s",
+                  (long long)all[shift].number, gt_label_time(after_ns).text,
+                  gt_label_time(before_ns).text);
+        name_slowest(&text, all + shift, rows->count - shift);
+        typical_ns = gt_max(before_ns, after_ns);
+    } else {
+        name_slowest(&text, all, rows->count);
+    }
+    /* The first is often warm-up, which would hide the others. */
+    size_t slow = 0;
+    for (const step_row *row = all; row < all + rows->count; row++)
+        if (row->duration_ns > typical_ns + typical_ns / 2)
+            longest = !slow++ || !longest->number || row->duration_ns > longest->duration_ns
+                          ? row
+                          : longest;
+    if (slow) {
+        gt_append(&text, ". Step %lld took %s", (long long)longest->number,
+                  gt_label_time(longest->duration_ns).text);
+        name_slowest(&text, longest, 1);
+    }
+    if (slow > 1)
+        gt_append(&text, ". In all, %zu steps took over half as long again as usual", slow);
+    gt_print_finding("%s.", text);
+    free(text);
+}
+
+static char *describe(const gt_query *query, const char *range, gt_beat beat)
+{
+    char *name = range ? gt_printable(range, 40) : gt_short_name(query, beat.name);
+    char *text = gt_format(range ? "each a range '%s'" : "each ending with %s", name);
+    free(name);
+    return text;
+}
+
+void gt_print_steps(const gt_request *request, const char *range)
+{
+    const gt_query *query = &request->query;
+    uint32_t name = range ? gt_query_need_range(query, range) : 0;
+    gt_beat beat = range ? (gt_beat){0} : gt_find_beat(query);
+    step_rows rows = {0};
+    size_t fewest = SIZE_MAX, kept = 0;
+    for (const gt_rank_row *rank = NULL;
+         (name || beat.name) && (rank = gt_query_next_rank(query, rank));) {
+        gt_steps steps = range ? gt_steps_of_range(query, rank, name)
+                               : gt_steps_of_beat(query, rank, beat,
+                                                  gt_max(request->window.from_ns, rank->start_ns));
+        fewest = steps.count && steps.count < fewest ? steps.count : fewest;
+        if (steps.count)
+            add_rank(&rows, query, rank, &steps);
+        free(steps.items);
+    }
+    size_t most = rows.count;
+    for (size_t i = 0; i < most; i++)
+        if (rows.items[i].ranks)
+            rows.items[kept++] = rows.items[i];
+    rows.count = kept;
+
+    gt_printer *printer = gt_printer_begin(query->style, headings, GT_COUNT(headings));
+    for (const step_row *row = rows.items; row < rows.items + rows.count; row++)
+        gt_printer_row(printer,
+                       (gt_cell[]){gt_number(row->number), gt_number(row->start_ns),
+                                   gt_number(row->duration_ns), gt_number(row->slowest_rank),
+                                   gt_number(row->slowest_ns), gt_number(row->work_ns / row->ranks),
+                                   gt_number(row->ranks)});
+    char *what = describe(query, range, beat);
+    if (query->style == GT_AS_COLUMN && rows.count)
+        print_finding(&rows, what);
+    gt_printer_end(printer);
+    if (!rows.count)
+        gt_tell_caveat(query,
+                       range || beat.name
+                           ? "no chosen rank has a whole step in the window"
+                           : "no kernel or MPI call repeats; name a range with --steps RANGE");
+    else if (fewest < most)
+        gt_tell_caveat(query, "the ranks have from %zu to %zu steps, each counted from its first",
+                       fewest, most);
+    gt_tell_caveats(query, request->window);
+    free(what);
+    free(rows.items);
+}

@@ -1,0 +1,190 @@
+/* --what-if: the run time if a range, a kernel or the network took more or less time. */
+#include "analysis/base_name.h"
+#include "analysis/caveats.h"
+#include "analysis/gtanalyze/replay/replay.h"
+#include "analysis/gtanalyze/request.h"
+
+#include <string.h>
+
+#define LARGEST_FACTOR 1e6
+
+static const gt_heading headings[] = {{"scenario", GT_WORDS, false},
+                                      {"measured_ns", GT_TIME, false},
+                                      {"predicted_ns", GT_TIME, false},
+                                      {"saved_ns", GT_TIME, false}};
+
+/* Names may hold both commas and equals signs, so a change ends at the first factor that is
+ * followed by a comma or nothing. Returns the name, which the caller frees, and moves `*text` on.
+ */
+static char *next_change(const char **text, double *factor)
+{
+    for (const char *sign = strchr(*text, '='); sign; sign = strchr(sign + 1, '=')) {
+        char *end = NULL;
+        *factor = strtod(sign + 1, &end);
+        if (sign == *text || end == sign + 1 || (*end && (*end != ',' || !end[1])))
+            continue;
+        if (!(*factor >= 0 && *factor <= LARGEST_FACTOR))
+            gt_usage_error("--what-if takes factors from 0 to a million, not '%.*s'",
+                           (int)(end - sign - 1), sign + 1);
+        char *name = gt_format("%.*s", (int)(sign - *text), *text);
+        *text = end + (*end == ',');
+        return name;
+    }
+    gt_usage_error("--what-if takes NAME=FACTOR, as in checkpoint=0 or network=0.5, not '%s'",
+                   *text);
+}
+
+void gt_check_scenario(const char *text)
+{
+    double factor = 0;
+    int count = 0;
+    do
+        free(next_change(&text, &factor));
+    while (++count <= GT_MOST_CHANGES && *text);
+    if (count > GT_MOST_CHANGES)
+        gt_usage_error("--what-if takes at most %d changes at once", GT_MOST_CHANGES);
+}
+
+static bool is_called(const char *full, const char *name)
+{
+    gt_text_part base = gt_base_name(full);
+    size_t length = strlen(name);
+    return strcmp(full, name) == 0 ||
+           (base.end - base.start == length && strncmp(full + base.start, name, length) == 0);
+}
+
+static gt_map find_kernels(const gt_query *query, const char *name)
+{
+    gt_map found = GT_MAP_OF(bool), seen = GT_MAP_OF(bool);
+    gt_cursor rows = gt_cursor_all(query->timeline, GT_TIMELINE_WORK);
+    for (const gt_work_row *work; (work = gt_cursor_next(&rows));) {
+        bool *is_seen = gt_map_put(&seen, work->name);
+        if (!*is_seen && (is_called(gt_query_string(query, work->name), name) ||
+                          strcmp(gt_query_string(query, work->symbol), name) == 0))
+            gt_map_put(&found, work->name);
+        *is_seen = true;
+    }
+    gt_map_clear(&seen);
+    return found;
+}
+
+static bool look_up(const gt_query *query, const char *name, gt_change *change)
+{
+    change->range = gt_query_find_range(query, name);
+    if (!change->range)
+        change->kernels = find_kernels(query, name);
+    return change->range || change->kernels.count;
+}
+
+static void check_ranks(const gt_query *query, const char *ranks)
+{
+    for (size_t i = 0; i < query->rank_count; i++)
+        if (gt_ranks_include(ranks, query->ranks[i].rank, -1))
+            return;
+    gt_die("none of the ranks %s was recorded; gtstats -r capture_sum lists those that were",
+           ranks);
+}
+
+/* The changes refer to `names`. */
+typedef struct {
+    gt_scenario scenario;
+    GT_VECTOR(char *) names;
+} reading;
+
+static reading read_scenario(const gt_query *query, const char *text)
+{
+    reading read = {GT_AS_MEASURED, {0}};
+    while (*text) {
+        gt_change change = {0};
+        char *name = next_change(&text, &change.factor), *at = strrchr(name, '@');
+        gt_push(&read.names, name);
+        if (strcmp(name, "network") == 0) {
+            read.scenario.mpi_factor = read.scenario.nccl_factor = change.factor;
+            continue;
+        }
+        bool is_found = look_up(query, name, &change);
+        if (!is_found && at && gt_ranks_are_valid(at + 1) && !gt_ranks_are_local(at + 1)) {
+            *at = '\0';
+            check_ranks(query, change.ranks = at + 1);
+            is_found = look_up(query, name, &change);
+        }
+        if (!is_found)
+            gt_die("no NVTX range or kernel is named '%s'; gtstats -r nvtx_sum,cuda_gpu_kern_sum "
+                   "lists those that there are",
+                   name);
+        gt_push(&read.scenario.changes, change);
+    }
+    return read;
+}
+
+static void free_reading(reading *read)
+{
+    for (size_t i = 0; i < read->scenario.changes.count; i++)
+        gt_map_clear(&read->scenario.changes.items[i].kernels);
+    for (size_t i = 0; i < read->names.count; i++)
+        free(read->names.items[i]);
+    free(read->scenario.changes.items);
+    free(read->names.items);
+}
+
+/* A range before the first GPU operation or after the last takes time too. */
+static gt_interval span_of(const gt_request *request, const gt_scenario *scenario)
+{
+    const gt_query *query = &request->query;
+    gt_interval all = request->window;
+    for (size_t c = 0; c < scenario->changes.count; c++) {
+        const gt_change *change = &scenario->changes.items[c];
+        for (size_t i = 0; i < query->rank_count && change->range; i++) {
+            const gt_rank_row *rank = &query->ranks[i];
+            gt_window times = gt_range_window(query, rank, change->range,
+                                              (gt_interval){rank->start_ns, rank->end_ns});
+            if (times.count && gt_ranks_include(change->ranks, rank->rank, -1))
+                all = (gt_interval){gt_min(all.from_ns, times.items[0].from_ns),
+                                    gt_max(all.to_ns, times.items[times.count - 1].to_ns)};
+            free(times.items);
+        }
+    }
+    return gt_replay_span(query, all);
+}
+
+static void print_finding(const char *text, int64_t measured_ns, int64_t predicted_ns)
+{
+    int64_t saved_ns = measured_ns - predicted_ns;
+    char *name = gt_printable(text, GT_PAGE_WIDTH);
+    if (llabs(saved_ns) <= measured_ns / 200)
+        gt_print_paragraph(
+            "With %s, the run would take as long as it did: the rest of the job does "
+            "not wait for that, or waits for something else as long.",
+            name);
+    else
+        gt_print_paragraph("With %s, the run would take about %s instead of %s, which is %s %s.",
+                           name, gt_label_time(predicted_ns).text, gt_label_time(measured_ns).text,
+                           gt_label_percent(llabs(saved_ns), measured_ns).text,
+                           saved_ns > 0 ? "less" : "more");
+    free(name);
+}
+
+void gt_print_what_if(const gt_request *request, char *const *scenarios, size_t count)
+{
+    const gt_query *query = &request->query;
+    gt_need_dependencies(request);
+    reading *all = gt_alloc(count, sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        all[i] = read_scenario(query, scenarios[i]);
+    gt_printer *printer = gt_printer_begin(query->style, headings, GT_COUNT(headings));
+    for (size_t i = 0; i < count; i++) {
+        gt_interval span = span_of(request, &all[i].scenario);
+        int64_t predicted_ns = gt_replay(query, span, &all[i].scenario, NULL);
+        gt_printer_row(printer, (gt_cell[]){gt_words(scenarios[i]), gt_number(gt_length(span)),
+                                            gt_number(predicted_ns),
+                                            gt_number(gt_length(span) - predicted_ns)});
+        if (query->style == GT_AS_COLUMN)
+            print_finding(scenarios[i], gt_length(span), predicted_ns);
+        free_reading(&all[i]);
+    }
+    if (query->style == GT_AS_COLUMN)
+        putchar('\n');
+    gt_printer_end(printer);
+    gt_tell_replay_caveats(query, request->window);
+    free(all);
+}
