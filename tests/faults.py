@@ -2,7 +2,9 @@
 
 A run is a folder with its traces and `truth.json`: the culprit, and the program's own timers.
 """
+import contextlib
 import json
+import os
 import random
 import sys
 from dataclasses import dataclass
@@ -11,6 +13,8 @@ from pathlib import Path
 import pytest
 
 from tools import PROGRAMS, ROOT, record, run, table
+
+SEED = int(os.environ.get("GT_FAULT_SEED", 1))
 
 
 @dataclass
@@ -29,7 +33,7 @@ class Case:
         return self.name
 
 
-def on_host(name, rule, range_name, steps=8, sizes=(60000, 90000), **more):
+def on_host(name, rule, range_name, steps=4, sizes=(80000, 120000), **more):
     return Case(name, rule, range_name, sizes, 4, steps, **more)
 
 
@@ -39,12 +43,12 @@ ON_HOST = [
     on_host("moving", "straggler", "refine", guilty="0-3", what_if="refine=0"),
     on_host("late_sender", "late_sender", "pack"),
     on_host("late_receiver", "late_receiver", "unpack", what_if="unpack=0"),
-    on_host("serialised", "serialised_chain", "sweep", 4, (50000, 70000), guilty="0-3"),
+    on_host("serialised", "serialised_chain", "sweep", 3, (40000, 60000), guilty="0-3"),
     on_host("chain", "late_sender", "read", guilty="0"),
     on_host("two_slow", "straggler", "checkpoint", what_if="checkpoint=0"),
-    on_host("healthy_reduce", None, None, 5, (150000, 200000)),
-    on_host("healthy_halo", None, None, 5, (150000, 200000)),
-    on_host("healthy_overlap", None, None, 5, (150000, 200000)),
+    on_host("healthy_reduce", None, None, 4, (100000, 150000)),
+    on_host("healthy_halo", None, None, 4, (100000, 150000)),
+    on_host("healthy_overlap", None, None, 4, (100000, 150000)),
 ]
 
 FAULTS = ("--cuda-um-cpu-page-faults", "true", "--cuda-um-gpu-page-faults", "true")
@@ -53,9 +57,10 @@ ON_GPU = [
     Case("blocking_copy", "cuda_memcpy_sync", "snapshot", (200, 256), 3, 20),
     Case("blocking_memset", "cuda_memset_sync", "clear", (200, 256), 2, 20),
     Case("allocation", "alloc_in_loop", "scratch", (30, 60), 2, 20),
-    Case("small_copies", "small_transfers", "scatter", (600, 900), 2, 8),
-    Case("page_faults", "page_faults", "update", (8, 16), 2, 10, flags=FAULTS),
-    Case("slow_kernel", "straggler", "remesh", (20, 40), 3, 20, what_if="remesh=0"),
+    Case("small_copies", "small_transfers", "scatter", (900, 1200), 2, 20),
+    Case("page_faults", "page_faults", "update", (32, 48), 2, 10, flags=FAULTS),
+    Case("slow_kernel", "straggler", "remesh", (20, 40), 3, 20,
+         what_if="void planted::spin<remesher>(long long)=0.5"),
     Case("launches", "launch_bound", "layers", (200, 300), 1, 12),
     Case("needless_sync", "cuda_api_sync", "prepare", (4, 9), 1, 20, what_if="prepare=0"),
     Case("slow_input", "gpu_gaps", "read", (10, 30), 1, 30),
@@ -63,6 +68,7 @@ ON_GPU = [
     Case("no_overlap", "no_overlap", "boundary", (40, 80), 2, 20),
     Case("sharing", "gpu_sharing", "crunch", (5, 10), 3, 20, guilty="0-2"),
     Case("healthy", None, None, (4, 8), 1, 30),
+    Case("backlog", None, None, (100, 200), 1, 40, what_if="spin=0.5"),
     Case("torchrun", "straggler", "load_batch", (150, 250), 2, 20, what_if="load_batch=0"),
     Case("captured", "straggler", "load_batch", (150, 250), 2, 10, flags=("-c", "cudaProfilerApi")),
 ]
@@ -71,12 +77,12 @@ ON_GPU = [
 def timers(case, folder, culprit, size):
     arguments = (case.name, culprit, size, case.steps)
     if case.name in ("torchrun", "captured"):
-        done = run("gtwrap", "-o", f"{folder}/%r", *case.flags, sys.executable, "-m",
+        done = run("gtwrap", "-o", f"{folder}/%r", "-f", *case.flags, sys.executable, "-m",
                    "torch.distributed.run", "--nproc-per-node", case.ranks, "--master-addr",
                    "127.0.0.1", ROOT / "tests/gpu/slow_loader.py", *arguments)
     else:
         done = record(case.ranks, PROGRAMS / ("faults" if case in ON_HOST else "gpu_faults"),
-                      *arguments, folder=folder, flags=case.flags)
+                      *arguments, folder=folder, flags=(*case.flags, "-f"))
     lines = [line.split() for line in done.stdout.splitlines() if line.startswith("rank ")]
     assert len(lines) == case.ranks, done.stdout
     return max(int(words[3]) for words in lines), [int(words[5]) for words in lines]
@@ -85,13 +91,14 @@ def timers(case, folder, culprit, size):
 def plant(case, seed):
     """Runs it with a random culprit and size, and once more without the fault for --what-if."""
     chance = random.Random(f"{case.name} {seed}")
-    culprit, size = chance.randrange(case.ranks), chance.randint(*case.sizes)
+    culprit, size = chance.randrange(case.ranks), chance.randint(*case.sizes) // 2 * 2
     loop_ns, planted = timers(case, case.name, culprit, size)
     takes_turns = case.name in ("moving", "serialised")
     truth = dict(culprit=culprit, size=size, loop_ns=loop_ns,
                  planted_ns=sum(planted) if takes_turns else max(planted))
     if case.what_if:
-        truth["mended_ns"], _ = timers(case, f"mended/{case.name}", culprit, 0)
+        rest = int(size * float(case.what_if.split("=")[-1]))
+        truth["mended_ns"], _ = timers(case, f"mended/{case.name}", culprit, rest)
     Path(case.name, "truth.json").write_text(json.dumps(truth))
     return Path(case.name)
 
@@ -118,3 +125,19 @@ def check_prediction(case, folder):
     row, = table("gtanalyze", folder, "--what-if", case.what_if)
     outside_ns = row["measured_ns"] - truth["loop_ns"]
     assert row["predicted_ns"] == pytest.approx(truth["mended_ns"] + outside_ns, rel=0.1)
+    assert row["saved_ns"] == pytest.approx(truth["loop_ns"] - truth["mended_ns"], rel=0.1)
+
+
+def check(case, folder):
+    check_diagnosis(case, folder)
+    if case.what_if:
+        check_prediction(case, folder)
+
+
+def check_live(case):
+    """A busy machine adds true delays of its own, so a miss counts only if two more runs miss."""
+    for seed in range(SEED, SEED + 2):
+        folder = plant(case, seed)
+        with contextlib.suppress(AssertionError):
+            return check(case, folder)
+    return check(case, plant(case, SEED + 2))

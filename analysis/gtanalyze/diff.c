@@ -150,6 +150,9 @@ static void print_finding(const comparison *both)
                            gt_label_time(run->mean_ns[0]).text);
     if (llabs(change_ns) <= run->mean_ns[0] / 100)
         gt_append(&text, "about the same.");
+    else if (change_ns > run->mean_ns[0])
+        gt_append(&text, "%.1f times as long.",
+                  (double)run->mean_ns[1] / (double)gt_max(run->mean_ns[0], 1));
     else
         gt_append(&text, "%s %s.", gt_label_percent(llabs(change_ns), run->mean_ns[0]).text,
                   change_ns > 0 ? "more" : "less");

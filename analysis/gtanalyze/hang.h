@@ -1,4 +1,4 @@
-/* --hang: who waits for whom at the end of the traces. See docs/method.md. */
+/* --hang: who waits for whom at the end of the traces. See docs/hangs.md. */
 #ifndef GT_GTANALYZE_HANG_H
 #define GT_GTANALYZE_HANG_H
 

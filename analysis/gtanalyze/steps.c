@@ -118,8 +118,13 @@ static void print_finding(const step_rows *rows, const char *what)
     char *text =
         gt_format("There %s %zu step%s, %s, typically of %s", rows->count > 1 ? "are" : "is",
                   rows->count, rows->count > 1 ? "s" : "", what, gt_label_time(typical_ns).text);
-    size_t shift = find_shift(rows, typical_ns);
-    int64_t before_ns = typical(all, shift), after_ns = typical(all + shift, rows->count - shift);
+    size_t warm = 0;
+    while (warm < rows->count / 4 && all[warm].duration_ns > 2 * typical_ns)
+        warm++;
+    size_t shift = find_shift(&(step_rows){rows->items + warm, rows->count - warm, 0}, typical_ns);
+    int64_t before_ns = typical(all + warm, shift);
+    shift += shift ? warm : 0;
+    int64_t after_ns = typical(all + shift, rows->count - shift);
     if (shift && llabs(after_ns - before_ns) > before_ns / 10) {
         gt_append(&text, ". From step %lld on they take %s instead of %s",
                   (long long)all[shift].number, gt_label_time(after_ns).text,

@@ -217,7 +217,15 @@ static void healthy()
     work_on_host("prepare", size * MS / 2);
 }
 
-/* What the work takes with no fault: alone on the GPU, or launched as a graph. */
+/* Healthy too, but the host runs so far ahead that CUDA holds its launches back. */
+static void backlog()
+{
+    for (int i = 0; i < 100; i++)
+        launch_solver(size * US);
+}
+
+/* What the work takes with no fault: alone on the GPU, or launched as a graph. Managed memory is
+ * touched once, as that first time moves nothing. */
 static void measure_need(void (*step)())
 {
     for (int turn = 0; turn < ranks && step == sharing; turn++) {
@@ -225,6 +233,9 @@ static void measure_need(void (*step)())
             needed_ns = (crunch_once<true>(), crunch_once<true>());
         MPI_Barrier(MPI_COMM_WORLD);
     }
+    if (step == page_faults && rank == culprit)
+        touch_on_both();
+    MPI_Barrier(MPI_COMM_WORLD);
     if (step != launches)
         return;
     cudaGraph_t graph;
@@ -268,7 +279,8 @@ static const planted_case cases[] = {{"pageable_copy", pageable_copy},
                                      {"staging", staging},
                                      {"no_overlap", no_overlap},
                                      {"sharing", sharing},
-                                     {"healthy", healthy}};
+                                     {"healthy", healthy},
+                                     {"backlog", backlog}};
 
 int main(int argc, char **argv)
 {

@@ -93,6 +93,9 @@ def test_waiting_for_a_straggler_in_nccl_is_communication():
     assert early["gpu_comm_ns"] - late["gpu_comm_ns"] == pytest.approx(delay, rel=0.15)
     largest = gaps("run", "--range", "steps", "--by", "cause", "--ranks", 1)[0]
     assert (largest["cause"], largest["range"]) == ("host", "straggle")
+    assert early["gpu_comm_wait_ns"] == pytest.approx(delay, rel=0.15)
+    root = gaps("run", "--range", "steps", "--by", "blame")[0]
+    assert (root["rank"], root["root_rank"], root["range"]) == (0, 1, "straggle")
 
 
 def test_nccl_says_its_calls_and_bytes():

@@ -6,7 +6,7 @@
 #include <mpi.h>
 #include <nvtx3/nvToolsExt.h>
 
-enum { WORK_US = 20000, LARGE = 1 << 17 };
+enum { WORK_US = 40000, LARGE = 1 << 17 };
 
 static int rank, ranks, culprit, step;
 static long long delay_us, planted_ns;
@@ -126,7 +126,7 @@ static void chain(void)
 static void two_slow(void)
 {
     if (rank == (culprit + 1) % ranks)
-        work("log", 2LL * WORK_US);
+        work("log", WORK_US);
     checkpoint();
 }
 

@@ -118,8 +118,8 @@ static void replay_without(const inquiry *at, const gt_delay *delay, gt_verdict 
                         .factor = (double)percent / 100};
     gt_scenario scenario = GT_AS_MEASURED;
     gt_push(&scenario.changes, change);
-    verdict->replayed_gain_ns =
-        gt_max(gt_length(span) - gt_replay(query, span, &scenario, NULL), 0);
+    verdict->replayed_gain_ns = gt_clamp(gt_length(span) - gt_replay(query, span, &scenario, NULL),
+                                         0, verdict->finding.cost_ns);
     free(scenario.changes.items);
 }
 

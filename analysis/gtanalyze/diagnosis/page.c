@@ -67,11 +67,16 @@ static void print_verdict(const gt_request *request, const gt_diagnosis *diagnos
     else
         gt_print_indented(INDENT, "%s By a replay, removing that saves about %s.", finding->text,
                           gt_label_time(verdict->replayed_gain_ns).text);
+    const gt_verdict *first = diagnosis->verdicts.items;
+    while (first->finding.rule != finding->rule)
+        first++;
+    free(ranks);
+    if (first != verdict)
+        return;
     gt_print_indented(INDENT, "Try: %s", finding->rule->advice);
     char *command = command_for(request, diagnosis, finding->rule->command, verdict->phase);
     printf("%*sMore: %s\n", INDENT, "", command);
     free(command);
-    free(ranks);
 }
 
 static void print_headline(const gt_diagnosis *diagnosis, size_t count)

@@ -29,7 +29,7 @@ static char *describe(const gt_query *query, const gt_evidence *evidence)
 const gt_rule gt_launch_bound_rule = {
     "launch_bound",
     "kernels are too short for the host to keep up",
-    {[GAP] = {"gap", GT_TIME, 200 * GT_US, "the longest gap that counts"}},
+    {[GAP] = {"gap", GT_TIME, 500 * GT_US, "the longest gap that counts"}},
     "Capture the launches in a CUDA graph, fuse the kernels, or give each more to do.",
     "gtstats -r cuda_kern_exec_sum",
     .claims = claims,

@@ -37,7 +37,7 @@ static char *describe(const gt_query *query, const gt_evidence *evidence)
 const gt_rule gt_page_faults_rule = {
     "page_faults",
     "unified memory moves page by page, on faults",
-    {[BRIDGE] = {"bridge", GT_TIME, 500 * GT_US, "the longest pause within a run of faults"}},
+    {[BRIDGE] = {"bridge", GT_TIME, GT_MS, "the longest pause within a run of faults"}},
     "Move the data in one go with cudaMemPrefetchAsync, keep it on one side, or say where it "
     "belongs with cudaMemAdvise.",
     "gtstats -r um_sum",

@@ -32,10 +32,12 @@ static void extend(gt_view *view, run *open, int64_t kind, gt_interval time)
 static void see_work(gt_view *view, const gt_work_row *work)
 {
     run *open = &((runs *)view->memo)->copies;
+    bool was_prompt = work->call_duration_ns >= 0 && work->start_ns - work->call_start_ns < GT_MS;
     if (work->kind != GT_GPU_COPY || work->bytes >= (uint64_t)view->settings[SIZE].value)
         open->count = 0;
     else
-        extend(view, open, work->name, (gt_interval){work->start_ns, gt_work_end(work)});
+        extend(view, open, work->name,
+               (gt_interval){was_prompt ? work->call_start_ns : work->start_ns, gt_work_end(work)});
 }
 
 static void see_call(gt_view *view, const gt_call_row *call)
