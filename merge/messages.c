@@ -74,17 +74,18 @@ static gt_end as_probe(const gt_end *receive)
     return probe;
 }
 
-/* A short send returns whether or not its receive is posted, unless it shows otherwise. */
+/* A short send ends whether or not its receive is posted. Libraries differ in what is short, so
+ * between the two sizes it goes by whether the send seems to have waited. */
 static void add_rendezvous(const gt_job *job, const gt_end *send, const gt_end *receive,
                            gt_message_row *row)
 {
-    enum { EAGER_BYTES = 64 << 10, CHANCE_NS = 10 * GT_US };
+    enum { SHORT_BYTES = 4000, LONG_BYTES = 64 << 10, CHANCE_NS = 10 * GT_US };
     if (send->call == GT_NO_CALL)
         return;
     int64_t posted_ns = gt_job_time(job, receive->input, receive->posted_ns);
     int64_t sent_ns = gt_job_time(job, send->input, send->done_end_ns);
     int64_t wait_ns = posted_ns - gt_job_time(job, send->input, send->done_start_ns);
-    if (posted_ns < sent_ns && (send->bytes > EAGER_BYTES || wait_ns > CHANCE_NS)) {
+    if (posted_ns < sent_ns && send->bytes > (wait_ns > CHANCE_NS ? SHORT_BYTES : LONG_BYTES)) {
         row->posted_ns = posted_ns;
         row->sent_ns = sent_ns;
     }

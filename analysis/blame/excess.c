@@ -55,14 +55,34 @@ static int64_t take_surplus(gt_balance *balance, int64_t least_ns, gt_shares *to
     return total_ns;
 }
 
-static void add_since(gt_excess *excess, gt_party party, size_t first, int64_t sign)
+/* Returns the total of the roots. */
+static int64_t add_since(gt_excess *excess, gt_party party, size_t first, int64_t sign)
 {
+    int64_t roots_ns = 0;
     for (size_t i = first; i < party.history->count; i++) {
         const gt_shares *shares = &party.history->items[i].shares;
-        for (const gt_share *share = shares->items; share < shares->items + shares->count; share++)
-            if (share->lane == party.lane || share->lane == GT_ROOT_LANE)
-                *sum_for(share->lane == party.lane ? &excess->deeds : &excess->passed, share->id) +=
-                    sign * share->ns;
+        for (size_t s = 0; s < shares->count; s++) {
+            gt_share share = shares->items[s];
+            if (share.lane == party.lane)
+                *sum_for(&excess->deeds, share.id) += sign * share.ns;
+            if (share.lane == GT_ROOT_LANE) {
+                *sum_for(&excess->passed, share.id) += sign * share.ns;
+                roots_ns += share.ns;
+            }
+        }
+    }
+    return roots_ns;
+}
+
+/* A rank's roots are those of all its lanes, and count only as far as this lane has waited. */
+static void add_waiter(gt_excess *excess, gt_party waiter, size_t first, int64_t wait_ns)
+{
+    int64_t roots_ns = add_since(excess, waiter, first, -1);
+    int64_t *earlier_ns = sum_for(&excess->deeds, GT_DEED_WAITS);
+    *earlier_ns = gt_min(*earlier_ns + wait_ns, 0);
+    for (size_t i = 0; i < excess->passed.used.count && -*earlier_ns < roots_ns; i++) {
+        int64_t *ns = &excess->passed.by_id.items[excess->passed.used.items[i]];
+        *ns = gt_scale(*ns, -*earlier_ns, roots_ns);
     }
 }
 
@@ -122,9 +142,7 @@ void gt_excess_split(gt_excess *excess, const gt_wait *wait, gt_party waiter, gt
     size_t waiter_first = 0, late_first = 0;
     int64_t wait_ns = gt_max(wait->wait_ns, 1);
     gt_history_common(waiter.history, late.history, wait->start_ns, &waiter_first, &late_first);
-    add_since(excess, waiter, waiter_first, -1);
-    int64_t *earlier_ns = sum_for(&excess->deeds, GT_DEED_WAITS);
-    *earlier_ns = gt_min(*earlier_ns + wait_ns, 0);
+    add_waiter(excess, waiter, waiter_first, wait_ns);
     add_since(excess, late, late_first, 1);
 
     /* Where less is known of the waiting rank, it may have done any of the same. */

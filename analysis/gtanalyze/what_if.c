@@ -13,15 +13,18 @@ static const gt_heading headings[] = {{"scenario", GT_WORDS, false},
                                       {"predicted_ns", GT_TIME, false},
                                       {"saved_ns", GT_TIME, false}};
 
-/* Names may hold both commas and equals signs, so a change ends at the first factor that is
- * followed by a comma or nothing. Returns the name, which the caller frees, and moves `*text` on.
- */
+/* Names may hold both commas and equals signs, so a change ends at the first factor that is last,
+ * or before a comma outside brackets. Returns the name, which the caller frees, and moves on. */
 static char *next_change(const char **text, double *factor)
 {
-    for (const char *sign = strchr(*text, '='); sign; sign = strchr(sign + 1, '=')) {
+    int depth = 0;
+    for (const char *sign = *text; *sign; sign++) {
+        depth += (strchr("<([", *sign) != NULL) - (strchr(">)]", *sign) != NULL);
+        if (*sign != '=')
+            continue;
         char *end = NULL;
         *factor = strtod(sign + 1, &end);
-        if (sign == *text || end == sign + 1 || (*end && (*end != ',' || !end[1])))
+        if (sign == *text || end == sign + 1 || (*end && (*end != ',' || !end[1] || depth > 0)))
             continue;
         if (!(*factor >= 0 && *factor <= LARGEST_FACTOR))
             gt_usage_error("--what-if takes factors from 0 to a million, not '%.*s'",

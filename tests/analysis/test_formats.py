@@ -14,9 +14,18 @@ from tools import gaps, run
 HEADERS = {
     "gtgaps --by rank": "rank,host,gpu,window_ns,gpu_busy_ns,gpu_idle_ns,gpu_unknown_ns,"
                         "gpu_comm_ns,gpu_comm_wait_ns,mpi_ns,mpi_wait_ns,mpi_unmatched_ns,"
-                        "idle_in_mpi_wait_ns,wait_error_ns,note,capture_off_ns",
+                        "idle_in_mpi_wait_ns,wait_error_ns,note,capture_off_ns,"
+                        "gpu_comm_unmatched_ns",
     "gtgaps --by cause": "rank,gpu,cause,range,idle_ns,gaps",
-    "gtgaps --by gap": "rank,gpu,start_ns,idle_ns,cause,range,late_rank,before,after",
+    "gtgaps --by gap": "rank,gpu,start_ns,idle_ns,cause,range,late_rank,before,after,root_rank,"
+                       "root_range",
+    "gtgaps --by blame": "rank,late_rank,root_rank,range,state,detail,mpi_wait_ns,gpu_idle_ns,"
+                         "gpu_comm_wait_ns",
+    "gtanalyze --critical-path": "rank,range,state,detail,path_ns",
+    "gtanalyze --efficiency": "metric,value",
+    "gtanalyze --what-if network=0": "scenario,measured_ns,predicted_ns,saved_ns",
+    "gtanalyze --steps": "step,start_ns,duration_ns,slowest_rank,slowest_work_ns,mean_work_ns,"
+                         "ranks",
     "gtgaps --by device": "host,gpu_uuid,ranks,window_ns,gpu_busy_ns,gpu_idle_ns,gpu_unknown_ns",
     "gtstats -r clock_sync": "rank,host,offset_ns,drift_ppm,error_ns,method",
     "gtstats -r mpi_msg_matrix": "sender,receiver,messages,bytes,unmatched",
@@ -101,6 +110,7 @@ def test_awkward_name(name, in_json, in_csv):
     in_json = in_json or name
     run("gtmerge", write(imbalanced(2, kernel=name, delay=name, host=name)))
     for command, columns in [("gtgaps --by gap", ["range", "before", "after"]),
+                             ("gtanalyze --critical-path", ["range"]),
                              ("gtstats -r capture_sum", ["host"])]:
         entry = json.loads(report(command, "json", "--ranks", 1, "job.h5"))[0]
         assert {entry[column] for column in columns} == {in_json}
@@ -108,7 +118,8 @@ def test_awkward_name(name, in_json, in_csv):
             header, row, *_ = separated(report(command, style, "--ranks", 1, "job.h5"), delimiter)
             assert len(row) == len(header)
             assert {row[header.index(column)] for column in columns} == {in_csv or in_json}
-    for command in ["gtgaps", "gtgaps --by cause", "gtgaps --by gap", "gtstats"]:
+    for command in ["gtgaps", "gtgaps --by cause", "gtgaps --by gap", "gtstats",
+                    "gtgaps --by blame", "gtanalyze", "gtanalyze --diff job.h5"]:
         for style in ("column", "table"):
             text = report(command, style, "job.h5")
             assert {c for c in text if unicodedata.category(c) == "Cc"} == {"\n"}

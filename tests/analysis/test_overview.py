@@ -29,8 +29,8 @@ def test_leads_with_the_finding():
     text = overview(imbalanced())
     assert finding(text) == (
         "The GPUs sat idle for 59% of the window (194 ms), and 63% of that was spent waiting in "
-        "MPI. 100% of the MPI wait was for rank 1, whose own largest cause was host code in range "
-        "'checkpoint' (95.0 ms).")
+        "MPI. 100% of the waiting goes back to rank 1, which was in host code in range "
+        "'checkpoint'.")
     waiting = "#" * 12 + "=" * 15 + "." * 3
     assert bars(text) == {0: waiting, 1: "#" * 12 + "." * 18, 2: waiting, 3: waiting}
     assert re.search(r"285 ms +63% +mpi_wait +0,2-3\n95.0 ms +21% +host +checkpoint +1\n", text)
@@ -71,8 +71,8 @@ def test_few_calls_after_the_real_work_are_no_phase():
         for i in range(1, 9):
             rank.collective(999 * MS + i * US, 999 * MS + (i + 1) * US, i)
     assert finding(overview(ranks)) == (
-        "The ranks waited in MPI for 45% of the window (1.00 s). 100% of the MPI wait was for "
-        "rank 1.")
+        "The ranks waited in MPI for 45% of the window (1.00 s). 100% of the waiting goes back "
+        "to rank 1, which was in host code.")
 
 
 def test_numbered_ranges_do_not_hide_the_largest_cause():
@@ -118,7 +118,7 @@ def test_big_job_shows_outliers_and_fits_the_page():
     ranks[-1].rank = 10**6 - 1
     ranks[-1].comms[1][1][-1] = ranks[-1].rank
     text = overview(ranks)
-    assert "for rank 57" in finding(text)
+    assert "back to rank 57" in finding(text)
     assert "=" not in bars(text)[57]
     assert len(text.splitlines()) < 40
     assert max(map(len, text.splitlines())) <= 100

@@ -54,3 +54,24 @@ def test_by_gap(example, flags, count):
 def test_wait_sum(example):
     assert in_ms(stats(example, "mpi_wait_sum"), "rank call pattern calls mpi_ns mpi_wait_ns") == [
         (0, "MPI_Allreduce", "collective", 1, 31, 30), (1, "MPI_Allreduce", None, 1, 1, 0)]
+
+
+BLAME = "rank late_rank root_rank range state mpi_wait_ns gpu_idle_ns"
+
+
+def test_by_blame(example):
+    assert in_ms(gaps(example, "--by", "blame"), BLAME) == [
+        (0, 1, 1, "solve", "host", 20, 20), (0, 1, 1, "checkpoint", "host", 10, 10)]
+
+
+def test_blame_is_not_for_what_the_late_rank_did_during_the_wait():
+    early, late = ranks = job(2, 41 * MS)
+    solve(early, 0, 20)
+    early.collective(20 * MS, 31 * MS, 0)
+    late.range(0, 10 * MS, "checkpoint")
+    solve(late, 10, 30)
+    late.collective(30 * MS, 31 * MS, 0)
+    for rank in ranks:
+        solve(rank, 31, 41, name=None)
+    assert in_ms(gaps(write(ranks), "--by", "blame"), BLAME) == [
+        (0, 1, 1, "checkpoint", "host", 10, 10)]

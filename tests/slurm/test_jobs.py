@@ -63,7 +63,7 @@ def test_all_ranks(slurm):
     assert re.findall(r"(?m)^argument <(.*)>$", output) == words
     assert files(job.traces) == ["0.h5", "1.h5", "2.h5", "3.h5", "job.h5"]
     check_report(output, job.traces, 4)
-    assert "of the MPI wait was for rank 3" in " ".join(output.split())
+    assert "of the waiting goes back to rank 3" in " ".join(output.split())
     assert not re.search(r"(?m)^(gt\w+|srun|slurmstepd\S*): ", output)
     # daemons.sh sets the second node's clock 1,000 s ahead of the first's.
     clocks = stats(job.traces, "clock_sync")

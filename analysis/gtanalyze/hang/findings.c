@@ -218,9 +218,11 @@ static void add_outside(char **text, const gt_wait_graph *graph, const gt_waiter
     for (size_t i = 0; i < roots->count && since_ns >= 0; i++)
         since_ns = roots->items[i]->outside_ns < 0 ? GT_UNKNOWN
                                                    : gt_max(since_ns, roots->items[i]->outside_ns);
-    gt_append(text, gt_has_recorded_mpi(first) ? " outside MPI" : " in no recorded MPI call");
+    bool has_mpi = gt_has_recorded_mpi(first);
+    if (has_mpi || !first->range)
+        gt_append(text, has_mpi ? " outside MPI" : " in no recorded MPI call or range");
     if (first->range)
-        add_name(text, graph, ", in range '", first->range, "'");
+        add_name(text, graph, has_mpi ? ", in range '" : " in range '", first->range, "'");
     if (since_ns >= 0)
         gt_append(text, ", since %s into the job", gt_label_time(since_ns).text);
 }

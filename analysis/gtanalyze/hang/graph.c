@@ -1,4 +1,5 @@
 #include "analysis/gtanalyze/hang/graph.h"
+#include "analysis/time/threads.h"
 
 static int by_rank_and_start(const void *left, const void *right)
 {
@@ -62,7 +63,9 @@ static void read_outside(const gt_query *query, gt_waiter *waiter)
 {
     const gt_rank_row *rank = waiter->rank;
     gt_call_row last = last_mpi_call(query, rank);
-    waiter->thread = last.thread;
+    gt_threads threads = gt_rank_threads(query, rank);
+    waiter->thread = last.name ? last.thread : threads.first_main;
+    free(threads.mains);
     waiter->outside_ns = last.name ? last.start_ns + last.duration_ns : GT_UNKNOWN;
     gt_cursor holes = gt_cursor_over(query->timeline, GT_TIMELINE_UNKNOWN, rank->unknown);
     for (const gt_unknown_row *hole; (hole = gt_cursor_next(&holes));)

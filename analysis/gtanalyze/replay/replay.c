@@ -128,6 +128,7 @@ static gt_moment *gpu_of(sweep *state, const gt_node *launch)
     return gt_map_put(&state->gpus, (uint64_t)launch->rank << 32 | launch->gpu);
 }
 
+/* The time from being ready to starting stays, unless the work is taken away altogether. */
 static void start_work(sweep *state, const gt_node *node, int64_t now_ns)
 {
     operation *work = gt_map_put(&state->operations, node->key);
@@ -140,12 +141,12 @@ static void start_work(sweep *state, const gt_node *node, int64_t now_ns)
          others->measured_ns > now_ns - SOON_AFTER_NS))
         gt_moment_join(&ready, others);
     bool is_comm = launch->flags & GT_NODE_IS_COMM;
-    work->moment = (gt_moment){now_ns,
-                               ready.replayed_ns +
-                                   (double)(now_ns - ready.measured_ns) * fmin(launch->factor, 1),
-                               {0, write_leg(state, ready.leg), ready.leg.to_ns, now_ns, now_ns,
-                                launch->launch_ns, node->rank, launch->thread, launch->name,
-                                is_comm ? GT_LEG_IN_COMM_KERNEL : GT_LEG_ON_GPU}};
+    work->moment =
+        (gt_moment){now_ns,
+                    ready.replayed_ns + (double)(now_ns - ready.measured_ns) * (launch->factor > 0),
+                    {0, write_leg(state, ready.leg), ready.leg.to_ns, now_ns, now_ns,
+                     launch->launch_ns, node->rank, launch->thread, launch->name,
+                     is_comm ? GT_LEG_IN_COMM_KERNEL : GT_LEG_ON_GPU}};
     gt_moment_join(stream, &work->moment);
     if (is_comm)
         state->ranks[node->rank].comm_started = work->moment;

@@ -29,15 +29,23 @@ static void extend(gt_view *view, run *open, int64_t kind, gt_interval time)
         gt_push(&view->marked, open->time);
 }
 
+/* A copy's call is part of it, unless that was made long before, with other work in between. */
 static void see_work(gt_view *view, const gt_work_row *work)
 {
     run *open = &((runs *)view->memo)->copies;
-    bool was_prompt = work->call_duration_ns >= 0 && work->start_ns - work->call_start_ns < GT_MS;
-    if (work->kind != GT_GPU_COPY || work->bytes >= (uint64_t)view->settings[SIZE].value)
+    if (work->kind != GT_GPU_COPY || work->bytes >= (uint64_t)view->settings[SIZE].value) {
         open->count = 0;
-    else
-        extend(view, open, work->name,
-               (gt_interval){was_prompt ? work->call_start_ns : work->start_ns, gt_work_end(work)});
+        return;
+    }
+    gt_interval time = {work->start_ns, gt_work_end(work)};
+    if (work->call_duration_ns >= 0 && work->call_start_ns >= 0 &&
+        work->call_start_ns <= time.from_ns) {
+        int64_t called_ns = gt_min(work->call_duration_ns, GT_NEVER / 2) + work->call_start_ns;
+        bool is_prompt = time.from_ns - called_ns < GT_MS;
+        time = (gt_interval){is_prompt || open->count ? work->call_start_ns : time.from_ns,
+                             gt_max(time.to_ns, called_ns)};
+    }
+    extend(view, open, work->name, time);
 }
 
 static void see_call(gt_view *view, const gt_call_row *call)

@@ -1,0 +1,212 @@
+"""gtanalyze's rules, thresholds and page, on planted jobs. test_recorded_faults.py has real ones."""
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from planted import Cuda, Kind, Op, Space, job, op, write
+from scenes import imbalanced
+from simulated import Simulation, looping
+from tools import ENVIRONMENT, MS, ROOT, US, prose, run, table
+
+RULES = """cuda_memcpy_async cuda_memcpy_sync cuda_memset_sync cuda_api_sync gpu_gaps gpu_time_util
+straggler late_sender late_receiver serialised_chain no_overlap host_staging launch_bound
+alloc_in_loop small_transfers page_faults gpu_sharing profiler_cost""".split()
+
+
+def findings(ranks, *flags):
+    return [(row["rule"], round(row["cost_ns"] / MS), str(row["ranks"]), row["range"])
+            for row in table("gtanalyze", write(ranks) if ranks else "run", *flags)]
+
+
+def with_delays(delays, size=4, name=lambda step: "checkpoint"):
+    """`delays(step)` gives milliseconds by rank."""
+    def body(run, step):
+        run.work("solve", [5 * MS] * size)
+        run.work(name(step), [delays(step).get(rank, 0) * MS for rank in range(size)])
+        run.collective(10 * US)
+    return looping(body, size)
+
+
+def one_gpu(period, kernel, steps=50, body=lambda rank, at: None):
+    rank, = ranks = job(1, (steps + 1) * period)
+    for at in range(0, (steps + 1) * period, period):
+        rank.kernel(at + 2 * US, at + 2 * US + kernel, "solve", rank.launch(at, at + 2 * US))
+        if at < steps * period:
+            body(rank, at + 2 * US + kernel)
+    return ranks
+
+
+def test_the_page_names_the_culprit_the_gain_and_the_next_command():
+    text = prose("gtanalyze", write(imbalanced()))
+    assert "1. straggler, rank 1: costs up to 95.0 ms (49%)" in text
+    assert ("37% of all GPU time was lost in waiting for rank 1, which was in host code in range "
+            "'checkpoint'. By a replay, removing that saves about 95.0 ms.") in text
+    assert "Try: " in text and "More: gtgaps --by blame run" in text
+    header = run("gtanalyze", "run", "-f", "csv").stdout.splitlines()[0]
+    assert header == "rule,cost_ns,ranks,range,finding,advice,command,phase,replayed_gain_ns"
+
+
+def test_a_healthy_job_has_nothing_significant():
+    assert findings(with_delays(lambda step: {})) == []
+    assert "nothing significant" in prose("gtanalyze", "run")
+
+
+def test_a_slow_host():
+    """The first and the last step have no delay, and so bound the clocks."""
+    ranks = with_delays(lambda step: {2 + step % 2: 5, 3 - step % 2: 4.9} if step % 19 else {}, 6)
+    for rank in ranks:
+        rank.host = f"node{rank.rank // 2}"
+    assert findings(ranks) == [("straggler", 90, "2-3", "checkpoint")]
+    text = prose("gtanalyze", "run")
+    assert "all on host node1" in text and "moves" not in text
+
+
+def test_a_moving_straggler():
+    assert findings(with_delays(lambda step: {step % 4: 5})) == [
+        ("straggler", 100, "0-3", "checkpoint")]
+    assert "The straggler moves" in prose("gtanalyze", "run")
+
+
+def test_ranges_that_are_small_alone_are_pooled():
+    assert findings(with_delays(lambda step: {1: 5}, name=lambda step: f"step {step}")) == [
+        ("straggler", 100, "1", None)]
+
+
+def test_a_rule_that_is_not_chosen_takes_nothing():
+    def body(run, step):
+        run.work("pack", [5 * MS, 0])
+        run.message(0, 1, 100)
+    assert findings(looping(body, 2)) == [("late_sender", 100, "0", "pack")]
+    assert findings(None, "-r", "straggler") == [("straggler", 100, "0", "pack")]
+    assert findings(None, "-r", "late_receiver") == []
+
+
+def test_a_symptom_has_only_what_no_cause_explains():
+    ranks = imbalanced()
+    assert [rule for rule, *_ in findings(ranks)] == ["straggler"]
+    assert findings(None, "-r", "gpu_gaps")[0] == ("gpu_gaps", 114, "0,2-3", None)
+
+
+def test_thresholds():
+    ranks = one_gpu(4 * MS, MS, body=lambda rank, at: rank.range(at, at + 3 * MS - 2 * US, "read"))
+    assert findings(ranks) == [("gpu_gaps", 150, "0", "read")]
+    assert findings(None, "-r", "all,gpu_gaps:gap=5") == [("gpu_time_util", 150, "0", "read")]
+    assert findings(None, "-r", "gpu_gaps:gap=2900us")[0][1] == 150
+    assert findings(None, "-r", "gpu_time_util:threshold=10:chunks=5") == []
+    assert findings(None, "--min-cost", "80%") == findings(None, "--min-cost", "151ms") == []
+
+
+def test_stalls_are_the_profilers_and_blame_nobody():
+    def body(run, step):
+        run.work("solve", [5 * MS] * 2)
+        run.ranks[1].stall(run.now[1], run.now[1] + 5 * MS)
+        run.now[1] += 5 * MS
+        run.collective(10 * US)
+    assert findings(looping(body, 2)) == [("profiler_cost", 100, "1", None)]
+
+
+def test_many_calls_have_an_estimated_cost():
+    rank, = ranks = job(1, 4 * MS)
+    for at in range(0, 4 * MS, 2 * US):
+        rank.mpi(at, at + 10, "MPI_Comm_rank")
+    row, = table("gtanalyze", write(ranks), "-r", "profiler_cost:call=500ns")
+    assert row["cost_ns"] == 2000 * 500 and "estimate" in row["finding"]
+
+
+def test_small_messages_in_a_row():
+    def body(run, step):
+        run.work("solve", [MS] * 2)
+        for _ in range(100):
+            run.ranks[0].send(run.now[0], run.now[0] + 10 * US, 1)
+            run.ranks[1].recv(run.now[1], run.now[1] + 10 * US, 0)
+            run.now = [now + 10 * US for now in run.now]
+    assert findings(looping(body, 2, 10))[0] == ("small_transfers", 10, "0-1", "step")
+
+
+@pytest.mark.parametrize("transfer, cost", [(2, 40), (30, 100)])
+def test_no_more_overlaps_than_there_is_computing(transfer, cost):
+    def body(run, step):
+        run.work("solve", [5 * MS] * 2)
+        run.collective(transfer * MS)
+    assert findings(looping(body, 2)) == [("no_overlap", cost, "0-1", "step")]
+
+
+@pytest.mark.parametrize("sent, rule", [(1 << 20, "host_staging"), (4096, "cuda_memcpy_sync")])
+def test_staging_takes_a_message_of_the_copys_size(sent, rule):
+    def body(rank, at):
+        call = rank.launch(at, at + MS, "cudaMemcpy", Cuda.COPY)
+        rank.copy(at, at + MS, "Device-to-Host", 1 << 20, launch=call, source=Space.DEVICE,
+                  target=Space.PINNED)
+        rank.mpi(at + MS, at + MS + US, "MPI_Send", Kind.OTHER, op(Op.SEND, 0, size=sent))
+    assert findings(one_gpu(2 * MS + 4 * US, MS, body=body))[0][:2] == (rule, 50)
+
+
+def test_one_allocation_is_not_a_loop():
+    def body(rank, at):
+        if at < 2 * MS:
+            rank.cuda(at, at + 900 * US, Cuda.ALLOC, "cudaMalloc")
+    assert findings(one_gpu(2 * MS, MS, 5, body), "-r", "alloc_in_loop") == []
+    assert findings(None, "-r", "alloc_in_loop:count=1") == [("alloc_in_loop", 1, "0", None)]
+
+
+def test_start_up_is_kept_apart():
+    run = Simulation(2)
+    run.work("read", [0, 300 * MS])
+    run.collective(US)
+    for _ in range(20):
+        run.work("solve", [5 * MS, 5 * MS])
+        run.work("checkpoint", [3 * MS, 0])
+        run.collective(US)
+    rows = table("gtanalyze", write(run.finish()))
+    assert [(row["phase"], row["range"], row["ranks"], round(row["cost_ns"] / MS))
+            for row in rows] == [("main", "checkpoint", 0, 60), ("start_up", "read", 1, 300)]
+    assert "Start-up took 300 ms more" in prose("gtanalyze", "run")
+
+
+def test_a_slow_first_step_on_the_gpu_is_warm_up():
+    run = Simulation(1)
+    for step in range(8):
+        for name in "abc":
+            run.work("compile", [50 * MS * (step == 0)])
+            run.kernel(name, [2 * MS])
+    run.synchronise()
+    assert findings(run.finish()) == []
+
+
+def test_suggested_commands_run_whatever_the_names():
+    folder = "it's $(a) run\t;"
+    ranks = imbalanced(delay="a b")
+    for rank in ranks:
+        rank.range(0, rank.end, "all `x`")
+    write(ranks, folder)
+    flags = ["--range", "all `x`", "--min-cost", "0"]
+    commands = re.findall(r"More: (.*)", run("gtanalyze", folder, *flags).stdout)
+    assert len(commands) > 1
+    for command in commands:
+        subprocess.run(["bash", "-c", command], env=ENVIRONMENT, check=True, capture_output=True)
+
+
+def test_every_rule_is_listed_documented_and_suggests_a_valid_command():
+    listed = re.findall(r"^([a-z_]+) ", run("gtanalyze", "--help-rules").stdout, re.M)
+    assert sorted(listed) == sorted(RULES)
+    manual = (ROOT / "docs/gtanalyze.md").read_text()
+    folder = ROOT / "tests/data/format-1/unfinished"
+    for rule in RULES:
+        assert f"`{rule}`" in manual
+    for command in {re.search(r'"(gt(gaps|stats|analyze) [^"]*)"', path.read_text())[1]
+                    for path in (ROOT / f"analysis/gtanalyze/rules/{rule}.c" for rule in RULES)}:
+        run(*shlex.split(command), folder)
+
+
+def test_a_killed_job_and_poor_clocks_are_said():
+    ranks = imbalanced(gpus=False)
+    ranks[2].attributes["ended"] = "signal 9"
+    ranks[3].host = "other"
+    for rank in ranks:
+        for call in rank.calls:
+            call.ops = [row[:5] + (Op.COLLECTIVE,) + row[6:] for row in call.ops[:1]]
+    assert findings(ranks)[0][::2] == ("straggler", "1")
+    text = prose("gtanalyze", "run")
+    assert "killed or is still running (rank 2)" in text and "clocks is unknown" in text
