@@ -106,7 +106,7 @@ static const struct {
     {"start|stop|cancel|shutdown|sessions", "gtctl start, stop and status steer a running job"},
     {"status", "use gtwrap --check for this host, or gtctl status FOLDER for a job"},
     {"stats", "use gtstats FOLDER"},
-    {"analyze|recipe", "use gtgaps FOLDER"},
+    {"analyze|recipe", "use gtanalyze FOLDER"},
     {"export", "traces are HDF5 already, and gtstats -f csv gives tables"},
     {"nvprof|service", "use gtwrap [OPTIONS] PROGRAM"},
 };

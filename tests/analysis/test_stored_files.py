@@ -73,7 +73,9 @@ def test_shared_device_is_busy_for_the_union_of_its_ranks(path):
 
 def test_readme_shows_the_report_on_these_traces():
     report = run("gtgaps", TRACES, env={"LC_ALL": "C.UTF-8"}).stdout
-    assert "checkpoint" in report and report in (ROOT / "README.md").read_text()
+    run("gtmerge", TRACES)
+    for text in report, run("gtanalyze", "job.h5").stdout:
+        assert "checkpoint" in text and text in (ROOT / "README.md").read_text()
 
 
 def test_unfinished_traces_read_as_they_lie_and_seal():
