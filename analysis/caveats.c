@@ -68,6 +68,12 @@ void gt_tell_caveats_of(const gt_query *query, const gt_totals *sum)
                        "%s of the GPU time was in NCCL or NVSHMEM kernels that could not be "
                        "matched across ranks; any waiting in them is not seen",
                        gt_label_percent(sum->comm_unmatched_ns, sum->gpu_window_ns).text);
+    if (sum->polling_ns > sum->mpi_window_ns / NOTABLE_SHARE)
+        gt_tell_caveat(query,
+                       "%s of the time passed between polls for a rank that had not come. That "
+                       "counts as work; if the program only sleeps or yields there, the waiting "
+                       "and any gain are that much larger",
+                       gt_label_percent(sum->polling_ns, sum->mpi_window_ns).text);
     bool on_gpu = sum->unknown_ns > sum->gpu_window_ns / NOTABLE_SHARE;
     if (on_gpu || sum->unrecorded_ns > sum->mpi_window_ns / NOTABLE_SHARE)
         gt_tell_caveat(query, "records are missing for %s of the time, which is left unexplained",

@@ -191,3 +191,11 @@ bool gt_rank_has_ended(const gt_query *query, const gt_rank_row *rank)
     const char *ended = gt_query_string(query, rank->ended);
     return strncmp(ended, "exit", 4) == 0 || strncmp(ended, "signal", 6) == 0;
 }
+
+bool gt_job_has_exited(const gt_query *query)
+{
+    for (size_t i = 0; i < query->rank_count; i++)
+        if (!gt_begins_with(gt_query_string(query, query->ranks[i].ended), "exit"))
+            return false;
+    return true;
+}

@@ -51,6 +51,9 @@ uint32_t gt_query_need_range(const gt_query *query, const char *name);
 /* False if its trace was cut short or is still being written. */
 bool gt_rank_has_ended(const gt_query *query, const gt_rank_row *rank);
 
+/* Whether the program of every rank exited by itself, with whatever status. */
+bool gt_job_has_exited(const gt_query *query);
+
 static inline const char *gt_query_string(const gt_query *query, uint32_t number)
 {
     return gt_source_string(query->timeline, number);

@@ -8,6 +8,12 @@ bool gt_job_has_gpu_data(const gt_query *query)
     return false;
 }
 
+bool gt_job_shares_gpus(const gt_query *query)
+{
+    return gt_source_rows(query->timeline, GT_TIMELINE_GPUS) >
+           gt_source_rows(query->timeline, GT_TIMELINE_DEVICES);
+}
+
 bool gt_has_capture_gaps(const gt_query *query)
 {
     for (size_t i = 0; i < query->rank_count; i++)

@@ -10,6 +10,8 @@ typedef GT_VECTOR(gt_interval) gt_window;
 
 bool gt_job_has_gpu_data(const gt_query *query);
 
+bool gt_job_shares_gpus(const gt_query *query);
+
 /* Whether the capture of some rank paused and resumed, or never started. */
 bool gt_has_capture_gaps(const gt_query *query);
 

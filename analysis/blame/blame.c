@@ -84,6 +84,7 @@ static void charge(sweep *state, const gt_wait *wait)
         all.mpi_wait_ns = gt_scale(wait->mpi_wait_ns, sum_ns, total_ns);
         all.idle_in_wait_ns = gt_scale(wait->idle_in_wait_ns, sum_ns, total_ns);
         all.comm_wait_ns = gt_scale(wait->comm_wait_ns, sum_ns, total_ns);
+        all.held_ns = gt_scale(wait->held_ns, sum_ns, total_ns);
         if (!part.ns)
             continue;
         bool is_direct = i < excess->own_parts;
@@ -95,7 +96,8 @@ static void charge(sweep *state, const gt_wait *wait)
                               excess->roots.items[part.id],
                               row->mpi_wait_ns + all.mpi_wait_ns - before.mpi_wait_ns,
                               row->idle_in_wait_ns + all.idle_in_wait_ns - before.idle_in_wait_ns,
-                              row->comm_wait_ns + all.comm_wait_ns - before.comm_wait_ns};
+                              row->comm_wait_ns + all.comm_wait_ns - before.comm_wait_ns,
+                              row->held_ns + all.held_ns - before.held_ns};
     }
     if (state->held.count > MOST_HELD_ROWS)
         spill(state);
@@ -116,7 +118,7 @@ static void settle(sweep *state, const gt_wait *wait)
         gt_history_add(&waiter->history, part);
         largest = part.ns > largest.ns ? part : largest;
     }
-    if (wait->mpi_wait_ns || wait->idle_in_wait_ns || wait->comm_wait_ns)
+    if (wait->mpi_wait_ns || wait->idle_in_wait_ns || wait->comm_wait_ns || wait->held_ns)
         charge(state, wait);
     if (state->visitor && wait->idle_in_wait_ns)
         state->visitor->visit(state->visitor->context, own->rank, wait->time_ns,
@@ -139,6 +141,7 @@ static void read_batch(sweep *state, int64_t now_ns)
         wait->mpi_wait_ns += part->mpi_wait_ns;
         wait->idle_in_wait_ns += part->idle_in_wait_ns;
         wait->comm_wait_ns += part->comm_wait_ns;
+        wait->held_ns += part->held_ns;
         wait->is_collective = wait->is_collective || part->is_collective;
     }
 }

@@ -30,6 +30,7 @@ typedef struct {
     bool is_direct; /* no other wait lies between this one and the root */
     gt_root root;
     int64_t mpi_wait_ns, idle_in_wait_ns, comm_wait_ns;
+    int64_t held_ns; /* the GPU's idle time in MPI; without one, the pacing thread's wait */
 } gt_blame_row;
 
 /* Is told the root that has most of each wait, in order of time. */

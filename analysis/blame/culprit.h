@@ -20,10 +20,11 @@ gt_culprit gt_find_culprit(gt_sorter *rows);
 /* A sentence on it. The caller frees it. */
 char *gt_describe_culprit(const gt_query *query, const gt_culprit *culprit);
 
-/* Whether blame with this root says what somebody did. */
+/* Whether blame with this root says what somebody did. In an unmatched call, it may only have
+ * waited for a rank that was not recorded. */
 static inline bool gt_root_explains(const gt_root *root)
 {
-    return root->deed.state < GT_STATE_UNKNOWN;
+    return root->deed.state < GT_STATE_UNKNOWN && root->deed.state != GT_CAUSE_MPI_UNMATCHED;
 }
 
 #endif

@@ -20,7 +20,8 @@ typedef struct {
     int64_t time_ns;
     int64_t waiter; /* the rank above the lane */
     int64_t start_ns, wait_ns;
-    int64_t mpi_wait_ns, idle_in_wait_ns, comm_wait_ns; /* what of it counts in the window */
+    int64_t mpi_wait_ns, idle_in_wait_ns, comm_wait_ns,
+        held_ns; /* what of it counts in the window */
     uint32_t late;
     uint8_t origin;
     bool is_collective;

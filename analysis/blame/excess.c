@@ -82,7 +82,7 @@ static void add_waiter(gt_excess *excess, gt_party waiter, size_t first, int64_t
     *earlier_ns = gt_min(*earlier_ns + wait_ns, 0);
     for (size_t i = 0; i < excess->passed.used.count && -*earlier_ns < roots_ns; i++) {
         int64_t *ns = &excess->passed.by_id.items[excess->passed.used.items[i]];
-        *ns = gt_scale(*ns, -*earlier_ns, roots_ns);
+        *ns = gt_scale(*ns, -*earlier_ns, gt_max(roots_ns, 1));
     }
 }
 

@@ -1,6 +1,7 @@
 /* A rank's waits, and how much of each counts in the reports' figures. */
 #include "analysis/blame/events.h"
 #include "analysis/time/mpi_time.h"
+#include "analysis/time/threads.h"
 
 typedef struct {
     gt_events *events;
@@ -39,7 +40,14 @@ void gt_add_gpu_wait(gt_events *events, const gt_query *query, const gt_rank_row
 
 static void charge_call(void *context, const gt_call_row *call, int64_t wait_ns)
 {
-    add_for_call(context, call, (gt_wait){.mpi_wait_ns = wait_ns});
+    const reader *from = context;
+    bool is_alone = !from->rank->work.count && from->rank->threads.count < 2;
+    add_for_call(from, call, (gt_wait){.mpi_wait_ns = wait_ns, .held_ns = is_alone ? wait_ns : 0});
+}
+
+static void charge_pacing(void *context, const gt_call_row *call, int64_t wait_ns)
+{
+    add_for_call(context, call, (gt_wait){.held_ns = wait_ns});
 }
 
 static void charge_piece(void *context, const gt_piece *piece)
@@ -49,7 +57,8 @@ static void charge_piece(void *context, const gt_piece *piece)
         gt_add_gpu_wait(from->events, from->query, from->rank, piece, true);
     else if (piece->state == GT_GPU_IDLES && piece->cause == GT_CAUSE_MPI_WAIT && piece->call)
         add_for_call(from, piece->call,
-                     (gt_wait){.idle_in_wait_ns = piece->to_ns - piece->from_ns});
+                     (gt_wait){.idle_in_wait_ns = piece->to_ns - piece->from_ns,
+                               .held_ns = piece->to_ns - piece->from_ns});
 }
 
 /* These are the sweeps that give the reports' totals, so blame adds up to them. */
@@ -57,6 +66,9 @@ static void charge(reader *from, gt_interval outer)
 {
     gt_window window = gt_rank_window(from->query, from->rank, outer);
     gt_measure_mpi(from->query, from->rank, &window, &(gt_wait_visitor){charge_call, from});
+    if (!from->rank->work.count && from->rank->threads.count > 1)
+        gt_measure_mpi_of(from->query, from->rank, gt_pacing_thread(from->query, from->rank),
+                          &window, &(gt_wait_visitor){charge_pacing, from});
     gt_visit_pieces(from->query, from->rank, &window, charge_piece, from);
     free(window.items);
 }

@@ -73,42 +73,55 @@ bool gt_conditions_need(const gt_conditions *conditions, unsigned subject)
     return false;
 }
 
+/* Of the main phase, or with start-up and shutdown if that is more. */
 static double share_of(const gt_diagnosis *diagnosis, const gt_rule *rule)
 {
-    int64_t ns = 0, window_ns = diagnosis->totals.longest_window_ns;
+    int64_t main_ns = 0, all_ns = 0, length_ns = gt_max(diagnosis->totals.longest_window_ns, 1);
     for (size_t i = 0; i < diagnosis->verdicts.count; i++) {
         const gt_verdict *verdict = &diagnosis->verdicts.items[i];
-        ns += verdict->finding.rule == rule && verdict->phase == GT_MAIN_PHASE
-                  ? verdict->finding.cost_ns
-                  : 0;
+        int64_t ns = verdict->finding.rule == rule ? verdict->finding.cost_ns : 0;
+        main_ns += verdict->phase == GT_MAIN_PHASE ? ns : 0;
+        all_ns += ns;
     }
-    return (double)gt_min(ns, window_ns) / (double)gt_max(window_ns, 1);
+    int64_t whole_ns = length_ns + gt_length(diagnosis->phases[GT_START_UP]) +
+                       gt_length(diagnosis->phases[GT_SHUTDOWN]);
+    return fmin(fmax((double)main_ns / (double)length_ns, (double)all_ns / (double)whole_ns), 1);
+}
+
+static const char *why_no_share(const gt_diagnosis *diagnosis, const gt_rule *rule)
+{
+    const gt_totals *sum = &diagnosis->totals;
+    return sum->gpu_window_ns        ? NULL
+           : gt_rule_needs_gpu(rule) ? "there is no GPU data"
+           : sum->mpi_window_ns      ? NULL
+                                     : "neither GPU work nor MPI calls were recorded in the window";
 }
 
 int gt_conditions_check(const gt_conditions *conditions, const gt_efficiency *efficiency,
-                        const gt_diagnosis *diagnosis, double slowdown)
+                        const gt_diagnosis *diagnosis, double slowdown, bool is_whole)
 {
     int status = GT_EXIT_OK;
     for (const gt_condition *one = conditions->items; one < conditions->items + conditions->count;
          one++) {
         double value = slowdown;
-        const char *why_unknown = slowdown < 0 ? "the first run has no window" : NULL;
+        const char *why_unknown =
+            slowdown < 0 ? "the first run did not finish, or has no window" : NULL;
         if (one->subject == GT_ON_METRIC) {
             value = efficiency->values[one->number];
             why_unknown = efficiency->why_unknown[one->number];
         } else if (one->subject == GT_ON_RULE) {
-            const gt_totals *sum = &diagnosis->totals;
             value = share_of(diagnosis, gt_rules[one->number]);
-            why_unknown = sum->gpu_window_ns || sum->mpi_window_ns
-                              ? NULL
-                              : "neither GPU work nor MPI calls were recorded in the window";
+            why_unknown = why_no_share(diagnosis, gt_rules[one->number]);
         }
-        if (why_unknown) {
-            gt_say("cannot tell whether %s: %s", one->text, why_unknown);
-            status = status ? status : GT_EXIT_FAULT;
-        } else if (value == one->limit ? one->takes_equal : (value < one->limit) == one->is_below) {
+        bool holds = value == one->limit ? one->takes_equal : (value < one->limit) == one->is_below;
+        if (holds && !why_unknown) {
             gt_say("%s holds: it is %.4f", one->text, value);
             status = GT_EXIT_CONDITION;
+        } else if (why_unknown || !is_whole) {
+            gt_say("cannot tell whether %s: %s", one->text,
+                   why_unknown ? why_unknown
+                               : "the job did not finish; --from and --to choose a part of it");
+            status = status ? status : GT_EXIT_FAULT;
         }
     }
     return status;

@@ -153,6 +153,7 @@ void gt_print_critical_path(const gt_request *request)
     if (for_people)
         print_finding(query, span, &rows);
     gt_printer_end(printer);
+    gt_tell_phase(request);
     gt_tell_replay_caveats(query, request->window);
     free(rows.items);
 }

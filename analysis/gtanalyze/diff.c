@@ -182,8 +182,10 @@ static void tell_differences(const gt_request *before, const gt_request *after)
     if (gt_job_has_gpu_data(a) != gt_job_has_gpu_data(b))
         gt_tell_caveat(b, "only one run has GPU data, so their windows are not alike");
     gt_caveats_are_about("in A, ");
+    gt_tell_phase(before);
     gt_tell_caveats(a, before->window);
     gt_caveats_are_about("in B, ");
+    gt_tell_phase(after);
     gt_tell_caveats(b, after->window);
 }
 
@@ -208,6 +210,9 @@ void gt_print_diff(const gt_request *before, const gt_request *after)
                         gt_number_if(in_a && in_b, row->mean_ns[1] - row->mean_ns[0]),
                         gt_number_if(in_a, row->most_ns[0]), gt_number_if(in_b, row->most_ns[1])});
     }
+    if (style == GT_AS_COLUMN &&
+        (!gt_job_has_exited(&before->query) || !gt_job_has_exited(&after->query)))
+        gt_print_finding("Not both runs finished, so they may not have done the same work.");
     if (style == GT_AS_COLUMN)
         print_finding(&both);
     gt_printer_end(printer);

@@ -3,6 +3,7 @@
 #include "analysis/caveats.h"
 #include "analysis/gtanalyze/devices.h"
 #include "analysis/gtanalyze/replay/replay.h"
+#include "analysis/time/threads.h"
 
 #include <math.h>
 
@@ -73,7 +74,8 @@ static void measure_hosts(const gt_request *request, gt_efficiency *result)
     shares useful = {0};
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
         gt_window window = gt_rank_window(query, rank, request->window);
-        gt_mpi_time mpi = gt_measure_mpi(query, rank, &window, NULL);
+        gt_mpi_time mpi =
+            gt_measure_mpi_of(query, rank, gt_pacing_thread(query, rank), &window, NULL);
         int64_t known_ns = gt_window_length(&window) - mpi.unrecorded_ns;
         if (rank->mpi_state != GT_MPI_NOT_RECORDED && known_ns > 0)
             add_share(&useful, known_ns - mpi.total_ns, known_ns);
@@ -169,5 +171,10 @@ void gt_print_efficiency(const gt_request *request, const gt_efficiency *efficie
         if (*why && (!m || why[-1] != *why))
             gt_tell_caveat(query, "%s is unknown, as %s", gt_metric_names[m], *why);
     }
+    if (gt_job_shares_gpus(query))
+        gt_tell_caveat(
+            query,
+            "ranks share GPUs, and a GPU counts as computing whichever of them it computes for");
+    gt_tell_phase(request);
     gt_tell_replay_caveats(query, request->window);
 }

@@ -58,7 +58,7 @@ static const gt_command command = {
  * the range, and takes it out of the arguments. */
 static const char *take_step_range(int *argc, char **argv)
 {
-    for (int i = 1; i < *argc && strcmp(argv[i], "--") != 0; i++) {
+    for (int i = 1; argv[i] && strcmp(argv[i], "--") != 0; i++) {
         const char *next = argv[i + 1];
         if (gt_begins_with(argv[i], "--steps="))
             return argv[i] + strlen("--steps=");
@@ -111,12 +111,17 @@ static void close_request(gt_request *request)
     free(request->inputs);
 }
 
+static bool is_whole(const gt_request *request)
+{
+    return request->query.is_narrowed || gt_job_has_exited(&request->query);
+}
+
 /* Returns how many times as long B took as A, or -1. */
 static double compare(char *const *path, const gt_request *after)
 {
     gt_request before = open_request(path, 1);
     gt_print_diff(&before, after);
-    int64_t before_ns = gt_run_time(&before);
+    int64_t before_ns = is_whole(&before) ? gt_run_time(&before) : 0;
     close_request(&before);
     return before_ns ? (double)gt_run_time(after) / (double)before_ns : -1;
 }
@@ -146,7 +151,7 @@ int main(int argc, char **argv)
         diagnosis = gt_diagnose(&request, &choice);
 
     if (diagnoses)
-        gt_print_diagnosis(&request, &diagnosis);
+        gt_print_diagnosis(&request, &choice, &diagnosis);
     else if (compares)
         slowdown = compare(argv, &request);
     else if (what_if)
@@ -161,7 +166,9 @@ int main(int argc, char **argv)
         gt_print_hang(&request.query);
 
     int status = gt_finish_output();
-    status = status ? status : gt_conditions_check(&conditions, &metrics, &diagnosis, slowdown);
+    status = status ? status
+                    : gt_conditions_check(&conditions, &metrics, &diagnosis, slowdown,
+                                          is_whole(&request));
     gt_diagnosis_free(&diagnosis);
     gt_conditions_free(&conditions);
     close_request(&request);

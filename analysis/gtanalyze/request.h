@@ -24,6 +24,9 @@ void gt_print_diff(const gt_request *before, const gt_request *after);
 /* From the start of the window to its end, less what the flags leave out. */
 int64_t gt_run_time(const gt_request *request);
 
+/* For people: says so if much of the window is start-up or shutdown. */
+void gt_tell_phase(const gt_request *request);
+
 /* Exits after one line if the timeline cannot be replayed. */
 void gt_need_dependencies(const gt_request *request);
 

@@ -3,6 +3,7 @@
 #include "analysis/caveats.h"
 #include "analysis/gtanalyze/request.h"
 #include "analysis/time/deeds.h"
+#include "analysis/time/threads.h"
 
 #include <math.h>
 
@@ -12,7 +13,7 @@ static const gt_heading headings[] = {
     {"slowest_work_ns", GT_TIME, false}, {"mean_work_ns", GT_TIME, false},
     {"ranks", GT_NUMBER, false}};
 
-/* A rank's work is its step less the time for which it waited for others. */
+/* A rank's work is its step less the time for which it waited, or may have waited, for others. */
 typedef struct {
     int64_t number, start_ns, duration_ns;
     int64_t slowest_rank, slowest_ns, work_ns, ranks;
@@ -29,28 +30,40 @@ static void add_gpu_wait(void *waits, const gt_piece *piece)
 static gt_window find_waits(const gt_query *query, const gt_rank_row *rank)
 {
     gt_window waits = {0};
+    uint32_t pacing = gt_pacing_thread(query, rank);
     gt_interval all = {rank->start_ns, rank->end_ns};
     gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_CALLS, rank->calls);
-    for (const gt_call_row *call; (call = gt_cursor_next(&rows));)
-        gt_window_add(&waits, call->start_ns,
-                      call->start_ns + gt_time_in_call(call, call->start_ns, gt_wait_end(call)));
+    for (const gt_call_row *call; (call = gt_cursor_next(&rows));) {
+        int64_t end_ns =
+            call->cause == GT_CAUSE_MPI_UNMATCHED ? gt_call_end(call) : gt_wait_end(call);
+        if (call->thread == pacing)
+            gt_window_add(&waits, call->start_ns,
+                          call->start_ns + gt_time_in_call(call, call->start_ns, end_ns));
+    }
     gt_visit_pieces(query, rank, &(gt_window){&all, 1, 1}, add_gpu_wait, &waits);
     gt_window_tidy(&waits);
     return waits;
 }
 
+/* `guide`, if it has steps, gives the numbers: each step is the one in which its middle lies. */
 static void add_rank(step_rows *rows, const gt_query *query, const gt_rank_row *rank,
-                     const gt_steps *steps)
+                     const gt_steps *steps, const gt_steps *guide)
 {
     gt_window window = gt_rank_window(query, rank, (gt_interval){0, GT_NEVER});
     gt_window waits = find_waits(query, rank);
-    for (size_t i = 0; i < steps->count; i++) {
+    for (size_t i = 0, place = 0; i < steps->count; i++) {
         gt_interval step = steps->items[i];
-        if (i == rows->count)
-            gt_push(rows, (step_row){(int64_t)i, GT_NEVER, .slowest_ns = -1});
+        int64_t middle_ns = step.from_ns + gt_length(step) / 2;
+        while (place < guide->count && guide->items[place].to_ns <= middle_ns)
+            place++;
+        if (guide->count && (place == guide->count || guide->items[place].from_ns > middle_ns))
+            continue;
+        place = guide->count ? place : i;
+        while (place >= rows->count)
+            gt_push(rows, (step_row){(int64_t)rows->count, GT_NEVER, .slowest_ns = -1});
         if (2 * gt_window_overlap(&window, step.from_ns, step.to_ns) < gt_length(step))
             continue;
-        step_row *row = &rows->items[i];
+        step_row *row = &rows->items[place];
         int64_t work_ns = gt_length(step) - gt_window_overlap(&waits, step.from_ns, step.to_ns);
         row->start_ns = gt_min(row->start_ns, step.from_ns);
         row->duration_ns = gt_max(row->duration_ns, gt_length(step));
@@ -156,8 +169,38 @@ static char *describe(const gt_query *query, const char *range, gt_beat beat)
 {
     char *name = range ? gt_printable(range, 40) : gt_short_name(query, beat.name);
     char *text = gt_format(range ? "each a range '%s'" : "each ending with %s", name);
+    if (!range && beat.every > 1)
+        gt_append(&text, " (%lld of them in a step)", (long long)beat.every);
     free(name);
     return text;
+}
+
+static gt_steps steps_of(const gt_request *request, const gt_rank_row *rank, uint32_t range,
+                         gt_beat beat)
+{
+    int64_t first_ns = gt_max(request->window.from_ns, rank->start_ns);
+    return range       ? gt_steps_of_range(&request->query, rank, range)
+           : beat.name ? gt_steps_of_beat(&request->query, rank, beat, first_ns)
+                       : (gt_steps){0};
+}
+
+/* Where steps went unrecorded, counts say nothing. Then these are the steps of the rank with most.
+ */
+static gt_steps find_guide(const gt_request *request, uint32_t range, gt_beat beat)
+{
+    const gt_query *query = &request->query;
+    const gt_rank_row *end = query->ranks + query->rank_count;
+    bool has_holes = false;
+    for (const gt_rank_row *rank = query->ranks; rank < end; rank++)
+        has_holes = has_holes || rank->capture_note || rank->lost ||
+                    rank->start_ns > request->window.from_ns;
+    gt_steps guide = {0};
+    for (const gt_rank_row *rank = query->ranks; has_holes && rank < end; rank++) {
+        gt_steps own = steps_of(request, rank, range, beat);
+        free(own.count > guide.count ? guide.items : own.items);
+        guide = own.count > guide.count ? own : guide;
+    }
+    return guide;
 }
 
 void gt_print_steps(const gt_request *request, const char *range)
@@ -165,16 +208,14 @@ void gt_print_steps(const gt_request *request, const char *range)
     const gt_query *query = &request->query;
     uint32_t name = range ? gt_query_need_range(query, range) : 0;
     gt_beat beat = range ? (gt_beat){0} : gt_find_beat(query);
+    gt_steps guide = find_guide(request, name, beat);
     step_rows rows = {0};
     size_t fewest = SIZE_MAX, kept = 0;
-    for (const gt_rank_row *rank = NULL;
-         (name || beat.name) && (rank = gt_query_next_rank(query, rank));) {
-        gt_steps steps = range ? gt_steps_of_range(query, rank, name)
-                               : gt_steps_of_beat(query, rank, beat,
-                                                  gt_max(request->window.from_ns, rank->start_ns));
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
+        gt_steps steps = steps_of(request, rank, name, beat);
         fewest = steps.count && steps.count < fewest ? steps.count : fewest;
         if (steps.count)
-            add_rank(&rows, query, rank, &steps);
+            add_rank(&rows, query, rank, &steps, &guide);
         free(steps.items);
     }
     size_t most = rows.count;
@@ -195,14 +236,19 @@ void gt_print_steps(const gt_request *request, const char *range)
         print_finding(&rows, what);
     gt_printer_end(printer);
     if (!rows.count)
-        gt_tell_caveat(query,
-                       range || beat.name
-                           ? "no chosen rank has a whole step in the window"
-                           : "no kernel or MPI call repeats; name a range with --steps RANGE");
+        gt_tell_caveat(
+            query,
+            range || beat.name
+                ? "no chosen rank has a whole step in the window"
+                : "no kernel or MPI call repeats regularly; name a range with --steps RANGE");
+    else if (guide.count)
+        gt_tell_caveat(query, "not all of the run was recorded, so only recorded steps are "
+                              "numbered, and the ranks' steps are matched by time");
     else if (fewest < most)
         gt_tell_caveat(query, "the ranks have from %zu to %zu steps, each counted from its first",
                        fewest, most);
     gt_tell_caveats(query, request->window);
     free(what);
+    free(guide.items);
     free(rows.items);
 }

@@ -167,6 +167,14 @@ static void print_finding(const char *text, int64_t measured_ns, int64_t predict
     free(name);
 }
 
+static bool is_felt(const gt_scenario *scenario)
+{
+    for (size_t c = 0; c < scenario->changes.count; c++)
+        if (scenario->changes.items[c].range && !scenario->changes.items[c].is_felt)
+            return false;
+    return true;
+}
+
 void gt_print_what_if(const gt_request *request, char *const *scenarios, size_t count)
 {
     const gt_query *query = &request->query;
@@ -174,20 +182,30 @@ void gt_print_what_if(const gt_request *request, char *const *scenarios, size_t 
     reading *all = gt_alloc(count, sizeof *all);
     for (size_t i = 0; i < count; i++)
         all[i] = read_scenario(query, scenarios[i]);
+    size_t known = 0;
     gt_printer *printer = gt_printer_begin(query->style, headings, GT_COUNT(headings));
     for (size_t i = 0; i < count; i++) {
         gt_interval span = span_of(request, &all[i].scenario);
         int64_t predicted_ns = gt_replay(query, span, &all[i].scenario, NULL);
-        gt_printer_row(printer, (gt_cell[]){gt_words(scenarios[i]), gt_number(gt_length(span)),
-                                            gt_number(predicted_ns),
-                                            gt_number(gt_length(span) - predicted_ns)});
-        if (query->style == GT_AS_COLUMN)
+        bool is_known = is_felt(&all[i].scenario);
+        known += is_known;
+        gt_printer_row(printer,
+                       (gt_cell[]){gt_words(scenarios[i]), gt_number(gt_length(span)),
+                                   gt_number_if(is_known, predicted_ns),
+                                   gt_number_if(is_known, gt_length(span) - predicted_ns)});
+        if (query->style == GT_AS_COLUMN && is_known)
             print_finding(scenarios[i], gt_length(span), predicted_ns);
         free_reading(&all[i]);
     }
-    if (query->style == GT_AS_COLUMN)
+    if (query->style == GT_AS_COLUMN && known)
         putchar('\n');
     gt_printer_end(printer);
+    if (known < count)
+        gt_tell_caveat(
+            query,
+            "there is no prediction for a range that those ranks do not have, or only on threads "
+            "that neither call MPI nor launch work: what waits for such a thread is not recorded");
+    gt_tell_phase(request);
     gt_tell_replay_caveats(query, request->window);
     free(all);
 }

@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum { TOP_CAUSES = 5, MOST_NOTES = 6 };
-enum { LARGE_SHARE = 5 }; /* start-up and shutdown are shown apart from a fifth of the window on */
 
 static char *ranks_with(const gt_summary *summary, const gt_cause_total *cause)
 {
@@ -138,7 +137,7 @@ void gt_overview(const gt_request *request)
     gt_interval window = request->window;
     bool differ = gt_captures_differ(query, window);
     gt_interval phase =
-        query->is_narrowed || differ ? window : gt_repeating_phase(query, window, LARGE_SHARE);
+        query->is_narrowed || differ ? window : gt_repeating_phase(query, window, GT_LARGE_SHARE);
     bool is_phase = phase.from_ns != window.from_ns || phase.to_ns != window.to_ns;
     gt_interval stretch = {gt_max(phase.from_ns, window.from_ns),
                            gt_min(phase.to_ns, window.to_ns)};

@@ -9,6 +9,7 @@ typedef struct {
     gt_cursor calls;
     const gt_call_row *next;
     gt_cover unknown;
+    uint32_t thread;
     gt_calls active;
     gt_mpi_time time;
     const gt_wait_visitor *waits;
@@ -28,7 +29,8 @@ static void admit(sweep *state, int64_t now_ns)
     gt_drop_ended_calls(&state->active, now_ns);
     for (const gt_call_row *call; (call = state->next);
          state->next = gt_cursor_next(&state->calls)) {
-        if (!gt_cause_is_mpi(call->cause))
+        if (!gt_cause_is_mpi(call->cause) ||
+            (state->thread != GT_NO_THREAD && call->thread != state->thread))
             continue;
         if (call->start_ns > now_ns)
             break;
@@ -74,6 +76,8 @@ static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
     int64_t polled_ns = 0;
     if (paused && state_of(paused, now_ns) > state_of(unbroken, now_ns))
         polled_ns = gt_time_in_call(paused, now_ns, change_ns);
+    if (state_of(paused, now_ns) == WAITING && !unbroken)
+        state->time.polling_ns += change_ns - now_ns - polled_ns;
     charge(state, paused, now_ns, polled_ns);
     charge(state, unbroken, now_ns, change_ns - now_ns - polled_ns);
     return change_ns;
@@ -82,9 +86,16 @@ static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
 gt_mpi_time gt_measure_mpi(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
                            const gt_wait_visitor *waits)
 {
+    return gt_measure_mpi_of(query, rank, GT_NO_THREAD, window, waits);
+}
+
+gt_mpi_time gt_measure_mpi_of(const gt_query *query, const gt_rank_row *rank, uint32_t thread,
+                              const gt_window *window, const gt_wait_visitor *waits)
+{
     gt_cursor unknown = gt_window_cursor(query, window, GT_TIMELINE_UNKNOWN, rank->unknown);
     sweep state = {.calls = gt_window_cursor(query, window, GT_TIMELINE_CALLS, rank->calls),
                    .unknown = gt_cover_open(unknown),
+                   .thread = thread,
                    .waits = waits};
     state.next = gt_cursor_next(&state.calls);
     for (size_t i = 0; i < window->count; i++)

@@ -7,6 +7,7 @@
 typedef struct {
     int64_t total_ns, wait_ns, unmatched_ns;
     int64_t unrecorded_ns; /* in no known call, while records are missing */
+    int64_t polling_ns;    /* in the pauses between polls for a partner that has not come */
     int64_t error_ns;      /* or GT_UNKNOWN */
 } gt_mpi_time;
 
@@ -19,5 +20,9 @@ typedef struct {
 /* `waits` may be NULL. */
 gt_mpi_time gt_measure_mpi(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
                            const gt_wait_visitor *waits);
+
+/* The same for one thread, or with GT_NO_THREAD for all. */
+gt_mpi_time gt_measure_mpi_of(const gt_query *query, const gt_rank_row *rank, uint32_t thread,
+                              const gt_window *window, const gt_wait_visitor *waits);
 
 #endif

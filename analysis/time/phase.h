@@ -4,6 +4,9 @@
 
 #include "analysis/window.h"
 
+/* From a fifth of the window on, start-up and shutdown distort any total. */
+enum { GT_LARGE_SHARE = 5 };
+
 /* In whole microseconds, so that it can be typed back; `window` itself if nothing repeats, what
  * does is not the bulk of the job, or the rest is less than one in `share` of the window. */
 gt_interval gt_repeating_phase(const gt_query *query, gt_interval window, int share);

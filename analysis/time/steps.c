@@ -1,5 +1,7 @@
 #include "analysis/time/steps.h"
 
+enum { MOST_IN_STEP = 64, OTHERS_TRIED = 3 };
+
 typedef enum { OTHER_CALL, KERNEL, COLLECTIVE } sort;
 
 typedef struct {
@@ -7,6 +9,7 @@ typedef struct {
     sort sort;
     const gt_rank_row *rank; /* that was counted last */
     int64_t on_rank, first_ns;
+    const gt_rank_row *fullest;
 } candidate;
 
 static void count(gt_map *names, const gt_rank_row *rank, const gt_span *event, uint32_t name,
@@ -14,11 +17,12 @@ static void count(gt_map *names, const gt_rank_row *rank, const gt_span *event, 
 {
     candidate *one = gt_map_put(names, 2ULL * name + on_gpu);
     int64_t on_rank = one->rank == rank ? one->on_rank + 1 : 1;
-    *one = (candidate){{name, on_gpu, gt_max(one->beat.count, on_rank)},
+    *one = (candidate){{name, on_gpu, gt_max(one->beat.count, on_rank), 1},
                        of,
                        rank,
                        on_rank,
-                       one->rank ? one->first_ns : event->start_ns};
+                       one->rank ? one->first_ns : event->start_ns,
+                       on_rank > one->beat.count ? rank : one->fullest};
 }
 
 static bool is_step_call(const gt_call_row *call)
@@ -74,51 +78,113 @@ static const candidate *find_step_count(const candidate *all, const candidate *e
     return all;
 }
 
-gt_beat gt_find_beat(const gt_query *query)
+/* Among those that come once in a step, a collective, or else what comes last. */
+static const candidate *find_likeliest(const candidate *all, const candidate *end)
 {
-    gt_map names = count_names(query);
-    GT_VECTOR(candidate) all = {0};
-    for (int with_others = 0; with_others <= 1 && !all.count; with_others++) {
-        size_t position = 0;
-        for (const candidate *one; (one = gt_map_next(&names, &position));)
-            if (one->beat.count >= GT_REPEATS && (with_others || one->sort != OTHER_CALL))
-                gt_push(&all, *one);
-    }
-    gt_map_clear(&names);
-    gt_sort(&all, by_count);
-    gt_beat beat = {0};
-    if (all.count) {
-        const candidate *first = find_step_count(all.items, all.items + all.count), *best = first;
-        const candidate *end = first + alike(first, all.items + all.count);
-        for (const candidate *one = first; one < end; one++)
-            if (one->sort != best->sort
-                    ? one->sort > best->sort
-                    : one->beat.count == best->beat.count && one->first_ns > best->first_ns)
-                best = one;
-        beat = best->beat;
-    }
-    free(all.items);
-    return beat;
+    const candidate *first = find_step_count(all, end), *best = first;
+    for (const candidate *one = first, *last = first + alike(first, end); one < last; one++)
+        if (one->sort != best->sort
+                ? one->sort > best->sort
+                : one->beat.count == best->beat.count && one->first_ns > best->first_ns)
+            best = one;
+    return best;
 }
 
-gt_steps gt_steps_of_beat(const gt_query *query, const gt_rank_row *rank, gt_beat beat,
-                          int64_t first_ns)
+/* Each time that the rank has the beat's name. */
+static gt_steps read_events(const gt_query *query, const gt_rank_row *rank, gt_beat beat)
 {
-    gt_steps steps = {0};
+    gt_steps events = {0};
     gt_cursor rows =
         gt_cursor_over(query->timeline, beat.on_gpu ? GT_TIMELINE_WORK : GT_TIMELINE_CALLS,
                        beat.on_gpu ? rank->work : rank->calls);
     for (const gt_span *span; (span = gt_cursor_next(&rows));) {
         const gt_call_row *call = (const void *)span;
-        if (beat.on_gpu ? ((const gt_work_row *)span)->name != beat.name
-                        : call->name != beat.name || !is_step_call(call))
-            continue;
-        int64_t end_ns = span->start_ns + span->duration_ns;
-        int64_t from_ns =
-            steps.count ? steps.items[steps.count - 1].to_ns : gt_min(first_ns, span->start_ns);
-        gt_push(&steps, (gt_interval){from_ns, gt_max(from_ns, end_ns)});
+        if (beat.on_gpu ? ((const gt_work_row *)span)->name == beat.name
+                        : call->name == beat.name && is_step_call(call))
+            gt_push(&events, (gt_interval){span->start_ns, span->start_ns + span->duration_ns});
     }
-    steps.count = 2 * (int64_t)steps.count < beat.count ? 0 : steps.count;
+    return events;
+}
+
+/* The time that typical steps of `every` events would fill; 0 unless most are like the next. */
+static int64_t regular_time(const gt_steps *events, size_t every)
+{
+    enum { UNLIKE = 4 };
+    size_t count = events->count / every - 1, unlike = 0;
+    int64_t *lengths = gt_alloc(count, sizeof *lengths);
+    for (size_t i = 0; i < count; i++) {
+        lengths[i] =
+            events->items[(i + 2) * every - 1].to_ns - events->items[(i + 1) * every - 1].to_ns;
+        unlike +=
+            i && (lengths[i] / UNLIKE > lengths[i - 1] || lengths[i - 1] / UNLIKE > lengths[i]);
+    }
+    int64_t typical_ns = gt_middle_of(lengths, count);
+    free(lengths);
+    return 2 * unlike < count - 1 ? typical_ns * (int64_t)count : 0;
+}
+
+/* Sets how many make a step, and returns the time that they fill. */
+static int64_t try_beat(const gt_query *query, const candidate *one, gt_beat *beat)
+{
+    gt_steps events = read_events(query, one->fullest, one->beat);
+    int64_t time_ns = 0;
+    *beat = one->beat;
+    for (size_t every = 1; every <= MOST_IN_STEP && events.count / every >= GT_REPEATS && !time_ns;
+         every++) {
+        time_ns = regular_time(&events, every);
+        beat->every = (int64_t)every;
+    }
+    free(events.items);
+    return time_ns;
+}
+
+/* Set-up repeats calls too, so the likeliest has to be regular, and fill a fair part of the time
+ * that any other does. Those that come most often are the others. */
+gt_beat gt_find_beat(const gt_query *query)
+{
+    gt_map names = count_names(query);
+    GT_VECTOR(candidate) all = {0}, telling = {0};
+    size_t position = 0;
+    for (const candidate *one; (one = gt_map_next(&names, &position));) {
+        if (one->beat.count >= GT_REPEATS)
+            gt_push(&all, *one);
+        if (one->beat.count >= GT_REPEATS && one->sort != OTHER_CALL)
+            gt_push(&telling, *one);
+    }
+    gt_map_clear(&names);
+    gt_sort(&all, by_count);
+    gt_sort(&telling, by_count);
+    gt_beat best = {0}, other;
+    int64_t best_ns = 0;
+    if (all.count) {
+        const candidate *first = telling.count ? telling.items : all.items;
+        best_ns = try_beat(
+            query, find_likeliest(first, first + (telling.count ? telling.count : all.count)),
+            &best);
+    }
+    for (size_t i = all.count; i-- > 0 && i + OTHERS_TRIED >= all.count;) {
+        int64_t time_ns = try_beat(query, &all.items[i], &other);
+        best = time_ns / 2 > best_ns ? other : best;
+        best_ns = time_ns / 2 > best_ns ? time_ns : best_ns;
+    }
+    free(all.items);
+    free(telling.items);
+    return best_ns ? best : (gt_beat){0};
+}
+
+/* A rank at the edge of a domain has fewer in a step. */
+gt_steps gt_steps_of_beat(const gt_query *query, const gt_rank_row *rank, gt_beat beat,
+                          int64_t first_ns)
+{
+    gt_steps steps = read_events(query, rank, beat);
+    int64_t all = beat.count / beat.every, count = (int64_t)steps.count;
+    int64_t every = gt_clamp((count + all / 2) / all, 1, beat.every);
+    steps.count = 2 * count < all ? 0 : (size_t)(count / every);
+    for (size_t i = 0; i < steps.count; i++) {
+        int64_t from_ns = i ? steps.items[i - 1].to_ns : gt_min(first_ns, steps.items[0].from_ns);
+        steps.items[i] =
+            (gt_interval){from_ns, gt_max(from_ns, steps.items[(i + 1) * (size_t)every - 1].to_ns)};
+    }
     return steps;
 }
 

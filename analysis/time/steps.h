@@ -12,6 +12,7 @@ typedef struct {
     uint32_t name;
     bool on_gpu;
     int64_t count; /* on the rank that has most */
+    int64_t every; /* how many of those make a step */
 } gt_beat;
 
 gt_beat gt_find_beat(const gt_query *query);

@@ -71,6 +71,7 @@ gt_totals gt_add_up(const gt_summary *summary)
         sum.mpi_ns += mpi->total_ns;
         sum.wait_ns += mpi->wait_ns;
         sum.unmatched_ns += mpi->unmatched_ns;
+        sum.polling_ns += mpi->polling_ns;
         sum.unrecorded_ns += mpi->unrecorded_ns;
         sum.error_ns = larger_error(sum.error_ns, mpi->error_ns);
     }

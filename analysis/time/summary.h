@@ -28,7 +28,7 @@ typedef struct {
     size_t gpus, ranks_with_wait;
     int64_t gpu_window_ns, idle_ns, unknown_ns, comm_ns, idle_in_wait_ns;
     int64_t comm_wait_ns, comm_unmatched_ns, comm_error_ns;
-    int64_t mpi_window_ns, mpi_ns, wait_ns, unmatched_ns, unrecorded_ns, error_ns;
+    int64_t mpi_window_ns, mpi_ns, wait_ns, unmatched_ns, unrecorded_ns, polling_ns, error_ns;
     gt_round_trips round_trips;
     gt_causes causes;
 } gt_totals;

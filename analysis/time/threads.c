@@ -21,3 +21,22 @@ gt_threads gt_rank_threads(const gt_query *query, const gt_rank_row *rank)
     gt_map_clear(&by_pid);
     return threads;
 }
+
+uint32_t gt_pacing_thread(const gt_query *query, const gt_rank_row *rank)
+{
+    if (rank->threads.count < 2 || rank->mpi_state == GT_MPI_NOT_RECORDED)
+        return 0;
+    gt_threads threads = gt_rank_threads(query, rank);
+    int64_t *weights = gt_alloc(threads.count, sizeof *weights);
+    uint32_t best = 0;
+    gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_CALLS, rank->calls);
+    for (const gt_call_row *call; (call = gt_cursor_next(&rows));) {
+        uint32_t thread = gt_checked_thread(&threads, call->thread);
+        if (gt_cause_is_mpi(call->cause))
+            weights[thread] += threads.mains[thread] == thread ? GT_MAIN_WEIGHT : 1;
+        best = weights[thread] > weights[best] ? thread : best;
+    }
+    free(weights);
+    free(threads.mains);
+    return best;
+}

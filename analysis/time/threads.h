@@ -14,6 +14,11 @@ typedef struct {
 
 gt_threads gt_rank_threads(const gt_query *query, const gt_rank_row *rank);
 
+/* The thread that sets the rank's pace in MPI: the main one, unless another makes ten times as many
+ * calls. A listener that sits in one call holds nothing up. */
+enum { GT_MAIN_WEIGHT = 10 };
+uint32_t gt_pacing_thread(const gt_query *query, const gt_rank_row *rank);
+
 /* Returns `thread`, if the rank has that many. */
 static inline uint32_t gt_checked_thread(const gt_threads *threads, uint32_t thread)
 {

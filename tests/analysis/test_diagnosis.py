@@ -1,11 +1,12 @@
-"""gtanalyze's rules, thresholds and page, on planted jobs. test_recorded_faults.py has real ones."""
+"""gtanalyze's rules, thresholds and page, on planted jobs. tests/faults.py has real ones."""
 import re
 import shlex
 import subprocess
 
 import pytest
 
-from planted import Cuda, Kind, Op, Space, job, op, write
+import tools
+from planted import Cuda, Kind, Op, Space, Thread, job, op, write
 from scenes import imbalanced
 from simulated import Simulation, looping
 from tools import ENVIRONMENT, MS, ROOT, US, prose, run, table
@@ -210,3 +211,66 @@ def test_a_killed_job_and_poor_clocks_are_said():
     assert findings(ranks)[0][::2] == ("straggler", "1")
     text = prose("gtanalyze", "run")
     assert "killed or is still running (rank 2)" in text and "clocks is unknown" in text
+
+
+def test_a_listening_thread_holds_nothing_up():
+    ranks = with_delays(lambda step: {}, 2)
+    for rank in ranks:
+        rank.threads = {1: Thread()}
+        rank.send(rank.end - 5 * US, rank.end - 4 * US, 1 - rank.rank, tag=9)
+        rank.recv(20 * US, rank.end - 4 * US, 1 - rank.rank, tag=9).thread = 1
+    assert findings(ranks) == []
+    assert table("gtanalyze", "run", "--efficiency")[0]["value"] > 0.99
+
+
+def test_waiting_while_the_gpu_is_busy_costs_nothing():
+    def body(run, step):
+        run.kernel("solve", [10 * MS] * 2)
+        run.work("log", [0, 5 * MS])
+        run.collective(US)
+        run.synchronise()
+    assert findings(looping(body, 2)) == []
+
+
+def test_a_rank_that_waited_for_a_missing_one_is_no_culprit():
+    run = Simulation(3)
+    for rank in run.ranks[1:]:
+        rank.comms.append((0xb0b, [1, 2]))
+    for _ in range(5):
+        run.work("read", [0, 0, 20 * MS])
+        run.collective(US, members=[1, 2], comm=2)
+        run.message(1, 0, 100)
+    assert findings(run.finish()[:2]) == []
+    assert "too much is unknown to call it healthy" in prose("gtanalyze", "run")
+
+
+def test_sleeping_between_polls_is_pointed_out():
+    early, late = ranks = job(2, 11 * MS)
+    late.send(10 * MS, 10 * MS + US, 0)
+    request = early.irecv(0, US, 1)
+    early.fold(US, 10 * MS, 100, pause=10 * MS - 101 * US)
+    early.wait(10 * MS, 10 * MS + US, request, name="MPI_Test", polled_since=US)
+    text = prose("gtanalyze", write(ranks))
+    assert "45% of the time passed between polls" in text and "nothing significant" not in text
+
+
+def test_the_culprit_alone_still_has_its_finding():
+    assert findings(with_delays(lambda step: {1: 5}), "--ranks", 1) == [
+        ("straggler", 100, "1", "checkpoint")]
+
+
+def test_a_delay_that_is_part_of_its_range_is_not_replayed():
+    row, = table("gtanalyze", write(with_delays(lambda step: {1: 8 * (step > 9)},
+                                                name=lambda step: "solve")))
+    assert (row["cost_ns"], row["replayed_gain_ns"]) == (80 * MS, None)
+
+
+def test_a_loss_outside_the_loop_is_no_all_clear():
+    run = Simulation(2)
+    for _ in range(20):
+        run.work("solve", [5 * MS] * 2)
+        run.collective(US)
+    run.work("output", [300 * MS, 0])
+    run.message(0, 1, 100)
+    done = tools.run("gtanalyze", write(run.finish()), "--fail-if", "late_sender>0.5", status=3)
+    assert "nothing significant" not in done.stdout and "'output'" in done.stdout

@@ -3,7 +3,7 @@ import pytest
 
 from planted import job, write
 from scenes import imbalanced
-from simulated import looping
+from simulated import Simulation, looping
 from tools import MS, US, prose, run, table
 
 
@@ -43,6 +43,27 @@ def test_steps_keep_their_numbers_in_a_window():
     write(slowing(lambda step: 0))
     rows = table("gtanalyze", "run", "--steps", "step", "--from", "100ms", "--to", "130ms")
     assert [row["step"] for row in rows] == [10, 11, 12]
+
+
+def test_several_calls_in_a_step_and_collectives_only_in_the_set_up():
+    run = Simulation(3)
+    for _ in range(6):
+        run.collective(US)
+    for _ in range(20):
+        run.work("solve", [10 * MS] * 3)
+        for _ in range(3):
+            run.shift(10 * US)
+    first, *rows = table("gtanalyze", "--steps", write(run.finish()))
+    assert [row["duration_ns"] for row in rows] == [10 * MS + 30 * US] * 19
+
+
+def test_steps_line_up_after_a_hole():
+    ranks = slowing(lambda step: 5, steps=10)
+    ranks[2].ranges = [one for one in ranks[2].ranges if not 45 * MS < one.start < 90 * MS]
+    ranks[2].holes.append((45 * MS + 10 * US, 90 * MS + 10 * US, 9))
+    rows = table("gtanalyze", "--steps=step", write(ranks))
+    assert [(row["ranks"], row["slowest_rank"] == 2) for row in rows] == [
+        (2, False) if 3 <= step < 6 else (3, True) for step in range(10)]
 
 
 def test_no_steps():
@@ -86,10 +107,14 @@ def test_fail_if(runs, flags, status):
     assert done.stdout and ("holds" in done.stderr) == (status == 3)
 
 
-def test_an_unknown_figure_does_not_pass():
-    done = run("gtanalyze", write(imbalanced(gpus=False)), "--fail-if", "gpu_load_balance<0.5",
-               status=1)
-    assert "cannot tell" in done.stderr and "no GPU data" in done.stderr
+@pytest.mark.parametrize("condition, cause", [
+    ("gpu_load_balance<0.5", "no GPU data"), ("launch_bound>0.1", "no GPU data"),
+    ("straggler>0.9", "did not finish")])
+def test_an_unknown_figure_does_not_pass(condition, cause):
+    ranks = imbalanced(gpus=False)
+    ranks[0].attributes["ended"] = "signal 9"
+    done = run("gtanalyze", write(ranks), "--fail-if", condition, status=1)
+    assert f"cannot tell whether {condition}" in done.stderr and cause in done.stderr
 
 
 @pytest.mark.parametrize("name, scenario", [

@@ -88,7 +88,8 @@ def test_critical_path_passes_through_nccl_and_a_synchronisation():
     run.synchronise()
     run.work("log", [4 * MS, 0])
     run.kernel("update", [2 * MS] * 2)
-    assert [(rank, state, time) for rank, _, state, _, time in path_of(write(run.finish()))][:4] == [
+    path = path_of(write(run.finish()))
+    assert [(rank, state, time) for rank, _, state, _, time in path[:4]] == [
         (1, "gpu_busy", 9 * MS), (0, "host", 4 * MS), (0, "gpu_busy", 2 * MS), (0, "gpu_comm", MS)]
 
 
@@ -100,8 +101,8 @@ def test_a_worker_thread_keeps_step_with_the_main_one():
         rank.range(at, at + 19 * MS, "prefetch", thread=2)
         launch = rank.launch(at + 12 * MS, at + 12 * MS + US, thread=1)
         rank.kernel(at + 12 * MS + 5 * US, at + 14 * MS, launch=launch)
-    (measured, loaded), (whole, prefetched) = what_if(write(ranks), "load=0", "prefetch=0")
-    assert (measured, loaded, prefetched) == (33 * MS, 13 * MS, whole)
+    (measured, loaded), (_, prefetched) = what_if(write(ranks), "load=0", "prefetch=0")
+    assert (measured, loaded, prefetched) == (33 * MS, 13 * MS, None)
 
 
 @pytest.mark.parametrize("has_event, predicted", [(True, 20), (False, 15)])

@@ -1,4 +1,4 @@
-"""CUDA programs with a planted fault: the diagnosis and the prediction, against their own timers."""
+"""CUDA programs with a planted fault: diagnosis and prediction, against their own timers."""
 from importlib.util import find_spec
 
 import pytest

@@ -78,6 +78,7 @@ gt_choice gt_choose_rules(const char *list, const char *min_cost)
     free(copy);
     for (int i = 0; i < GT_RULE_COUNT; i++)
         choice.is_chosen[i] |= wants_all;
+    choice.has_all = wants_all;
     choice.least_share = wants_all ? 0.05 : 0.001;
     if (min_cost)
         take_min_cost(&choice, min_cost);

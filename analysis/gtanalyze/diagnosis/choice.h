@@ -7,7 +7,7 @@
 extern const gt_rule *const gt_rules[GT_RULE_COUNT];
 
 typedef struct {
-    bool is_chosen[GT_RULE_COUNT];
+    bool is_chosen[GT_RULE_COUNT], has_all;
     gt_setting settings[GT_RULE_COUNT][GT_MOST_SETTINGS];
     /* A finding counts from this time on; if that is unknown, from this share of the window. */
     int64_t least_ns;

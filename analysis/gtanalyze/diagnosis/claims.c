@@ -60,7 +60,8 @@ static void offer_piece(void *context, const gt_piece *piece)
     for (int r = 0; r < GT_RULE_COUNT && whole.ns > 0; r++) {
         if (r == GT_RULE_straggler && state->delays)
             whole.ns = leave_to_delays(state, piece, &whole);
-        if (!state->choice->is_chosen[r] || !gt_rules[r]->claims)
+        if (!state->choice->is_chosen[r] || !gt_rules[r]->claims ||
+            (!common->rank->work.count && gt_rule_needs_gpu(gt_rules[r])))
             continue;
         gt_view *view = &state->views[r];
         if (view->gap.from_ns != common->gap.from_ns || view->gap.to_ns != common->gap.to_ns) {

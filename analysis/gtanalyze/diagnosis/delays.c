@@ -49,7 +49,10 @@ static int64_t time_lost(const gatherer *from, const gt_blame_row *row)
         (state == GT_CAUSE_PROFILER && from->choice->is_chosen[GT_RULE_profiler_cost]) ||
         (state == GT_CAUSE_GPU_SHARED && from->choice->is_chosen[GT_RULE_gpu_sharing]))
         return 0;
-    return row->mpi_wait_ns + row->comm_wait_ns / gt_max((int64_t)rank->gpus.count, 1);
+    if (!gt_query_has_rank(from->query, rank->rank) &&
+        !gt_query_has_rank(from->query, row->root.rank))
+        return 0;
+    return (row->held_ns + row->comm_wait_ns) / gt_max((int64_t)rank->gpus.count, 1);
 }
 
 static void weigh_range(gatherer *from, const gt_blame_row *row, int64_t ns)
@@ -128,8 +131,7 @@ static void weigh_waiter(gatherer *from, const gt_blame_row *row, int64_t ns)
     }
     in->current.ns += ns;
     in->current.by_origin_ns[row->root.origin] += ns;
-    in->delay.wait_ns += row->mpi_wait_ns + row->comm_wait_ns;
-    in->delay.gpu_ns += row->idle_in_wait_ns + row->comm_wait_ns;
+    in->delay.wait_ns += row->held_ns + row->comm_wait_ns;
     int64_t deed_ns = *(int64_t *)gt_map_put(&in->deeds, gt_deed_hash(row->root.deed)) += ns;
     in->delay.deed = deed_ns > in->deed_ns ? row->root.deed : in->delay.deed;
     in->deed_ns = gt_max(in->deed_ns, deed_ns);
@@ -186,9 +188,11 @@ static gt_delay conclude(const gt_query *query, group *in)
 gt_delays gt_find_delays(const gt_query *query, gt_interval stretch, const gt_choice *choice,
                          int64_t least_ns)
 {
+    gt_query all = *query;
+    all.chosen.count = 0;
     gatherer from = {query,
                      choice,
-                     gt_blame(query, stretch, NULL),
+                     gt_blame(&all, stretch, NULL),
                      gt_job_has_gpu_data(query),
                      least_ns,
                      .ranges = GT_MAP_OF(range_total)};

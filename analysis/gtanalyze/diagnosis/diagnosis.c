@@ -102,7 +102,8 @@ static void add_account(const inquiry *at, const gt_account *account, const gt_d
     free(evidence.name);
 }
 
-/* Takes the delay out of the culprits' range, as --what-if does. */
+/* Takes the culprits' range away, as --what-if does. If the delay is only a part of it, which
+ * instances have that part is not known. */
 static void replay_without(const inquiry *at, const gt_delay *delay, gt_verdict *verdict)
 {
     const gt_query *query = &at->request->query;
@@ -111,11 +112,9 @@ static void replay_without(const inquiry *at, const gt_delay *delay, gt_verdict 
         gt_range_window(query, gt_query_find_rank(query, delay->top), delay->deed.range, span);
     int64_t length_ns = gt_window_length(&times);
     free(times.items);
-    if (length_ns <= 0)
+    if (delay->cost_ns < length_ns / 20 * 17)
         return;
-    int64_t percent = 100 - gt_min((gt_scale(delay->cost_ns, 200, length_ns) + 1) / 2, 100);
-    gt_change change = {delay->deed.range, .ranks = verdict->finding.ranks,
-                        .factor = (double)percent / 100};
+    gt_change change = {delay->deed.range, .ranks = verdict->finding.ranks, .factor = 0};
     gt_scenario scenario = GT_AS_MEASURED;
     gt_push(&scenario.changes, change);
     verdict->replayed_gain_ns = gt_clamp(gt_length(span) - gt_replay(query, span, &scenario, NULL),
@@ -133,14 +132,15 @@ static void add_delay(const inquiry *at, const gt_delay *delay, bool is_largest)
                           .range = delay->is_pooled ? 0 : delay->deed.range};
     const gt_totals *totals = &at->diagnosis->totals;
     char *why = finding.rule->explain(query, delay);
-    if (at->phase != GT_MAIN_PHASE)
-        finding.text = gt_format("Other ranks waited %s", why);
-    else if (delay->gpu_ns)
-        finding.text = gt_format("%s of all GPU time was lost in waiting %s",
-                                 gt_label_percent(delay->gpu_ns, totals->gpu_window_ns).text, why);
+    if (at->phase != GT_MAIN_PHASE || query->chosen.count)
+        finding.text = gt_format("Ranks waited %s", why);
     else
-        finding.text = gt_format("%s of all ranks' time was lost in waiting %s",
-                                 gt_label_percent(delay->wait_ns, totals->mpi_window_ns).text, why);
+        finding.text =
+            gt_format("%s of all %s time was lost in waiting %s",
+                      gt_label_percent(delay->wait_ns,
+                                       totals->gpus ? totals->gpu_window_ns : totals->mpi_window_ns)
+                          .text,
+                      totals->gpus && !gt_job_shares_gpus(query) ? "GPU" : "ranks'", why);
     free(why);
     gt_verdict *verdict = add_verdict(at, finding);
     if (is_largest && delay->cost_ns >= at->least_ns && finding.range && !delay->is_moving &&

@@ -26,6 +26,7 @@ typedef struct {
 gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice);
 void gt_diagnosis_free(gt_diagnosis *diagnosis);
 
-void gt_print_diagnosis(const gt_request *request, const gt_diagnosis *diagnosis);
+void gt_print_diagnosis(const gt_request *request, const gt_choice *choice,
+                        const gt_diagnosis *diagnosis);
 
 #endif

@@ -79,7 +79,24 @@ static void print_verdict(const gt_request *request, const gt_diagnosis *diagnos
     free(command);
 }
 
-static void print_headline(const gt_diagnosis *diagnosis, size_t count)
+/* No finding is good news only if the job is known well enough. */
+static const char *why_no_all_clear(const gt_request *request, const gt_diagnosis *diagnosis)
+{
+    const gt_totals *sum = &diagnosis->totals;
+    int64_t least_ns = diagnosis->least_ns[GT_MAIN_PHASE];
+    for (size_t i = 0; i < diagnosis->verdicts.count; i++)
+        if (counts(diagnosis, &diagnosis->verdicts.items[i]))
+            return "time was lost outside it";
+    if (!gt_job_has_exited(&request->query))
+        return "the job did not finish; gtanalyze --hang shows where it stood";
+    int64_t ranks = gt_max(sum->mpi_window_ns / sum->longest_window_ns, 1);
+    if (sum->unmatched_ns + sum->unrecorded_ns + sum->polling_ns > ranks * least_ns ||
+        sum->unknown_ns + sum->comm_unmatched_ns > gt_max((int64_t)sum->gpus, 1) * least_ns)
+        return "too much is unknown to call it healthy";
+    return NULL;
+}
+
+static void print_headline(const gt_request *request, const gt_diagnosis *diagnosis, size_t count)
 {
     const gt_totals *sum = &diagnosis->totals;
     char *text = gt_format("In the %s (%s)", diagnosis->has_phase ? "repeating phase" : "window",
@@ -95,6 +112,9 @@ static void print_headline(const gt_diagnosis *diagnosis, size_t count)
     if (count)
         gt_print_paragraph("%s. %s", text,
                            count > 1 ? "The findings, costliest first:" : "There is one finding:");
+    else if (why_no_all_clear(request, diagnosis))
+        gt_print_paragraph("%s. There is no finding for that time, but %s.", text,
+                           why_no_all_clear(request, diagnosis));
     else
         gt_print_paragraph("%s. There is nothing significant: no finding costs %s or more.", text,
                            gt_label_time(diagnosis->least_ns[GT_MAIN_PHASE]).text);
@@ -149,7 +169,7 @@ static void print_page(const gt_request *request, const gt_diagnosis *diagnosis)
                            request->query.range ? "had that range open" : "was recording");
         return;
     }
-    print_headline(diagnosis, count);
+    print_headline(request, diagnosis, count);
     for (size_t i = 0; i < count; i++)
         print_verdict(request, diagnosis, &all[i], i + 1);
     mention_rest(diagnosis, count);
@@ -157,11 +177,19 @@ static void print_page(const gt_request *request, const gt_diagnosis *diagnosis)
     print_outside(request, diagnosis, GT_SHUTDOWN);
 }
 
-void gt_print_diagnosis(const gt_request *request, const gt_diagnosis *diagnosis)
+void gt_print_diagnosis(const gt_request *request, const gt_choice *choice,
+                        const gt_diagnosis *diagnosis)
 {
     if (request->query.style == GT_AS_COLUMN)
         print_page(request, diagnosis);
     else
         print_rows(request, diagnosis);
+    for (int r = 0; r < GT_RULE_COUNT && !choice->has_all && !diagnosis->totals.gpus; r++)
+        if (choice->is_chosen[r] && gt_rule_needs_gpu(gt_rules[r]))
+            gt_tell_caveat(&request->query, "there is no GPU data for %s to look at",
+                           gt_rules[r]->name);
+    if (request->query.range)
+        gt_tell_caveat(&request->query, "--range keeps the time lost within that range, and not "
+                                        "the waiting that it causes elsewhere");
     gt_tell_caveats_of(&request->query, &diagnosis->totals);
 }

@@ -144,11 +144,10 @@ static void find_staged_copies(reader *from)
 
 static uint32_t find_lead(const reader *from)
 {
-    enum { MAIN_WEIGHT = 10 };
     uint32_t lead = 0;
     for (int64_t i = 0, most = -1; i < (int64_t)from->all.count; i++) {
         int64_t calls =
-            from->threads[i].blocking_calls * (from->all.mains[i] == i ? MAIN_WEIGHT : 1);
+            from->threads[i].blocking_calls * (from->all.mains[i] == i ? GT_MAIN_WEIGHT : 1);
         lead = calls > most ? (uint32_t)i : lead;
         most = gt_max(most, calls);
     }
@@ -173,11 +172,12 @@ static void add_changes(const reader *from, gt_changed_times *changed)
 {
     const gt_graph *graph = from->graph;
     for (size_t c = 0; c < graph->scenario->changes.count; c++) {
-        const gt_change *change = &graph->scenario->changes.items[c];
+        gt_change *change = &graph->scenario->changes.items[c];
         if (!change->range || !gt_ranks_include(change->ranks, from->rank->rank, -1))
             continue;
         const gt_window *times = &changed->of[c];
         changed->of[c] = times_of(from, change->range);
+        change->is_felt = change->is_felt || times->count;
         for (size_t i = 0; i < 2 * times->count; i++) {
             int64_t time_ns = i % 2 ? times->items[i / 2].to_ns : times->items[i / 2].from_ns;
             gt_sorter_add(graph->nodes,

@@ -16,6 +16,7 @@ typedef struct {
     gt_map kernels;    /* a set of string numbers */
     const char *ranks; /* a list, or NULL for all */
     double factor;
+    bool is_felt; /* set by a replay that found the range on a thread which the job depends on */
 } gt_change;
 
 typedef struct {

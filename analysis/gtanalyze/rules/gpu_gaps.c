@@ -5,8 +5,7 @@ enum { GAP }; /* settings */
 static bool claims(gt_view *view, const gt_piece *piece, gt_claim *claim)
 {
     (void)claim;
-    return piece->state == GT_GPU_IDLES && view->rank->work.count &&
-           gt_length(view->gap) >= view->settings[GAP].value;
+    return piece->state == GT_GPU_IDLES && gt_length(view->gap) >= view->settings[GAP].value;
 }
 
 static char *describe(const gt_query *query, const gt_evidence *evidence)

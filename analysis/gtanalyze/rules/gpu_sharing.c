@@ -44,16 +44,10 @@ static uint32_t main_range(const gt_query *query, const gt_rank_row *rank, gt_in
     return most_ns > all_ns / 2 ? best : 0;
 }
 
-static bool has_shared_gpu(const gt_query *query)
-{
-    return gt_source_rows(query->timeline, GT_TIMELINE_GPUS) >
-           gt_source_rows(query->timeline, GT_TIMELINE_DEVICES);
-}
-
 static bool find(const gt_query *query, gt_interval stretch, gt_finding *finding)
 {
     gt_device_uses devices =
-        has_shared_gpu(query) ? gt_measure_device_use(query, stretch) : (gt_device_uses){0};
+        gt_job_shares_gpus(query) ? gt_measure_device_use(query, stretch) : (gt_device_uses){0};
     gt_map crowded = GT_MAP_OF(bool);
     for (size_t i = 0; i < devices.count; i++)
         finding->cost_ns = gt_max(finding->cost_ns, devices.items[i].contention_ns);

@@ -14,7 +14,7 @@ typedef struct {
 
 static bool claims(gt_view *view, const gt_piece *piece, gt_claim *claim)
 {
-    if (piece->state != GT_GPU_IDLES || !view->rank->work.count)
+    if (piece->state != GT_GPU_IDLES)
         return false;
     const gt_window *window = view->window;
     chunk *last = view->memo;

@@ -29,4 +29,5 @@ const gt_rule gt_no_overlap_rule = {
     .command = "gtanalyze --what-if network=0",
     .memo_size = sizeof(int64_t),
     .claims = claims,
-    .describe = describe};
+    .describe = describe,
+    .sees_mpi_alone = true};

@@ -59,4 +59,5 @@ const gt_rule gt_profiler_cost_rule = {
     .see_call = see_call,
     .claims = claims,
     .end = end,
-    .describe = describe};
+    .describe = describe,
+    .sees_mpi_alone = true};

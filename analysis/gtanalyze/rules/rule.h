@@ -66,7 +66,7 @@ typedef struct {
     bool is_chain;  /* they work one after another; `culprits` then has the last one too */
     size_t waiters;
     int64_t cost_ns, by_origin_ns[GT_ORIGIN_COUNT]; /* of the rank that waited longest */
-    int64_t wait_ns, gpu_ns;                        /* over all ranks */
+    int64_t wait_ns;                                /* over all ranks */
 } gt_delay;
 
 /* The texts belong to the finding. */
@@ -102,7 +102,14 @@ struct gt_rule {
     int (*fits)(const gt_delay *delay);
     /* Who did what, to follow "Other ranks waited 2 s". The caller frees it. */
     char *(*explain)(const gt_query *query, const gt_delay *delay);
+
+    bool sees_mpi_alone; /* it claims time also in a job without GPU data */
 };
+
+static inline bool gt_rule_needs_gpu(const gt_rule *rule)
+{
+    return !rule->fits && !rule->sees_mpi_alone;
+}
 
 enum {
 #define GT_RULE(name) GT_RULE_##name,

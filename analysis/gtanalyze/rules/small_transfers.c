@@ -95,4 +95,5 @@ const gt_rule gt_small_transfers_rule = {
     .see_work = see_work,
     .see_call = see_call,
     .claims = claims,
-    .describe = describe};
+    .describe = describe,
+    .sees_mpi_alone = true};
