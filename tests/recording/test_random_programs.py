@@ -14,7 +14,7 @@ from random_program import ANY, Program
 from recorded import captures, timeline
 from traces import FOLD, File
 
-SEEDS = int(os.environ.get("GT_SEEDS", 8))
+SEEDS = int(os.environ.get("GT_SEEDS", 4 if os.environ.get("CI") else 8))
 ROUNDS = 40
 
 

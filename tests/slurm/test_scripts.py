@@ -20,7 +20,7 @@ def test_installed_tree_works_from_anywhere():
         os.symlink(prefix / "bin" / name, name)
     done = run("./gtbatch", "my run", "./gtwrap-rank0", "-o", "my run/%r", "cat", input="text\n",
                env={"PATH": os.defpath})
-    assert done.stdout.startswith("text\n") and "gtgaps my\\ run/job.h5" in done.stdout
+    assert done.stdout.startswith("text\n") and "gtanalyze my\\ run/job.h5" in done.stdout
     assert files("my run") == ["0.h5", "job.h5"]
 
 
