@@ -79,7 +79,7 @@ static void print_verdict(const gt_request *request, const gt_diagnosis *diagnos
     free(command);
 }
 
-/* No finding is good news only if the job is known well enough. */
+/* A lack of findings is good news only if the job is known well enough. */
 static const char *why_no_all_clear(const gt_request *request, const gt_diagnosis *diagnosis)
 {
     const gt_totals *sum = &diagnosis->totals;
