@@ -11,17 +11,20 @@ static GT_VECTOR(char *) scenarios;
 
 static const gt_option options[] = {
     {"rule", 'r', "RULE",
-     "only these rules, with thresholds as in gpu_gaps:gap=5ms; all keeps the rest", &rules, true},
+     "only these rules, with thresholds as in gpu_gaps:gap=5ms;\n"
+     "all keeps the rest",
+     &rules, true},
     {"min-cost", 0, "COST",
-     "the least that a finding costs, as in 1% or 20ms (default: 5%, with -r 0.1%)", &min_cost,
-     false},
+     "the least that a finding costs, as in 1% or 20ms\n"
+     "(default: 5%, with -r 0.1%)",
+     &min_cost, false},
     {"help-rules", 0, NULL, "list the rules and their thresholds", &help_rules, false},
     {"critical-path", 0, NULL, "the chain of work that set the run time", &critical_path, false},
     {"efficiency", 0, NULL, "the POP metrics, for the ranks and for the GPUs", &efficiency, false},
     {"what-if", 0, "NAME=FACTOR",
      "predict the run time if a range, a kernel or the network took that many\n"
-     "times as long. NAME@RANKS changes only those ranks, commas join changes,\n"
-     "and each --what-if is a scenario of its own",
+     "times as long. NAME@RANKS changes only those ranks, commas\n"
+     "join changes, and each --what-if is a scenario of its own",
      &what_if, false},
     {"steps", 0, "[RANGE]",
      "each iteration's time and slowest rank; without a range, they are found", &steps, false},
@@ -29,8 +32,8 @@ static const gt_option options[] = {
     {"diff", 0, NULL, "what got slower or faster from the first input, A, to the second, B", &diff,
      false},
     {"fail-if", 0, "CONDITION",
-     "exit with 3 if it holds, as in 'gpu_parallel_efficiency<0.8', 'straggler>0.1'\n"
-     "(its share of the time) or, with --diff, 'slowdown>1.05'",
+     "exit with 3 if it holds, as in 'gpu_parallel_efficiency<0.8',\n"
+     "'straggler>10%' or, with --diff, 'slowdown>1.05'",
      &fail_if, true},
     {0}};
 
