@@ -242,7 +242,7 @@ static size_t read_entry(reader *in, const gt_nvtx_entry *entry, extent memory, 
 /* UINT32_MAX unless the entry is a whole number, and not a negative one. */
 static uint32_t as_length(const gt_nvtx_entry *entry, extent memory)
 {
-    if (!entry->type || entry->type->form > GT_FORM_UNSIGNED ||
+    if (!memory.at || !entry->type || entry->type->form > GT_FORM_UNSIGNED ||
         entry->size > smaller(memory.size, sizeof(uint64_t)) ||
         entry->flags & (GT_NVTX_POINTER | GT_NVTX_ANY_ARRAY) || !entry->size)
         return UINT32_MAX;
