@@ -148,11 +148,6 @@ static size_t least_sure(const gt_job *job, const meeting *members, size_t *seco
     return worst;
 }
 
-static int64_t larger_error(int64_t a, int64_t b)
-{
-    return a < 0 || b < 0 ? GT_UNKNOWN : gt_max(a, b);
-}
-
 static void add_wait(const gt_job *job, gt_traffic *traffic, const gt_entry *own,
                      const gt_entry *late, int64_t error_ns)
 {
@@ -242,11 +237,11 @@ static void wait_for_all(gt_job *job, gt_traffic *traffic, meeting *members)
         has_requests = has_requests || own->is_request;
         note_partners(job, traffic, own, members->count > 1, lacks_partner(members, own));
         const gt_entry *late = own->call == GT_NO_CALL ? NULL : last_before(job, members, own);
-        int64_t error_ns = larger_error(gt_job_error(job, own->input, worst),
-                                        gt_job_error(job, own->input, second));
+        int64_t error_ns = gt_larger_error(gt_job_error(job, own->input, worst),
+                                           gt_job_error(job, own->input, second));
         if (late)
             add_wait(job, traffic, own, late,
-                     larger_error(error_ns, gt_job_error(job, own->input, first)));
+                     gt_larger_error(error_ns, gt_job_error(job, own->input, first)));
     }
     if (has_requests)
         ask_progress_of_all(traffic, members);

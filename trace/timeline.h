@@ -17,6 +17,12 @@ static inline int64_t gt_add_bytes(int64_t a, int64_t b)
     return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? GT_UNKNOWN : sum;
 }
 
+/* Unknown if either is. */
+static inline int64_t gt_larger_error(int64_t a, int64_t b)
+{
+    return a < 0 || b < 0 ? GT_UNKNOWN : a > b ? a : b;
+}
+
 /* Rows first to first + count - 1 of a table. */
 typedef struct {
     uint64_t first, count;

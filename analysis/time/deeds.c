@@ -77,7 +77,7 @@ static const gt_work_row *find_awaited(gt_deeds *deeds, const gt_call_row *call,
         if (gt_work_end(deeds->next) > now_ns)
             gt_push(&deeds->running, *deeds->next);
     *change_ns = gt_min(*change_ns, deeds->next ? deeds->next->start_ns : GT_NEVER);
-    int64_t end_ns = call->start_ns + call->duration_ns;
+    int64_t end_ns = gt_call_end(call);
     const gt_work_row *best = NULL;
     size_t kept = 0;
     for (size_t i = 0; i < deeds->running.count; i++) {
@@ -106,7 +106,7 @@ static gt_deed in_cuda_call(gt_deeds *deeds, gt_deed deed, const gt_call_row *ca
         deed.state = waits ? GT_STATE_GPU_COMM_WAIT : deed.state;
     } else {
         work = deeds->next;
-        if (!work || gt_work_end(work) > call->start_ns + call->duration_ns)
+        if (!work || gt_work_end(work) > gt_call_end(call))
             return deed;
         if (work->gpu < deeds->device_count &&
             gt_covers(&deeds->devices[work->gpu], now_ns, change_ns) && !deeds->running.count)

@@ -72,7 +72,7 @@ static void advance(gt_host *host, int64_t now_ns, int64_t *change_ns)
 {
     const gt_call_row *call = host->next_call;
     for (; call && call->start_ns <= now_ns; call = gt_cursor_next(&host->calls))
-        if (call->start_ns + call->duration_ns > now_ns) {
+        if (gt_call_end(call) > now_ns) {
             if (call->cause >= GT_CAUSE_HOST && call->cause != GT_CAUSE_MPI_IO &&
                 call->cause != GT_CAUSE_MODULE_LOAD)
                 gt_source_reject(host->timeline, "a call has a cause that does not exist");
@@ -107,7 +107,7 @@ static gt_activity activity_of(thread_state *thread, int64_t now_ns, int64_t *ch
             found.call = call;
     }
     if (found.call)
-        *change_ns = gt_min(*change_ns, found.call->start_ns + found.call->duration_ns);
+        *change_ns = gt_min(*change_ns, gt_call_end(found.call));
     while (thread->ranges.count && thread->ranges.items[thread->ranges.count - 1].end_ns <= now_ns)
         thread->ranges.count--;
     if (thread->ranges.count) {

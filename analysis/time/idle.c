@@ -90,12 +90,6 @@ static void start_work(sweep *state, int64_t now_ns)
     }
 }
 
-static bool is_readback(const gt_work_row *work)
-{
-    return work->kind == GT_GPU_COPY &&
-           (work->detail.target == GT_SPACE_PAGEABLE || work->detail.target == GT_SPACE_PINNED);
-}
-
 static bool waits_for(const gt_call_row *call, const gt_work_row *work)
 {
     return call->cause == GT_CAUSE_CUDA_SYNC ||
@@ -110,10 +104,10 @@ static void count_round_trip(sweep *state)
     const gt_work_row *last = &state->last, *next = state->next;
     int64_t before_ns = state->before_readback_ns;
     int64_t short_ns = state->gap.idle_ns < GT_LONGEST_ROUND_TRIP ? state->gap.idle_ns : 0;
-    state->before_readback_ns = is_readback(next) ? short_ns : 0;
+    state->before_readback_ns = gt_is_readback(next) ? short_ns : 0;
     /* A copy into pageable memory always holds up its call. */
     bool is_awaited = state->has_waited || last->detail.target == GT_SPACE_PAGEABLE;
-    if (!short_ns || !is_readback(last) || !is_awaited ||
+    if (!short_ns || !gt_is_readback(last) || !is_awaited ||
         next->call_start_ns < state->busy_until_ns)
         return;
     state->before_readback_ns = 0;

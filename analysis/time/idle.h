@@ -16,6 +16,12 @@ typedef struct {
 /* The owner frees `items`. */
 typedef GT_VECTOR(gt_cause_total) gt_causes;
 
+static inline bool gt_is_readback(const gt_work_row *work)
+{
+    return work->kind == GT_GPU_COPY &&
+           (work->detail.target == GT_SPACE_PAGEABLE || work->detail.target == GT_SPACE_PINNED);
+}
+
 #define GT_LONGEST_ROUND_TRIP (100 * GT_US)
 
 /* The host launches the next work only once a copy has brought it a result. `idle_ns` is for the

@@ -34,7 +34,7 @@ static void admit(sweep *state, int64_t now_ns)
             continue;
         if (call->start_ns > now_ns)
             break;
-        if (call->start_ns + call->duration_ns <= now_ns)
+        if (gt_call_end(call) <= now_ns)
             continue;
         gt_push(&state->active, *call);
         bool is_known = state->time.error_ns >= 0 && call->wait_error_ns >= 0;
@@ -66,8 +66,7 @@ static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
         const gt_call_row *call = &state->active.items[i],
                           **best = call->pause_ns > 0 ? &paused : &unbroken;
         bool is_waiting = state_of(call, now_ns) == WAITING;
-        change_ns =
-            gt_min(change_ns, is_waiting ? gt_wait_end(call) : call->start_ns + call->duration_ns);
+        change_ns = gt_min(change_ns, is_waiting ? gt_wait_end(call) : gt_call_end(call));
         if (state_of(call, now_ns) > state_of(*best, now_ns))
             *best = call;
     }

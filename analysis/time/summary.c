@@ -37,11 +37,6 @@ void gt_summary_free(gt_summary *summary)
     free(summary->lines.items);
 }
 
-static int64_t larger_error(int64_t a, int64_t b)
-{
-    return a < 0 || b < 0 ? GT_UNKNOWN : gt_max(a, b);
-}
-
 gt_totals gt_add_up(const gt_summary *summary)
 {
     gt_totals sum = {0};
@@ -52,10 +47,9 @@ gt_totals gt_add_up(const gt_summary *summary)
         sum.gpu_window_ns += line->has_gpu ? line->window_ns : 0;
         sum.idle_ns += line->gpu_time.idle_ns;
         sum.unknown_ns += line->gpu_time.unknown_ns;
-        sum.comm_ns += line->gpu_time.comm_ns;
         sum.comm_wait_ns += line->gpu_time.comm_wait_ns;
         sum.comm_unmatched_ns += line->gpu_time.comm_unmatched_ns;
-        sum.comm_error_ns = larger_error(sum.comm_error_ns, line->gpu_time.comm_error_ns);
+        sum.comm_error_ns = gt_larger_error(sum.comm_error_ns, line->gpu_time.comm_error_ns);
         sum.idle_in_wait_ns += line->gpu_time.idle_in_wait_ns;
         sum.round_trips.count += line->gpu_time.round_trips.count;
         sum.round_trips.idle_ns += line->gpu_time.round_trips.idle_ns;
@@ -73,7 +67,7 @@ gt_totals gt_add_up(const gt_summary *summary)
         sum.unmatched_ns += mpi->unmatched_ns;
         sum.polling_ns += mpi->polling_ns;
         sum.unrecorded_ns += mpi->unrecorded_ns;
-        sum.error_ns = larger_error(sum.error_ns, mpi->error_ns);
+        sum.error_ns = gt_larger_error(sum.error_ns, mpi->error_ns);
     }
     gt_causes_tidy(&sum.causes);
     return sum;

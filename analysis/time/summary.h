@@ -26,7 +26,7 @@ void gt_summary_free(gt_summary *summary);
 typedef struct {
     int64_t longest_window_ns;
     size_t gpus, ranks_with_wait;
-    int64_t gpu_window_ns, idle_ns, unknown_ns, comm_ns, idle_in_wait_ns;
+    int64_t gpu_window_ns, idle_ns, unknown_ns, idle_in_wait_ns;
     int64_t comm_wait_ns, comm_unmatched_ns, comm_error_ns;
     int64_t mpi_window_ns, mpi_ns, wait_ns, unmatched_ns, unrecorded_ns, polling_ns, error_ns;
     gt_round_trips round_trips;

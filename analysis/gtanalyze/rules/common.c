@@ -50,10 +50,9 @@ bool gt_is_async(const gt_view *view, const gt_work_row *work)
 
 bool gt_crosses_to_host(const gt_work_row *work)
 {
-    const gt_gpu_detail *ends = &work->detail;
-    return work->kind == GT_GPU_COPY &&
-           (ends->source == GT_SPACE_PAGEABLE || ends->source == GT_SPACE_PINNED ||
-            ends->target == GT_SPACE_PAGEABLE || ends->target == GT_SPACE_PINNED);
+    return gt_is_readback(work) ||
+           (work->kind == GT_GPU_COPY &&
+            (work->detail.source == GT_SPACE_PAGEABLE || work->detail.source == GT_SPACE_PINNED));
 }
 
 bool gt_claim_marked(const gt_view *view, const gt_piece *piece, gt_claim *claim)

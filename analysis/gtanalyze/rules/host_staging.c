@@ -23,12 +23,12 @@ typedef struct {
 
 static void see_work(gt_view *view, const gt_work_row *work)
 {
-    bool is_to_host =
-        work->detail.target == GT_SPACE_PAGEABLE || work->detail.target == GT_SPACE_PINNED;
     if (view->rank->mpi_state != GT_MPI_NOT_RECORDED && gt_crosses_to_host(work) &&
         work->bytes >= (uint64_t)view->settings[SIZE].value)
-        *(transfer *)gt_map_put(&view->map, work->correlation) = (transfer){
-            {work->start_ns, gt_work_end(work)}, (int64_t)(work->bytes & INT64_MAX), is_to_host};
+        *(transfer *)gt_map_put(&view->map, work->correlation) =
+            (transfer){{work->start_ns, gt_work_end(work)},
+                       (int64_t)(work->bytes & INT64_MAX),
+                       gt_is_readback(work)};
 }
 
 static void remember(recent *list, transfer one)
