@@ -100,7 +100,7 @@ void gt_tally_add_many(gt_tally *tally, gt_group *group, size_t series, int64_t 
 void gt_tally_add_call(gt_tally *tally, gt_group *group, const gt_call_row *call)
 {
     gt_tally_add_many(tally, group, 0, call->is_fold ? (int64_t)(call->count & INT64_MAX >> 16) : 1,
-                      gt_time_in_call(call, call->start_ns, call->start_ns + call->duration_ns));
+                      gt_time_in_call(call, call->start_ns, gt_call_end(call)));
 }
 
 /* Reads the values of one series, which come in rising order. The deviation is a sample's. */

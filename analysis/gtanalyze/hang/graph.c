@@ -19,8 +19,7 @@ static gt_call_row last_mpi_call(const gt_query *query, const gt_rank_row *rank)
         gt_cursor calls = gt_cursor_over(query->timeline, GT_TIMELINE_CALLS,
                                          (gt_extent){rank->calls.first + left, count});
         for (const gt_call_row *call; (call = gt_cursor_next(&calls));)
-            if (gt_cause_is_mpi(call->cause) &&
-                call->start_ns + call->duration_ns >= last.start_ns + last.duration_ns)
+            if (gt_cause_is_mpi(call->cause) && gt_call_end(call) >= gt_call_end(&last))
                 last = *call;
     }
     return last;

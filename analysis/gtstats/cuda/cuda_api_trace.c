@@ -28,7 +28,7 @@ static void add_rank(const gt_request *request, const gt_rank_row *rank, gt_sort
         if (!thread)
             continue;
         has_folds = has_folds || (call->is_fold && call->count > 1);
-        int64_t time_ns = gt_time_in_call(call, call->start_ns, call->start_ns + call->duration_ns);
+        int64_t time_ns = gt_time_in_call(call, call->start_ns, gt_call_end(call));
         gt_sorter_add(sorter, &(entry){call->start_ns, time_ns, call->correlation, call->name,
                                        call->result, *thread});
     }

@@ -38,7 +38,7 @@ static gt_call_total *count_call(gt_map *totals, const gt_call_row *call, gt_gro
 static void add_call(gt_map *totals, const gt_window *window, const gt_call_row *call,
                      gt_grouping grouping)
 {
-    int64_t end_ns = call->start_ns + call->duration_ns;
+    int64_t end_ns = gt_call_end(call);
     gt_call_total *sum = NULL;
     for (size_t i = gt_window_find(window, call->start_ns);
          i < window->count && window->items[i].from_ns < gt_max(end_ns, call->start_ns + 1); i++) {
