@@ -86,9 +86,13 @@ def process(pid):
     return SimpleNamespace(pid=pid, name=head.split("(", 1)[1], state=state, parent=int(parent))
 
 
-def children(pid):
+def all_children(pid):
     everyone = (process(int(entry)) for entry in os.listdir("/proc") if entry.isdigit())
-    return {child.name: child.pid for child in everyone if child and child.parent == pid}
+    return [child for child in everyone if child and child.parent == pid]
+
+
+def children(pid):
+    return {child.name: child.pid for child in all_children(pid)}
 
 
 class Job:

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 import tools
-from recorded import children, until
+from recorded import all_children, children, until
 
 NODES = ("node1", "node2")
 KILL_WAIT = 8
@@ -55,7 +55,7 @@ class Cluster:
     """`local` is a path that each node has to itself, and `disk(node)` is where that lies."""
 
     def __init__(self, folder, init):
-        self.folder, self.local = folder, folder / "local"
+        self.folder, self.local, self.init = folder, folder / "local", init
         user = ["--user", "--preserve-credentials"] if os.geteuid() else []
         self.enter = ["nsenter", f"--target={init}", *user, "--net", "--mount", "--pid", "--uts"]
 
@@ -94,6 +94,15 @@ class Batch:
 
     def output(self):
         return self.log.read_text() if self.log.exists() else ""
+
+    def tasks(self):
+        """The pids of the first step's tasks, on all nodes, as they are outside the namespaces."""
+        found = []
+        for daemon in all_children(self.cluster.init):
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                if f"[{self.id}.0]" in Path(f"/proc/{daemon.pid}/cmdline").read_text():
+                    found += [task.pid for task in all_children(daemon.pid)]
+        return found
 
     def until(self, condition, what):
         try:

@@ -10,7 +10,7 @@ import pytest
 import cluster
 import mpis
 from batch_job import check_report, check_wait, have_hung, open_calls, planted_wait, program
-from recorded import captures, files
+from recorded import captures, children, files, process, until
 from tools import BUILD, PROGRAMS, SECOND, gaps, run, stats
 from traces import File
 
@@ -100,12 +100,19 @@ def test_scancel(slurm, flags, state):
     check_report(output, job.traces, 2)
 
 
+def cancel_stubborn(slurm, job):
+    """Checks the report so far before the SIGKILL is due. SLURM kills one process after another, so
+    there may then be time for any part of a second report."""
+    slurm.run("scancel", job.id)
+    job.until(lambda: "For more: " in job.output(), "the report so far")
+    assert open_calls(job.output()) == hung("running")
+    check_report(job.output(), job.traces, 2)
+    job.finish("CANCELLED", None)
+
+
 def test_scancel_of_a_program_that_ignores_it(slurm):
     job = submit_hanging(slurm, "stubborn")
-    slurm.run("scancel", job.id)
-    output = job.finish("CANCELLED", None)
-    assert open_calls(output)[:2] == hung("running")
-    check_report(output, job.traces, 2)
+    cancel_stubborn(slurm, job)
     # A program may be saving its state, so it keeps all the time that SLURM gives it.
     assert gaps(job.traces)[0]["window_ns"] > (cluster.KILL_WAIT - 2) * SECOND
 
@@ -172,11 +179,22 @@ def submit_to_local_disks(slurm, how):
     return job
 
 
+def kill_writers(job):
+    writers = [children(task)["gtwriter"] for task in job.tasks()]
+    assert len(writers) == len(cluster.NODES)
+    for writer in writers:
+        os.kill(writer, signal.SIGKILL)
+    until(lambda: not any(map(process, writers)), "the writers to be gone")
+
+
 @pytest.mark.parametrize("ended", ["signal 15", "cut short"])
 def test_tmpdir(slurm, ended):
-    """SIGKILL to the step, as after MPI_Abort, takes the writers too."""
+    """SIGKILL to the step, as after MPI_Abort, takes the writers too. Left to SLURM, one may
+    outlive its program for long enough to finish and move the trace, so here they go first."""
     job = submit_to_local_disks(slurm, "hang")
     if ended == "cut short":
+        kill_writers(job)
+        assert left_on_disk(slurm, job) == ["node1", "node2"]
         slurm.run("scancel", "--signal=KILL", f"{job.id}.0")
         output = job.finish("FAILED", 128 + signal.SIGKILL)
     else:
@@ -189,10 +207,12 @@ def test_tmpdir(slurm, ended):
 
 def test_tmpdir_of_a_job_that_is_killed_whole(slurm):
     job = submit_to_local_disks(slurm, "stubborn")
-    slurm.run("scancel", job.id)
-    output = job.finish("CANCELLED", None)
-    assert open_calls(output) == hung("running") and left_on_disk(slurm, job) == []
-    assert open_calls(run("gtstats", "-r", "capture_sum", job.traces).stdout) == hung("cut short")
+    cancel_stubborn(slurm, job)
+    assert left_on_disk(slurm, job) == []
+    # Each writer may or may not have lived to see its program die.
+    first, second = open_calls(run("gtstats", "-r", "capture_sum", job.traces).stdout)
+    either = hung("cut short") + hung("signal 9")
+    assert first in either[0::2] and second in either[1::2]
     check_wait(job.traces, 2)
 
 
