@@ -172,7 +172,7 @@ static void polls()
 {
     cudaEvent_t done;
     CHECK(cudaEventCreate(&done));
-    spin(3000 * MS);
+    spin(1500 * MS);
     CHECK(cudaEventRecord(done));
     long long count = 0;
     for (bool is_ready = false; !is_ready; count++)

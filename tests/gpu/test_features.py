@@ -132,7 +132,7 @@ def test_failed_queries_fold_and_the_awaited_kernel_is_kept(ms):
     counts = call_counts()
     assert counts["cudaStreamQuery"] == counts["cudaEventQuery"] == count > 100000
     assert len(read_table("trace.h5", "cuda_calls")) < count / 1000
-    assert [row.duration_ns for row in work()] == [about(3000 * MS)]
+    assert [row.duration_ns for row in work()] == [about(1500 * MS)]
 
 
 def test_jit_is_a_cause():
