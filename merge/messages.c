@@ -91,6 +91,14 @@ static void add_rendezvous(const gt_job *job, const gt_end *send, const gt_end *
     }
 }
 
+static int64_t time_in_flight(const gt_job *job, const gt_end *end)
+{
+    if (!end || end->call == GT_NO_CALL)
+        return GT_UNKNOWN;
+    int64_t done_ns = gt_job_time(job, end->input, end->done_end_ns);
+    return gt_max(done_ns - gt_job_time(job, end->input, end->posted_ns), 0);
+}
+
 static void add_message(const gt_job *job, gt_traffic *traffic, const gt_end *send,
                         const gt_end *receive)
 {
@@ -110,7 +118,9 @@ static void add_message(const gt_job *job, gt_traffic *traffic, const gt_end *se
                  : !send  ? GT_MESSAGE_RECV_ONLY
                           : GT_MESSAGE_MATCHED,
         .posted_ns = GT_UNKNOWN,
-        .sent_ns = GT_UNKNOWN};
+        .sent_ns = GT_UNKNOWN,
+        .send_ns = time_in_flight(job, send),
+        .receive_ns = time_in_flight(job, receive)};
     if (send && receive) {
         row.duration_ns =
             gt_max(gt_job_time(job, receive->input, receive->done_end_ns) - row.start_ns, 0);

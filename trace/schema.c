@@ -165,7 +165,7 @@ static const gt_column job_devices[] = {C(host), C(uuid), C(name), EXTENT(busy)}
 #define ROW gt_message_row
 static const gt_column messages[] = {
     C(start_ns), C(duration_ns), C(bytes), C(comm), C(sender), C(receiver), C(tag), C(state),
-    OPTIONAL(posted_ns), OPTIONAL(sent_ns)};
+    OPTIONAL(posted_ns), OPTIONAL(sent_ns), OPTIONAL(send_ns), OPTIONAL(receive_ns)};
 #undef ROW
 #define ROW gt_collective_row
 static const gt_column collectives[] = {

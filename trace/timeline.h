@@ -208,6 +208,9 @@ typedef struct {
     /* Where the send could not end before the receive was posted: those two times. Else
      * GT_UNKNOWN. */
     int64_t posted_ns, sent_ns;
+    /* Of each side, from the start of the call that posted it to the end of the one that completed
+     * it. GT_UNKNOWN if either was not recorded. */
+    int64_t send_ns, receive_ns;
 } gt_message_row;
 
 /* A member's part in a collective, from its entry to the end of the call or kernel that completed
