@@ -3,9 +3,22 @@
 #include <stdarg.h>
 #include <string.h>
 
-enum { NOTABLE_SHARE = 100 };
+enum { NOTABLE_SHARE = 100, MOST_NOTES = 6 };
 
 static const char *about = "";
+static gt_notes *kept;
+
+void gt_notes_free(gt_notes *notes)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        free(notes->items[i]);
+    free(notes->items);
+}
+
+void gt_caveats_go_to(gt_notes *notes)
+{
+    kept = notes;
+}
 
 void gt_caveats_are_about(const char *lead)
 {
@@ -20,6 +33,10 @@ void gt_tell_caveat(const gt_query *query, const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
+    if (kept) {
+        gt_push(kept, gt_format("Note: %s%s.", about, text));
+        return;
+    }
     if (query->style != GT_AS_COLUMN) {
         gt_say("%s%s", about, text);
         return;
@@ -28,6 +45,37 @@ void gt_tell_caveat(const gt_query *query, const char *format, ...)
         putchar('\n');
     has_told = true;
     gt_print_paragraph("Note: %s%s.", about, text);
+}
+
+gt_notes gt_notes_on_ranks(const gt_query *query)
+{
+    char *texts[MOST_NOTES];
+    gt_rank_list lists[MOST_NOTES] = {0};
+    size_t count = 0;
+    bool has_more = false;
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
+        char *text = gt_rank_note(query, rank);
+        size_t i = 0;
+        while (i < count && strcmp(texts[i], text) != 0)
+            i++;
+        if (*text && i == count && count < MOST_NOTES)
+            texts[count++] = gt_strdup(text);
+        if (i < count)
+            gt_rank_list_add(&lists[i], rank->rank, rank->rank);
+        has_more = has_more || (*text && i == MOST_NOTES);
+        free(text);
+    }
+    gt_notes notes = {0};
+    for (size_t i = 0; i < count; i++) {
+        char *ranks = gt_rank_list_take(&lists[i]);
+        gt_push(&notes,
+                gt_format("Rank%s %s: %s.", strpbrk(ranks, ",-") ? "s" : "", ranks, texts[i]));
+        free(ranks);
+        free(texts[i]);
+    }
+    if (has_more)
+        gt_push(&notes, gt_strdup("Other ranks have notes too; gtgaps -f table gives all."));
+    return notes;
 }
 
 static void tell_endings(const gt_query *query)

@@ -1,24 +1,11 @@
 #include "analysis/html.h"
 
-#include <stdio.h>
+#include "analysis/escape.h"
 
-/* Bytes that are not UTF-8 become U+FFFD, and control characters become escapes, as in CSV. */
 static void put_element(const char *indent, const char *tag, const char *text)
 {
     printf("%s<%s>", indent, tag);
-    while (*text) {
-        uint32_t code = 0;
-        size_t length = gt_utf8_decode(text, &code);
-        if (!length)
-            fputs("\xef\xbf\xbd", stdout);
-        else if (code == '<' || code == '>' || code == '&')
-            fputs(code == '<' ? "&lt;" : code == '>' ? "&gt;" : "&amp;", stdout);
-        else if (gt_is_control(code))
-            printf("\\x%02x", code);
-        else
-            fwrite(text, 1, length, stdout);
-        text += length ? length : 1;
-    }
+    gt_put_escaped(stdout, text, GT_IN_MARKUP);
     printf("</%s>\n", tag);
 }
 

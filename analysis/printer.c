@@ -1,5 +1,6 @@
 #include "analysis/printer.h"
 
+#include "analysis/escape.h"
 #include "analysis/grid.h"
 #include "analysis/html.h"
 #include "util/text.h"
@@ -18,26 +19,6 @@ struct gt_printer {
     size_t rows;
 };
 
-/* Bytes that are not UTF-8 become U+FFFD, and control characters become escapes. */
-static void put_escaped(const char *text, gt_style style)
-{
-    while (*text) {
-        uint32_t code = 0;
-        size_t length = gt_utf8_decode(text, &code);
-        if (!length)
-            fputs("\xef\xbf\xbd", stdout);
-        else if (code == '"')
-            fputs(style == GT_AS_JSON ? "\\\"" : "\"\"", stdout);
-        else if (code == '\\' && style == GT_AS_JSON)
-            fputs("\\\\", stdout);
-        else if (gt_is_control(code))
-            printf(style == GT_AS_JSON ? "\\u%04x" : "\\x%02x", code);
-        else
-            fwrite(text, 1, length, stdout);
-        text += length ? length : 1;
-    }
-}
-
 static void put_words(const char *text, gt_style style)
 {
     bool is_quoted = style == GT_AS_JSON || strpbrk(text, style == GT_AS_CSV ? "\",;" : "\"");
@@ -46,7 +27,7 @@ static void put_words(const char *text, gt_style style)
     /* A spreadsheet would run it as a formula. */
     if (style != GT_AS_JSON && *text && strchr("=+-@", *text))
         putchar('\'');
-    put_escaped(text, style);
+    gt_put_escaped(stdout, text, style == GT_AS_JSON ? GT_IN_JSON : GT_IN_CSV);
     if (is_quoted)
         putchar('"');
 }

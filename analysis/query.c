@@ -139,13 +139,14 @@ static void add_word(char **text, const char *lead, const char *word)
     free(quoted);
 }
 
-char *gt_query_as_words(char *const *paths, int count)
+static char *as_words(char *const *paths, int count, bool with_choice)
 {
     enum { MOST_PATHS = 4 };
     char *text = gt_strdup("");
     for (const gt_option *option = GT_QUERY_OPTIONS_BUT_FORMAT; option->name; option++) {
         char *flag = gt_format("--%s ", option->name);
-        if (*option->value)
+        bool is_choice = option->value == &ranks || option->value == &from || option->value == &to;
+        if (*option->value && (with_choice || !is_choice))
             add_word(&text, flag, *option->value);
         free(flag);
     }
@@ -154,6 +155,16 @@ char *gt_query_as_words(char *const *paths, int count)
     if (count > MOST_PATHS)
         add_word(&text, "", "TRACE...");
     return text;
+}
+
+char *gt_query_as_words(char *const *paths, int count)
+{
+    return as_words(paths, count, true);
+}
+
+char *gt_inputs_as_words(char *const *paths, int count)
+{
+    return as_words(paths, count, false);
 }
 
 bool gt_query_has_rank(const gt_query *query, int rank)

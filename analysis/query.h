@@ -35,6 +35,9 @@ void gt_query_close(gt_query *query);
  * it. */
 char *gt_query_as_words(char *const *paths, int count);
 
+/* The same without --ranks, --from and --to. */
+char *gt_inputs_as_words(char *const *paths, int count);
+
 bool gt_query_has_rank(const gt_query *query, int rank);
 
 /* The next chosen rank after `rank`, which is NULL at first; NULL after the last. */

@@ -22,7 +22,7 @@ bool gt_has_capture_gaps(const gt_query *query)
     return false;
 }
 
-gt_interval gt_job_window(const gt_query *query)
+gt_interval gt_find_job_window(const gt_query *query)
 {
     bool has_gpu_data = gt_job_has_gpu_data(query), has_mpi = false;
     for (size_t i = 0; i < query->rank_count; i++)
@@ -40,12 +40,23 @@ gt_interval gt_job_window(const gt_query *query)
         all.from_ns = gt_min(all.from_ns, gt_clamp(own.from_ns, rank->start_ns, rank->end_ns));
         all.to_ns = gt_max(all.to_ns, gt_clamp(own.to_ns, rank->start_ns, rank->end_ns));
     }
-    if (all.from_ns < all.to_ns &&
-        (query->limits.from_ns >= all.to_ns || query->limits.to_ns <= all.from_ns))
+    return all.from_ns == GT_NEVER ? (gt_interval){0} : all;
+}
+
+bool gt_limits_miss(const gt_query *query, gt_interval window)
+{
+    return window.from_ns < window.to_ns &&
+           (query->limits.from_ns >= window.to_ns || query->limits.to_ns <= window.from_ns);
+}
+
+gt_interval gt_job_window(const gt_query *query)
+{
+    gt_interval window = gt_find_job_window(query);
+    if (gt_limits_miss(query, window))
         gt_die("--from and --to leave nothing of the window, which is from %s to %s after the "
                "job's start",
-               gt_label_time(all.from_ns).text, gt_label_time(all.to_ns).text);
-    return all.from_ns == GT_NEVER ? (gt_interval){0} : all;
+               gt_label_time(window.from_ns).text, gt_label_time(window.to_ns).text);
+    return window;
 }
 
 void gt_window_add(gt_window *window, int64_t from_ns, int64_t to_ns)
@@ -198,4 +209,19 @@ gt_cursor gt_window_cursor(const gt_query *query, const gt_window *window, gt_ta
         return gt_cursor_over(query->timeline, table, (gt_extent){0, 0});
     return gt_cursor_within(query->timeline, table, extent, window->items[0].from_ns,
                             window->items[window->count - 1].to_ns);
+}
+
+void gt_need_some_time(const gt_query *query)
+{
+    int64_t end_ns = 0;
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
+        gt_window window = gt_rank_window(query, rank, GT_WHOLE_RUN);
+        free(window.items);
+        if (window.count)
+            return;
+        end_ns = gt_max(end_ns, rank->end_ns);
+    }
+    gt_die("--from, --to and --range leave nothing of the chosen ranks, which end %s after the "
+           "job's start",
+           gt_label_time(end_ns).text);
 }

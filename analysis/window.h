@@ -5,6 +5,8 @@
 #include "analysis/query.h"
 #include "util/number.h"
 
+#define GT_WHOLE_RUN ((gt_interval){0, GT_NEVER})
+
 /* Separate, non-empty intervals in rising order. The owner frees `items`. */
 typedef GT_VECTOR(gt_interval) gt_window;
 
@@ -15,9 +17,15 @@ bool gt_job_shares_gpus(const gt_query *query);
 /* Whether the capture of some rank paused and resumed, or never started. */
 bool gt_has_capture_gaps(const gt_query *query);
 
-/* From the job's first GPU operation to its last, or the stand-in for that. Exits, after one line,
- * if --from and --to leave nothing of it. */
+/* From the job's first GPU operation to its last, or the stand-in for that. The second exits, after
+ * one line, if --from and --to leave nothing of it. */
+gt_interval gt_find_job_window(const gt_query *query);
 gt_interval gt_job_window(const gt_query *query);
+
+bool gt_limits_miss(const gt_query *query, gt_interval window);
+
+/* Exits, after one line, if the flags leave nothing of any chosen rank's run. */
+void gt_need_some_time(const gt_query *query);
 
 /* The part of `outer` that the rank recorded and the query's flags leave. */
 gt_window gt_rank_window(const gt_query *query, const gt_rank_row *rank, gt_interval outer);

@@ -190,6 +190,11 @@ typedef enum {
     GT_SPACE_COUNT
 } gt_space;
 
+static inline bool gt_space_is_on_host(unsigned space)
+{
+    return space == GT_SPACE_PAGEABLE || space == GT_SPACE_PINNED;
+}
+
 /* How an operation was launched. What does not apply to its kind is 0. */
 typedef struct {
     int32_t grid_x, grid_y, grid_z, block_x, block_y, block_z;

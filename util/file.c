@@ -3,6 +3,7 @@
 #include "util/memory.h"
 #include "util/number.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 bool gt_read_at(int fd, void *data, size_t size, uint64_t offset)
@@ -110,12 +112,38 @@ char *gt_draft_path(const char *path)
     return gt_format("%.*s.gtwrap-%016llx.tmp", folder_length, path, (unsigned long long)unique);
 }
 
+/* By the system call, because readdir allocates. */
+static void remove_at(int parent, const char *name)
+{
+    if (unlinkat(parent, name, 0) == 0)
+        return;
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    struct dirent64 entries[16];
+    // NOLINTNEXTLINE(bugprone-signal-handler): it only enters the kernel
+    for (long size; (size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;)
+        for (long at = 0; at < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)((char *)entries + at);
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                remove_at(folder, entry->d_name);
+            at += entry->d_reclen;
+        }
+    close(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void gt_remove_tree(const char *path)
+{
+    remove_at(AT_FDCWD, path);
+}
+
 static char doomed[PATH_MAX];
 
 static void remove_doomed(void)
 {
     if (doomed[0])
-        unlink(doomed);
+        gt_remove_tree(doomed);
 }
 
 static void remove_and_die(int signo)

@@ -25,6 +25,9 @@ int gt_temp_file(void);
 /* A hidden name beside `path`, for a file that will be renamed onto it. The caller frees it. */
 char *gt_draft_path(const char *path);
 
+/* A file, or a folder with all in it. Follows no link, and a signal handler may call it. */
+void gt_remove_tree(const char *path);
+
 /* Removes `path` if the command exits or is interrupted. One path at a time; NULL forgets it. */
 void gt_remove_on_exit(const char *path);
 

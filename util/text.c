@@ -51,6 +51,23 @@ bool gt_parse_time(const char *text, int64_t *ns)
     return false;
 }
 
+bool gt_parse_size(const char *text, int64_t *bytes)
+{
+    static const char prefixes[] = "KMGT";
+    char *unit = NULL;
+    double size = strtod(text, &unit);
+    const char *prefix = *unit & ~0x20 ? strchr(prefixes, *unit & ~0x20) : NULL;
+    const char *rest = unit + (prefix != NULL);
+    bool is_decimal = strcasecmp(rest, "B") == 0;
+    for (const char *p = prefixes; prefix && p <= prefix; p++)
+        size *= is_decimal ? 1000 : 1024;
+    bool is_unit = !*rest || is_decimal || (prefix && strcasecmp(rest, "iB") == 0);
+    if (!is_unit || unit == text || !(size >= 0 && size < 1e18))
+        return false;
+    *bytes = (int64_t)size;
+    return true;
+}
+
 static gt_label label_scaled(int64_t amount, const char *const *units)
 {
     double value = amount < 0 ? -(double)amount : (double)amount;

@@ -118,11 +118,16 @@ static void settle(sweep *state, const gt_wait *wait)
         gt_history_add(&waiter->history, part);
         largest = part.ns > largest.ns ? part : largest;
     }
-    if (wait->mpi_wait_ns || wait->idle_in_wait_ns || wait->comm_wait_ns || wait->held_ns)
-        charge(state, wait);
-    if (state->visitor && wait->idle_in_wait_ns)
-        state->visitor->visit(state->visitor->context, own->rank, wait->time_ns,
-                              &state->excess.roots.items[largest.id]);
+    if (!wait->mpi_wait_ns && !wait->idle_in_wait_ns && !wait->comm_wait_ns && !wait->held_ns)
+        return;
+    charge(state, wait);
+    if (state->visitor && largest.ns)
+        state->visitor->visit(state->visitor->context,
+                              &(gt_traced_wait){own->rank, wait->time_ns, wait->start_ns,
+                                                wait->held_ns + wait->comm_wait_ns,
+                                                state->excess.roots.items[largest.id],
+                                                state->query->ranks[wait->late].rank,
+                                                wait->idle_in_wait_ns > 0});
 }
 
 static void read_batch(sweep *state, int64_t now_ns)

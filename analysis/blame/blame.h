@@ -33,9 +33,19 @@ typedef struct {
     int64_t held_ns; /* the GPU's idle time in MPI; without one, the pacing thread's wait */
 } gt_blame_row;
 
-/* Is told the root that has most of each wait, in order of time. */
+/* One wait, with the root that has most of it. */
 typedef struct {
-    void (*visit)(void *context, int32_t rank, int64_t arrival_ns, const gt_root *root);
+    int64_t rank, arrival_ns; /* a sorter's key */
+    int64_t start_ns;
+    int64_t lost_ns; /* as `held_ns`, and in kernels that wait */
+    gt_root root;
+    int32_t late_rank;
+    bool idles_gpu;
+} gt_traced_wait;
+
+/* Is told of each wait that counts, in order of time. */
+typedef struct {
+    void (*visit)(void *context, const gt_traced_wait *wait);
     void *context;
 } gt_root_visitor;
 

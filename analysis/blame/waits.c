@@ -65,10 +65,11 @@ static void charge_piece(void *context, const gt_piece *piece)
 static void charge(reader *from, gt_interval outer)
 {
     gt_window window = gt_rank_window(from->query, from->rank, outer);
-    gt_measure_mpi(from->query, from->rank, &window, &(gt_wait_visitor){charge_call, from});
+    gt_measure_mpi(from->query, from->rank, &window,
+                   &(gt_mpi_visitor){charge_call, .context = from});
     if (!from->rank->work.count && from->rank->threads.count > 1)
         gt_measure_mpi_of(from->query, from->rank, gt_pacing_thread(from->query, from->rank),
-                          &window, &(gt_wait_visitor){charge_pacing, from});
+                          &window, &(gt_mpi_visitor){charge_pacing, .context = from});
     gt_visit_pieces(from->query, from->rank, &window, charge_piece, from);
     free(window.items);
 }

@@ -26,27 +26,6 @@ typedef struct {
     gt_map rows;
 } tally;
 
-/* Follows the legs back from the last, and leaves those of the path by rank and time. */
-static gt_sorter *find_path(const gt_query *query, gt_interval span)
-{
-    gt_sorter *legs = gt_sorter_create(sizeof(gt_leg), 1, GT_SORTER_MEMORY);
-    gt_sorter *path = gt_sorter_create(sizeof(gt_leg), 2, GT_SORTER_MEMORY);
-    gt_replay(query, span, &GT_AS_MEASURED, legs);
-    const gt_leg *leg = gt_sorter_first(legs);
-    for (int64_t wanted = leg->order; leg; leg = gt_sorter_next(legs)) {
-        if (leg->order != wanted)
-            continue;
-        gt_leg placed = *leg;
-        wanted = leg->before;
-        placed.order = leg->rank;
-        placed.before = leg->from_ns;
-        if (leg->to_ns > leg->from_ns)
-            gt_sorter_add(path, &placed);
-    }
-    gt_sorter_free(legs);
-    return path;
-}
-
 static void add(tally *to, gt_deed deed, int64_t ns)
 {
     if (ns <= 0)
@@ -93,7 +72,7 @@ static path_rows add_up(const gt_query *query, gt_interval span)
 {
     tally all = {query, span, .rows = GT_MAP_OF(path_row)};
     gt_window window = {&span, 1, 1};
-    gt_sorter *path = find_path(query, span);
+    gt_sorter *path = gt_critical_path(query, span);
     for (const gt_leg *leg = gt_sorter_first(path); leg;) {
         all.rank = &query->ranks[leg->rank];
         all.deeds = gt_deeds_open(query, all.rank, &window);

@@ -97,23 +97,6 @@ static bool check_report(int inputs)
     return !first;
 }
 
-/* What the user chose not to capture would drown the findings. */
-static gt_request open_request(char *const *paths, int count)
-{
-    gt_request request = {0};
-    gt_query_open(&request.query, paths, count);
-    request.query.is_captured_only = true;
-    request.window = gt_job_window(&request.query);
-    request.inputs = gt_query_as_words(paths, count);
-    return request;
-}
-
-static void close_request(gt_request *request)
-{
-    gt_query_close(&request->query);
-    free(request->inputs);
-}
-
 static bool is_whole(const gt_request *request)
 {
     return request->query.is_narrowed || gt_job_has_exited(&request->query);
@@ -122,10 +105,10 @@ static bool is_whole(const gt_request *request)
 /* Returns how many times as long B took as A, or -1. */
 static double compare(char *const *path, const gt_request *after)
 {
-    gt_request before = open_request(path, 1);
+    gt_request before = gt_request_open(path, 1, false);
     gt_print_diff(&before, after);
     int64_t before_ns = is_whole(&before) ? gt_run_time(&before) : 0;
-    close_request(&before);
+    gt_request_close(&before);
     return before_ns ? (double)gt_run_time(after) / (double)before_ns : -1;
 }
 
@@ -144,7 +127,7 @@ int main(int argc, char **argv)
     choice = gt_choose_rules(rules, min_cost);
     conditions = gt_conditions_parse(fail_if, &choice, compares);
 
-    gt_request request = open_request(argv + compares, count - compares);
+    gt_request request = gt_request_open(argv + compares, count - compares, false);
     gt_efficiency metrics = {0};
     gt_diagnosis diagnosis = {0};
     double slowdown = -1;
@@ -174,6 +157,6 @@ int main(int argc, char **argv)
                                           is_whole(&request));
     gt_diagnosis_free(&diagnosis);
     gt_conditions_free(&conditions);
-    close_request(&request);
+    gt_request_close(&request);
     return status;
 }

@@ -10,6 +10,10 @@ typedef struct {
     char *inputs; /* as a shell takes them, for the commands that a finding suggests */
 } gt_request;
 
+/* As gt_query_open. Only if `takes_any_time` may --from and --to lie outside the job's window. */
+gt_request gt_request_open(char *const *paths, int count, bool takes_any_time);
+void gt_request_close(gt_request *request);
+
 void gt_print_critical_path(const gt_request *request);
 
 /* `range` is NULL to find the steps from the kernels and collectives. */

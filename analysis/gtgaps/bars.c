@@ -1,68 +1,34 @@
 #include "analysis/gtgaps/bars.h"
 
+#include "analysis/parts.h"
 #include "util/text.h"
 
 #include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
-enum { BAR_WIDTH = 30, PARTS = 4, ALL_LINES_UP_TO = 32, OUTLIERS = 8 };
+enum { BAR_WIDTH = 30, ALL_LINES_UP_TO = 32, OUTLIERS = 8 };
 
 /* What the bar and the figures leave of the page. */
 enum { RANK_AND_HOST_WIDTH = 18 };
 
-/* Told apart by shape as well as colour. */
-static const struct {
-    const char *plain, *block, *colour;
-    const char *with_gpu, *without_gpu;
-} parts[PARTS] = {
-    {"#", "\u2588", "\033[34m", "GPU busy", "outside MPI"},
-    {"=", "\u2592", "\033[33m", "idle in MPI wait", "MPI wait"},
-    {".", "\u00b7", "\033[2m", "other idle", "MPI transfer"},
-    {"?", "?", "\033[35m", "unknown", "unmatched or lost"},
-};
-
 typedef struct {
     const gt_query *query;
-    bool has_gpu, in_colour, in_blocks;
+    bool has_gpu;
     int rank_width, host_width;
-    bool drew[PARTS];
+    bool drew[GT_PARTS];
 } canvas;
 
-static bool locale_is_utf8(void)
-{
-    static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-    for (size_t i = 0; i < GT_COUNT(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value && *value)
-            return strcasestr(value, "utf-8") || strcasestr(value, "utf8");
-    }
-    return false;
-}
-
-static bool wants_colour(void)
-{
-    const char *refused = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return isatty(STDOUT_FILENO) && !(refused && *refused) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
-}
-
-static void draw(const canvas *on, size_t part, int64_t cells)
-{
-    fputs(on->in_colour && cells ? parts[part].colour : "", stdout);
-    for (int64_t i = 0; i < cells; i++)
-        fputs(on->in_blocks ? parts[part].block : parts[part].plain, stdout);
-    fputs(on->in_colour && cells ? "\033[0m" : "", stdout);
-}
-
 /* The boundaries are rounded rather than the lengths, so every bar is equally long. */
-static void draw_bar(canvas *on, const int64_t shares[PARTS], int64_t window_ns)
+static void draw_bar(canvas *on, const gt_line *line)
 {
-    int64_t sum_ns = 0, drawn = 0;
-    for (size_t part = 0; part < PARTS && window_ns; part++) {
-        sum_ns += shares[part];
+    gt_split split = gt_split_line(line, on->has_gpu);
+    /* As in the figure beside the bar. */
+    split.ns[GT_PART_BUSY] += split.ns[GT_PART_COMM_WAIT];
+    split.ns[GT_PART_COMM_WAIT] = 0;
+    int64_t sum_ns = 0, drawn = 0, window_ns = line->window_ns;
+    for (gt_part part = 0; part < GT_PARTS && window_ns; part++) {
+        sum_ns += split.ns[part];
         int64_t boundary = (gt_scale(sum_ns, 2 * (int64_t)BAR_WIDTH, window_ns) + 1) / 2;
-        draw(on, part, boundary - drawn);
+        gt_print_part(part, boundary - drawn);
         on->drew[part] = on->drew[part] || boundary > drawn;
         drawn = boundary;
     }
@@ -84,22 +50,15 @@ static void print_line(canvas *on, const gt_line *line)
     printf("%*d  %s%*s  ", on->rank_width, line->rank->rank, host,
            on->host_width - (int)gt_text_width(host), "");
     free(host);
-    if (on->has_gpu) {
+    if (on->has_gpu)
         printf(line->has_gpu ? "%3d  " : "  -  ", line->gpu.ordinal);
-        draw_bar(on,
-                 (int64_t[]){gpu->busy_ns, gpu->idle_in_wait_ns,
-                             gpu->idle_ns - gpu->idle_in_wait_ns, gpu->unknown_ns},
-                 line->has_gpu ? line->window_ns : 0);
+    draw_bar(on, line);
+    if (on->has_gpu) {
         printf("  %8s %8s %12s %9s\n", time_if(line->has_gpu, gpu->busy_ns).text,
                time_if(line->has_gpu, gpu->idle_ns).text,
                time_if(line->has_gpu && has_wait, gpu->idle_in_wait_ns).text,
                time_if(has_wait, mpi->wait_ns).text);
     } else {
-        draw_bar(on,
-                 (int64_t[]){line->window_ns - mpi->total_ns - mpi->unrecorded_ns, mpi->wait_ns,
-                             mpi->total_ns - mpi->wait_ns - mpi->unmatched_ns,
-                             mpi->unmatched_ns + mpi->unrecorded_ns},
-                 has_mpi ? line->window_ns : 0);
         printf("  %8s %8s %12s %9s\n", "-", "-", time_if(has_mpi, mpi->total_ns).text,
                time_if(has_wait, mpi->wait_ns).text);
     }
@@ -142,19 +101,15 @@ static void print_outliers(canvas *on, const gt_summary *summary)
 static void print_legend(const canvas *on)
 {
     printf("%*s", on->rank_width, "");
-    for (size_t part = 0; part < PARTS; part++)
-        if (part + 1 < PARTS || on->drew[part]) {
-            fputs("  ", stdout);
-            draw(on, part, 1);
-            printf(" %s", on->has_gpu ? parts[part].with_gpu : parts[part].without_gpu);
-        }
+    for (gt_part part = 0; part < GT_PARTS; part++)
+        if (on->drew[part] || !gt_part_is_rare(part))
+            gt_print_key(part, on->has_gpu);
     putchar('\n');
 }
 
 void gt_print_bars(const gt_query *query, const gt_summary *summary, bool has_gpu)
 {
-    canvas on = {query,           has_gpu,        wants_colour(), locale_is_utf8(),
-                 .rank_width = 4, .host_width = 4};
+    canvas on = {query, has_gpu, .rank_width = 4, .host_width = 4};
     for (size_t i = 0; i < summary->lines.count; i++) {
         const gt_rank_row *rank = summary->lines.items[i].rank;
         char *host = gt_printable(gt_query_string(query, rank->host), RANK_AND_HOST_WIDTH);

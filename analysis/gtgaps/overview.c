@@ -1,14 +1,15 @@
 /* The default report: the finding, a bar for each rank, the top causes, and what limits them. */
+#include "analysis/caveats.h"
 #include "analysis/gtgaps/bars.h"
-#include "analysis/gtgaps/headline.h"
 #include "analysis/gtgaps/reports.h"
+#include "analysis/headline.h"
 #include "analysis/time/phase.h"
 #include "util/text.h"
 
 #include <stdio.h>
 #include <string.h>
 
-enum { TOP_CAUSES = 5, MOST_NOTES = 6 };
+enum { TOP_CAUSES = 5 };
 
 static char *ranks_with(const gt_summary *summary, const gt_cause_total *cause)
 {
@@ -83,39 +84,15 @@ static void print_phases(const gt_query *query, gt_interval window, gt_interval 
         print_outside(query, "Shutdown", (gt_interval){phase.to_ns, window.to_ns});
 }
 
-typedef struct {
-    char *text;
-    gt_rank_list ranks;
-} shared_note;
-
 static void print_notes(const gt_query *query, const gt_totals *sum)
 {
-    shared_note notes[MOST_NOTES];
-    size_t count = 0;
-    bool has_more = false;
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        char *text = gt_rank_note(query, rank);
-        size_t i = 0;
-        while (i < count && strcmp(notes[i].text, text) != 0)
-            i++;
-        if (*text && i == count && count < MOST_NOTES)
-            notes[count++] = (shared_note){gt_strdup(text), {0}};
-        if (i < count)
-            gt_rank_list_add(&notes[i].ranks, rank->rank, rank->rank);
-        has_more = has_more || (*text && i == MOST_NOTES);
-        free(text);
-    }
+    gt_notes notes = gt_notes_on_ranks(query);
     bool has_unmatched = sum->unmatched_ns > sum->mpi_ns / 100;
-    if (count || has_unmatched || sum->error_ns)
+    if (notes.count || has_unmatched || sum->error_ns)
         putchar('\n');
-    for (size_t i = 0; i < count; i++) {
-        char *ranks = gt_rank_list_take(&notes[i].ranks);
-        gt_print_paragraph("Rank%s %s: %s.", strpbrk(ranks, ",-") ? "s" : "", ranks, notes[i].text);
-        free(ranks);
-        free(notes[i].text);
-    }
-    if (has_more)
-        gt_print_paragraph("Other ranks have notes too; -f table gives all.");
+    for (size_t i = 0; i < notes.count; i++)
+        gt_print_paragraph("%s", notes.items[i]);
+    gt_notes_free(&notes);
     if (has_unmatched)
         gt_print_paragraph("For %s of the MPI time the partner's arrival is unknown, so the "
                            "wait may be that much longer.",
@@ -134,31 +111,25 @@ void gt_overview(const gt_request *request)
     gt_query captured = request->query;
     captured.is_captured_only = true;
     const gt_query *query = &captured;
-    gt_interval window = request->window;
-    bool differ = gt_captures_differ(query, window);
-    gt_interval phase =
-        query->is_narrowed || differ ? window : gt_repeating_phase(query, window, GT_LARGE_SHARE);
-    bool is_phase = phase.from_ns != window.from_ns || phase.to_ns != window.to_ns;
-    gt_interval stretch = {gt_max(phase.from_ns, window.from_ns),
-                           gt_min(phase.to_ns, window.to_ns)};
+    gt_interval window = request->window, stretch = gt_main_stretch(query, window, GT_LARGE_SHARE);
+    bool is_phase = gt_length(stretch) < gt_length(window);
     gt_summary summary = gt_summarise(query, stretch);
     gt_totals sum = gt_add_up(&summary);
 
+    char *headline = gt_headline(query, stretch, &sum, is_phase);
+    gt_print_paragraph("%s", headline);
+    free(headline);
     if (sum.longest_window_ns) {
-        gt_print_headline(query, stretch, &sum, is_phase);
-        if (differ)
+        if (gt_captures_differ(query, window))
             gt_print_paragraph("The ranks were captured at different times. Each bar is of that "
                                "rank's own time; --from and --to choose a common one.");
         putchar('\n');
         gt_print_bars(query, &summary, sum.gpus > 0);
-    } else {
-        gt_print_paragraph("There is nothing to report: no chosen rank %s in the window.",
-                           query->range ? "had that range open" : "was recording");
     }
     if (sum.causes.count)
         print_causes(query, &summary, &sum);
     if (is_phase)
-        print_phases(query, window, phase);
+        print_phases(query, window, stretch);
     print_notes(query, &sum);
     free(sum.causes.items);
     gt_summary_free(&summary);

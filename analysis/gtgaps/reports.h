@@ -23,13 +23,4 @@ void gt_overview(const gt_request *request);
 /* Why a report on GPUs has no rows: for people on stdout, otherwise as a message. */
 void gt_explain_no_gpu(const gt_query *query);
 
-/* The cause with the most idle time, narrowed to one range if that has most of it. */
-gt_cause_total gt_largest_cause(const gt_causes *tidied);
-
-/* The caller frees it. */
-static inline char *gt_describe_cause(const gt_query *query, gt_cause cause, uint32_t range)
-{
-    return gt_describe_deed(query, (gt_deed){range, cause, 0});
-}
-
 #endif

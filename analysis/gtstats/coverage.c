@@ -1,6 +1,6 @@
 #include "analysis/gtstats/coverage.h"
 
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 
 #include <string.h>
 

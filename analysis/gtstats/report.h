@@ -6,9 +6,7 @@
 #ifndef GT_GTSTATS_REPORT_H
 #define GT_GTSTATS_REPORT_H
 
-#include "analysis/window.h"
-
-#define GT_WHOLE_RUN ((gt_interval){0, GT_NEVER})
+#include "analysis/scan.h"
 
 /* What may follow a report's name: `:nvtx-name`, `:base`, `:mangled` and `:rows=N`. */
 enum { GT_ARG_NVTX_NAME = 1, GT_ARG_BASE = 2, GT_ARG_MANGLED = 4, GT_ARG_ROWS = 8 };

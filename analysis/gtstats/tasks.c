@@ -1,6 +1,7 @@
 #include "analysis/gtstats/tasks.h"
 
-#include <limits.h>
+#include "analysis/outfile.h"
+
 #include <string.h>
 
 typedef struct {
@@ -52,21 +53,6 @@ static void take_format(gt_task *task, const char *format, bool is_for_file)
     }
 }
 
-/* The input's name without `.h5`; for a folder, that puts the files beside it. */
-static char *default_base(const char *input)
-{
-    char *base = gt_strdup(input), full[PATH_MAX];
-    size_t length = strlen(base);
-    while (length > 1 && base[length - 1] == '/')
-        base[--length] = '\0';
-    if (length > 3 && strcmp(base + length - 3, ".h5") == 0) {
-        base[length - 3] = '\0';
-    } else if (length && base[length - 1] == '.' && realpath(base, full)) {
-        gt_append(&base, "%s", strrchr(full, '/'));
-    }
-    return base;
-}
-
 static void add_task(const char *words, const char *format, const char *output, const char *input,
                      gt_units units)
 {
@@ -76,7 +62,7 @@ static void add_task(const char *words, const char *format, const char *output, 
     gt_task task = {.choice = gt_choose_report(words), .units = units};
     take_format(&task, format, is_for_file);
     if (is_for_file) {
-        char *base = strcmp(output, ".") == 0 ? default_base(input) : gt_strdup(output);
+        char *base = strcmp(output, ".") == 0 ? gt_output_base(input) : gt_strdup(output);
         task.path = gt_output_path(base, &task);
         free(base);
     }

@@ -39,6 +39,11 @@ static inline uint64_t gt_deed_hash(gt_deed deed)
 char *gt_describe_deed(const gt_query *query, gt_deed deed);
 char *gt_short_name(const gt_query *query, uint32_t number);
 
+static inline char *gt_describe_cause(const gt_query *query, gt_cause cause, uint32_t range)
+{
+    return gt_describe_deed(query, (gt_deed){range, cause, 0});
+}
+
 gt_deed gt_deed_of_piece(const gt_piece *piece, gt_range_index *ranges);
 
 /* A rank's threads, for times that only go forward. */

@@ -58,6 +58,7 @@ typedef struct {
     int64_t gap_number, main_cause_ns, main_late_ns;
     gt_map longest_waits;       /* of longest_wait, by late rank */
     int64_t before_readback_ns; /* the last gap, if a copy to the host ended it */
+    const gt_call_row *fold;    /* whose pauses are being charged */
     bool has_waited;            /* the host, within the open gap, for what came before it */
 } sweep;
 
@@ -170,10 +171,11 @@ static void charge(sweep *state, gt_cause cause, gt_activity doing, int64_t from
     if (cause == GT_CAUSE_MPI_WAIT && doing.call)
         charge_wait(state, doing.call, to_ns - from_ns);
     if (state->visitor.piece)
-        state->visitor.piece(
-            state->visitor.context,
-            &(gt_piece){from_ns, to_ns, GT_GPU_IDLES, NULL, cause, doing.range, doing.call,
-                        state->busy_until_ns > -GT_NEVER ? &state->last : NULL, state->next});
+        state->visitor.piece(state->visitor.context,
+                             &(gt_piece){from_ns, to_ns, GT_GPU_IDLES, NULL, cause, doing.range,
+                                         doing.call,
+                                         state->busy_until_ns > -GT_NEVER ? &state->last : NULL,
+                                         state->next, state->fold});
 }
 
 /* Charges idle time from `now_ns` to the next change, which it returns. */
@@ -196,7 +198,9 @@ static int64_t explain_idle(sweep *state, int64_t now_ns, int64_t change_ns)
         bool is_waiting = now_ns < gt_wait_end(call);
         change_ns = is_waiting ? gt_min(change_ns, gt_wait_end(call)) : change_ns;
         int64_t entry_ns = change_ns - gt_time_in_call(call, now_ns, change_ns);
+        state->fold = call;
         charge(state, GT_CAUSE_HOST, (gt_activity){.range = doing.range}, now_ns, entry_ns);
+        state->fold = NULL;
         charge(state, is_waiting ? GT_CAUSE_MPI_WAIT : call->cause, doing, entry_ns, change_ns);
     } else {
         bool is_stalled = gt_covers(&state->faults, now_ns, &change_ns);

@@ -67,6 +67,7 @@ typedef struct {
     uint32_t range;
     const gt_call_row *call;        /* that the thread was in, or NULL */
     const gt_work_row *last, *next; /* on either side of the gap, or NULL */
+    const gt_call_row *fold;        /* whose pauses these are, or NULL */
 } gt_piece;
 
 /* Either function may be NULL. */

@@ -12,7 +12,7 @@ typedef struct {
     uint32_t thread;
     gt_calls active;
     gt_mpi_time time;
-    const gt_wait_visitor *waits;
+    gt_mpi_visitor visitor;
 } sweep;
 
 static mpi_state state_of(const gt_call_row *call, int64_t now_ns)
@@ -51,8 +51,8 @@ static void charge(sweep *state, const gt_call_row *call, int64_t now_ns, int64_
     state->time.unmatched_ns += doing == UNMATCHED ? ns : 0;
     if (doing == WAITING && ns) {
         state->time.wait_ns += ns;
-        if (state->waits)
-            state->waits->visit(state->waits->context, call, ns);
+        if (state->visitor.wait)
+            state->visitor.wait(state->visitor.context, call, ns);
     }
 }
 
@@ -79,23 +79,26 @@ static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
         state->time.polling_ns += change_ns - now_ns - polled_ns;
     charge(state, paused, now_ns, polled_ns);
     charge(state, unbroken, now_ns, change_ns - now_ns - polled_ns);
+    if (state->visitor.stretch)
+        state->visitor.stretch(state->visitor.context, (gt_interval){now_ns, change_ns},
+                               &state->time);
     return change_ns;
 }
 
 gt_mpi_time gt_measure_mpi(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
-                           const gt_wait_visitor *waits)
+                           const gt_mpi_visitor *visitor)
 {
-    return gt_measure_mpi_of(query, rank, GT_NO_THREAD, window, waits);
+    return gt_measure_mpi_of(query, rank, GT_NO_THREAD, window, visitor);
 }
 
 gt_mpi_time gt_measure_mpi_of(const gt_query *query, const gt_rank_row *rank, uint32_t thread,
-                              const gt_window *window, const gt_wait_visitor *waits)
+                              const gt_window *window, const gt_mpi_visitor *visitor)
 {
     gt_cursor unknown = gt_window_cursor(query, window, GT_TIMELINE_UNKNOWN, rank->unknown);
     sweep state = {.calls = gt_window_cursor(query, window, GT_TIMELINE_CALLS, rank->calls),
                    .unknown = gt_cover_open(unknown),
                    .thread = thread,
-                   .waits = waits};
+                   .visitor = visitor ? *visitor : (gt_mpi_visitor){0}};
     state.next = gt_cursor_next(&state.calls);
     for (size_t i = 0; i < window->count; i++)
         for (int64_t now_ns = window->items[i].from_ns; now_ns < window->items[i].to_ns;)

@@ -11,18 +11,21 @@ typedef struct {
     int64_t error_ns;      /* or GT_UNKNOWN */
 } gt_mpi_time;
 
-/* Is told of each part of `wait_ns`, and the call that it counts for. */
+/* Either function may be NULL. */
 typedef struct {
-    void (*visit)(void *context, const gt_call_row *call, int64_t wait_ns);
+    /* Each part of `wait_ns`, and the call that it counts for. */
+    void (*wait)(void *context, const gt_call_row *call, int64_t wait_ns);
     void *context;
-} gt_wait_visitor;
+    /* Each stretch in which nothing changes, and the totals up to its end. */
+    void (*stretch)(void *context, gt_interval stretch, const gt_mpi_time *so_far);
+} gt_mpi_visitor;
 
-/* `waits` may be NULL. */
+/* `visitor` may be NULL. */
 gt_mpi_time gt_measure_mpi(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
-                           const gt_wait_visitor *waits);
+                           const gt_mpi_visitor *visitor);
 
 /* The same for one thread, or with GT_NO_THREAD for all. */
 gt_mpi_time gt_measure_mpi_of(const gt_query *query, const gt_rank_row *rank, uint32_t thread,
-                              const gt_window *window, const gt_wait_visitor *waits);
+                              const gt_window *window, const gt_mpi_visitor *visitor);
 
 #endif

@@ -191,6 +191,14 @@ bool gt_captures_differ(const gt_query *query, gt_interval stretch)
     return differ;
 }
 
+gt_interval gt_main_stretch(const gt_query *query, gt_interval window, int share)
+{
+    if (query->is_narrowed || gt_captures_differ(query, window))
+        return window;
+    gt_interval phase = gt_repeating_phase(query, window, share);
+    return (gt_interval){gt_max(phase.from_ns, window.from_ns), gt_min(phase.to_ns, window.to_ns)};
+}
+
 char *gt_stretch_flags(gt_interval stretch)
 {
     long long from_us = stretch.from_ns / GT_US, to_us = (stretch.to_ns + GT_US - 1) / GT_US;

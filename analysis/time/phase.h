@@ -11,6 +11,9 @@ enum { GT_LARGE_SHARE = 5 };
  * does is not the bulk of the job, or the rest is less than one in `share` of the window. */
 gt_interval gt_repeating_phase(const gt_query *query, gt_interval window, int share);
 
+/* What a report is about: that phase, unless the query is narrowed or the captures differ. */
+gt_interval gt_main_stretch(const gt_query *query, gt_interval window, int share);
+
 /* Whether some ranks were being captured for well under the time that any was. One rank's late
  * capture would then pass for start-up. */
 bool gt_captures_differ(const gt_query *query, gt_interval stretch);

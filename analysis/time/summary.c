@@ -121,3 +121,20 @@ char *gt_rank_note(const gt_query *query, const gt_rank_row *rank)
                    strcmp(ended, "running") == 0 ? "still being written" : ended);
     return note;
 }
+
+gt_cause_total gt_largest_cause(const gt_causes *tidied)
+{
+    int64_t totals[GT_CAUSE_COUNT] = {0};
+    for (size_t i = 0; i < tidied->count; i++)
+        totals[tidied->items[i].cause] += tidied->items[i].idle_ns;
+    gt_cause_total largest = {0};
+    for (gt_cause cause = 0; cause < GT_CAUSE_COUNT; cause++)
+        if (totals[cause] > largest.idle_ns)
+            largest = (gt_cause_total){.cause = cause, .idle_ns = totals[cause]};
+    for (size_t i = 0; i < tidied->count; i++) {
+        const gt_cause_total *part = &tidied->items[i];
+        if (part->cause == largest.cause && part->range && part->idle_ns > largest.idle_ns / 2)
+            return *part;
+    }
+    return largest;
+}

@@ -35,6 +35,9 @@ typedef struct {
 
 gt_totals gt_add_up(const gt_summary *summary);
 
+/* The cause with the most idle time, narrowed to one range if that has most of it. */
+gt_cause_total gt_largest_cause(const gt_causes *tidied);
+
 /* What limits a rank's figures; "" if nothing. The caller frees it. */
 char *gt_rank_note(const gt_query *query, const gt_rank_row *rank);
 

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -77,15 +76,9 @@ static void try_folder(const void *argument)
     free(existing);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 static void remove_tree(const void *folder)
 {
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    gt_remove_tree(folder);
 }
 
 static void remove_scratch(const char *folder)

@@ -72,7 +72,8 @@ static void offer_piece(void *context, const gt_piece *piece)
         gt_claim claim = whole;
         if (!gt_rules[r]->claims(view, piece, &claim))
             continue;
-        gt_ledger_add(&state->ledger, r, common->rank->rank, state->gpu, &claim);
+        gt_ledger_add(&state->ledger, r, common->rank->rank, state->gpu, &claim,
+                      (gt_interval){piece->from_ns, piece->to_ns});
         whole.ns -= claim.ns;
     }
 }
@@ -168,7 +169,8 @@ static void offer_rank(offer *state, bool on_gpu)
         gt_view *view = &state->views[r];
         gt_claim claim = {0};
         if (state->choice->is_chosen[r] && gt_rules[r]->end && gt_rules[r]->end(view, &claim))
-            gt_ledger_add(&state->ledger, r, common->rank->rank, state->gpu, &claim);
+            gt_ledger_add(&state->ledger, r, common->rank->rank, state->gpu, &claim,
+                          (gt_interval){0});
         free(view->marked.items);
         gt_map_clear(&view->map);
         free(view->memo);

@@ -19,8 +19,14 @@ typedef struct {
 static gt_verdict *add_verdict(const inquiry *at, gt_finding finding)
 {
     finding.cost_ns = gt_min(finding.cost_ns, at->length_ns);
-    gt_push(&at->diagnosis->verdicts, (gt_verdict){finding, at->phase, GT_UNKNOWN});
+    gt_push(&at->diagnosis->verdicts, (gt_verdict){finding, at->phase, GT_UNKNOWN, .rank = -1});
     return &at->diagnosis->verdicts.items[at->diagnosis->verdicts.count - 1];
+}
+
+static void place_verdict(gt_verdict *verdict, const gt_entry_of_rank *entry)
+{
+    verdict->rank = entry->rank;
+    verdict->peak = entry->peak;
 }
 
 static const gt_rule *judge(const gt_choice *choice, const gt_delay *delay)
@@ -96,7 +102,7 @@ static void add_account(const inquiry *at, const gt_account *account, const gt_d
     for (size_t i = 0; i < delays->count; i++)
         if (explains(account, &delays->items[i], query->rank_count))
             gt_append(&finding.text, " Other ranks waited for it.");
-    add_verdict(at, finding);
+    place_verdict(add_verdict(at, finding), largest);
     free(what);
     free(range);
     free(evidence.name);
@@ -143,6 +149,9 @@ static void add_delay(const inquiry *at, const gt_delay *delay, bool is_largest)
                       totals->gpus && !gt_job_shares_gpus(query) ? "GPU" : "ranks'", why);
     free(why);
     gt_verdict *verdict = add_verdict(at, finding);
+    verdict->rank = delay->top;
+    verdict->is_delay = true;
+    verdict->deed = delay->deed;
     if (is_largest && delay->cost_ns >= at->least_ns && finding.range && !delay->is_moving &&
         !delay->is_chain && !query->range && gt_has_dependencies(query))
         replay_without(at, delay, verdict);
@@ -163,6 +172,22 @@ static void add_delays(const inquiry *at, const gt_delays *delays, const gt_ledg
     }
 }
 
+static void add_own_finding(const inquiry *at, int rule, const gt_ledger *ledger)
+{
+    gt_finding finding = {.rule = gt_rules[rule]};
+    if (!finding.rule->find(&at->request->query, at->diagnosis->phases[at->phase], &finding))
+        return;
+    gt_verdict *verdict = add_verdict(at, finding);
+    int64_t most_ns = 0;
+    for (size_t i = 0; i < ledger->accounts.count; i++) {
+        const gt_entry_of_rank *largest = gt_largest_entry(&ledger->accounts.items[i]);
+        if (ledger->accounts.items[i].rule == rule && largest->ns > most_ns) {
+            most_ns = largest->ns;
+            place_verdict(verdict, largest);
+        }
+    }
+}
+
 /* Setting up a GPU looks like several faults, so outside the main phase only delays count. */
 static void examine(const inquiry *at)
 {
@@ -178,12 +203,9 @@ static void examine(const inquiry *at)
         if (gt_rules[ledger.accounts.items[i].rule]->describe)
             add_account(at, &ledger.accounts.items[i], &delays);
     add_delays(at, &delays, &ledger);
-    for (int r = 0; r < GT_RULE_COUNT && at->phase == GT_MAIN_PHASE; r++) {
-        gt_finding finding = {.rule = gt_rules[r]};
-        if (at->choice->is_chosen[r] && gt_rules[r]->find &&
-            gt_rules[r]->find(query, stretch, &finding))
-            add_verdict(at, finding);
-    }
+    for (int r = 0; r < GT_RULE_COUNT && at->phase == GT_MAIN_PHASE; r++)
+        if (at->choice->is_chosen[r] && gt_rules[r]->find)
+            add_own_finding(at, r, &ledger);
     gt_ledger_free(&ledger);
     gt_delays_free(&delays);
 }
@@ -198,11 +220,8 @@ static int by_cost(const void *left, const void *right)
 
 static void find_phases(const gt_request *request, gt_diagnosis *diagnosis)
 {
-    const gt_query *query = &request->query;
-    gt_interval window = request->window, phase = window;
-    if (!query->is_narrowed && !gt_captures_differ(query, window))
-        phase = gt_repeating_phase(query, window, APART_SHARE);
-    phase = (gt_interval){gt_max(phase.from_ns, window.from_ns), gt_min(phase.to_ns, window.to_ns)};
+    gt_interval window = request->window,
+                phase = gt_main_stretch(&request->query, window, APART_SHARE);
     diagnosis->has_phase = gt_length(phase) < gt_length(window);
     diagnosis->phases[GT_MAIN_PHASE] = phase;
     diagnosis->phases[GT_START_UP] = (gt_interval){window.from_ns, phase.from_ns};

@@ -12,6 +12,12 @@ typedef struct {
     gt_finding finding;
     gt_phase phase;
     int64_t replayed_gain_ns; /* or GT_UNKNOWN */
+    /* Where to look: the rank that lost most, and the longest stretch of that, which may be empty;
+     * or the rank that was waited for most, and what it was doing. */
+    int32_t rank;
+    gt_interval peak;
+    bool is_delay;
+    gt_deed deed;
 } gt_verdict;
 
 typedef struct {
@@ -25,6 +31,17 @@ typedef struct {
 
 gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice);
 void gt_diagnosis_free(gt_diagnosis *diagnosis);
+
+static inline bool gt_verdict_counts(const gt_diagnosis *diagnosis, const gt_verdict *verdict)
+{
+    return verdict->finding.cost_ns >= diagnosis->least_ns[verdict->phase];
+}
+
+/* What leads up to `count` findings of a main phase that is not empty; and a command with the
+ * request's inputs, for one phase. The caller frees them. */
+char *gt_diagnosis_headline(const gt_request *request, const gt_diagnosis *diagnosis, size_t count);
+char *gt_command_for(const gt_request *request, const gt_diagnosis *diagnosis, const char *command,
+                     gt_phase phase);
 
 void gt_print_diagnosis(const gt_request *request, const gt_choice *choice,
                         const gt_diagnosis *diagnosis);

@@ -1,6 +1,15 @@
 #include "analysis/gtanalyze/diagnosis/ledger.h"
 
-void gt_ledger_add(gt_ledger *ledger, int rule, int32_t rank, uint32_t gpu, const gt_claim *claim)
+static void offer_peak(gt_entry_of_rank *entry, gt_interval piece, int64_t ns)
+{
+    if (gt_length(piece) && ns > entry->peak_ns) {
+        entry->peak = piece;
+        entry->peak_ns = ns;
+    }
+}
+
+void gt_ledger_add(gt_ledger *ledger, int rule, int32_t rank, uint32_t gpu, const gt_claim *claim,
+                   gt_interval piece)
 {
     ledger->places.value_size = sizeof(size_t);
     ledger->deeds.value_size = sizeof(int64_t);
@@ -17,6 +26,7 @@ void gt_ledger_add(gt_ledger *ledger, int rule, int32_t rank, uint32_t gpu, cons
         entry = &account->entries.items[account->entries.count - 1];
     }
     entry->ns += claim->ns;
+    offer_peak(entry, piece, claim->ns);
     if (claim->event_ns > entry->last_event_ns) {
         entry->last_event_ns = claim->event_ns;
         entry->events++;
@@ -51,6 +61,7 @@ static void join_entries(gt_account *pool)
     for (size_t i = 0; i < pool->entries.count; i++) {
         if (kept && by_rank(&all[kept - 1], &all[i]) == 0) {
             all[kept - 1].ns += all[i].ns;
+            offer_peak(&all[kept - 1], all[i].peak, all[i].peak_ns);
             all[kept - 1].events += all[i].events;
             all[kept - 1].bytes = gt_add_bytes(all[kept - 1].bytes, all[i].bytes);
         } else {

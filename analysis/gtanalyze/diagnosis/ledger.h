@@ -9,6 +9,8 @@ typedef struct {
     int32_t rank;
     uint32_t gpu;
     int64_t ns, events, bytes, last_event_ns;
+    gt_interval peak; /* the piece with the largest claim */
+    int64_t peak_ns;
 } gt_entry_of_rank;
 
 typedef struct {
@@ -27,7 +29,8 @@ typedef struct {
 } gt_ledger;
 
 /* Ranks come in order, and a rank's GPUs one after another. */
-void gt_ledger_add(gt_ledger *ledger, int rule, int32_t rank, uint32_t gpu, const gt_claim *claim);
+void gt_ledger_add(gt_ledger *ledger, int rule, int32_t rank, uint32_t gpu, const gt_claim *claim,
+                   gt_interval piece);
 
 /* After the last claim. */
 void gt_ledger_pool(gt_ledger *ledger, int64_t least_ns);

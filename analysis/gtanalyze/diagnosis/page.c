@@ -10,13 +10,8 @@ enum { FINDINGS_IN_FULL = 4, MENTIONED = 5, MENTIONED_SHARE = 100, INDENT = 3 };
 static const char *const phase_names[GT_PHASES] = {"main", "start_up", "shutdown"};
 static const char *const phase_titles[GT_PHASES] = {"", "Start-up", "Shutdown"};
 
-static bool counts(const gt_diagnosis *diagnosis, const gt_verdict *verdict)
-{
-    return verdict->finding.cost_ns >= diagnosis->least_ns[verdict->phase];
-}
-
-static char *command_for(const gt_request *request, const gt_diagnosis *diagnosis,
-                         const char *command, gt_phase phase)
+char *gt_command_for(const gt_request *request, const gt_diagnosis *diagnosis, const char *command,
+                     gt_phase phase)
 {
     char *flags = diagnosis->has_phase ? gt_stretch_flags(diagnosis->phases[phase]) : gt_strdup("");
     char *text = gt_format("%s %s%s%s", command, flags, *flags ? " " : "", request->inputs);
@@ -37,8 +32,8 @@ static void print_rows(const gt_request *request, const gt_diagnosis *diagnosis)
     for (size_t i = 0; i < diagnosis->verdicts.count; i++) {
         const gt_verdict *verdict = &diagnosis->verdicts.items[i];
         const gt_finding *finding = &verdict->finding;
-        char *command = command_for(request, diagnosis, finding->rule->command, verdict->phase);
-        if (counts(diagnosis, verdict))
+        char *command = gt_command_for(request, diagnosis, finding->rule->command, verdict->phase);
+        if (gt_verdict_counts(diagnosis, verdict))
             gt_printer_row(printer,
                            (gt_cell[]){gt_words(finding->rule->name), gt_number(finding->cost_ns),
                                        gt_words(finding->ranks),
@@ -74,7 +69,7 @@ static void print_verdict(const gt_request *request, const gt_diagnosis *diagnos
     if (first != verdict)
         return;
     gt_print_indented(INDENT, "Try: %s", finding->rule->advice);
-    char *command = command_for(request, diagnosis, finding->rule->command, verdict->phase);
+    char *command = gt_command_for(request, diagnosis, finding->rule->command, verdict->phase);
     printf("%*sMore: %s\n", INDENT, "", command);
     free(command);
 }
@@ -85,7 +80,7 @@ static const char *why_no_all_clear(const gt_request *request, const gt_diagnosi
     const gt_totals *sum = &diagnosis->totals;
     int64_t least_ns = diagnosis->least_ns[GT_MAIN_PHASE];
     for (size_t i = 0; i < diagnosis->verdicts.count; i++)
-        if (counts(diagnosis, &diagnosis->verdicts.items[i]))
+        if (gt_verdict_counts(diagnosis, &diagnosis->verdicts.items[i]))
             return "time was lost outside it";
     if (!gt_job_has_exited(&request->query))
         return "the job did not finish; gtanalyze --hang shows where it stood";
@@ -96,7 +91,7 @@ static const char *why_no_all_clear(const gt_request *request, const gt_diagnosi
     return NULL;
 }
 
-static void print_headline(const gt_request *request, const gt_diagnosis *diagnosis, size_t count)
+char *gt_diagnosis_headline(const gt_request *request, const gt_diagnosis *diagnosis, size_t count)
 {
     const gt_totals *sum = &diagnosis->totals;
     char *text = gt_format("In the %s (%s)", diagnosis->has_phase ? "repeating phase" : "window",
@@ -110,15 +105,15 @@ static void print_headline(const gt_request *request, const gt_diagnosis *diagno
     else
         gt_append(&text, ", neither GPU work nor MPI calls were recorded");
     if (count)
-        gt_print_paragraph("%s. %s", text,
-                           count > 1 ? "The findings, costliest first:" : "There is one finding:");
+        gt_append(&text, ". %s",
+                  count > 1 ? "The findings, costliest first:" : "There is one finding:");
     else if (why_no_all_clear(request, diagnosis))
-        gt_print_paragraph("%s. There is no finding for that time, but %s.", text,
-                           why_no_all_clear(request, diagnosis));
+        gt_append(&text, ". There is no finding for that time, but %s.",
+                  why_no_all_clear(request, diagnosis));
     else
-        gt_print_paragraph("%s. There is nothing significant: no finding costs %s or more.", text,
-                           gt_label_time(diagnosis->least_ns[GT_MAIN_PHASE]).text);
-    free(text);
+        gt_append(&text, ". There is nothing significant: no finding costs %s or more.",
+                  gt_label_time(diagnosis->least_ns[GT_MAIN_PHASE]).text);
+    return text;
 }
 
 static void mention_rest(const gt_diagnosis *diagnosis, size_t first)
@@ -128,7 +123,8 @@ static void mention_rest(const gt_diagnosis *diagnosis, size_t first)
     for (size_t i = first; i < diagnosis->verdicts.count && i < first + MENTIONED; i++) {
         const gt_verdict *verdict = &diagnosis->verdicts.items[i];
         if (verdict->phase == GT_MAIN_PHASE &&
-            (verdict->finding.cost_ns >= window_ns / MENTIONED_SHARE || counts(diagnosis, verdict)))
+            (verdict->finding.cost_ns >= window_ns / MENTIONED_SHARE ||
+             gt_verdict_counts(diagnosis, verdict)))
             gt_append(&text, "%s%s %s", *text ? ", " : "", verdict->finding.rule->name,
                       gt_label_percent(verdict->finding.cost_ns, window_ns).text);
     }
@@ -144,12 +140,12 @@ static void print_outside(const gt_request *request, const gt_diagnosis *diagnos
     int64_t length_ns = gt_length(diagnosis->phases[phase]);
     if (length_ns <= gt_length(request->window) / MENTIONED_SHARE)
         return;
-    char *command = command_for(request, diagnosis, "gtanalyze", phase);
+    char *command = gt_command_for(request, diagnosis, "gtanalyze", phase);
     printf("\n%s took %s more: %s\n", phase_titles[phase], gt_label_time(length_ns).text, command);
     free(command);
     for (size_t i = 0; i < diagnosis->verdicts.count; i++) {
         const gt_verdict *verdict = &diagnosis->verdicts.items[i];
-        if (verdict->phase != phase || !counts(diagnosis, verdict))
+        if (verdict->phase != phase || !gt_verdict_counts(diagnosis, verdict))
             continue;
         gt_print_indented(INDENT, "%s, %s: %s", verdict->finding.rule->name,
                           gt_label_time(verdict->finding.cost_ns).text, verdict->finding.text);
@@ -162,14 +158,16 @@ static void print_page(const gt_request *request, const gt_diagnosis *diagnosis)
     const gt_verdict *all = diagnosis->verdicts.items;
     size_t count = 0;
     while (count < diagnosis->verdicts.count && count < FINDINGS_IN_FULL &&
-           all[count].phase == GT_MAIN_PHASE && counts(diagnosis, &all[count]))
+           all[count].phase == GT_MAIN_PHASE && gt_verdict_counts(diagnosis, &all[count]))
         count++;
     if (!diagnosis->totals.longest_window_ns) {
         gt_print_paragraph("There is nothing to report: no chosen rank %s in the window.",
                            request->query.range ? "had that range open" : "was recording");
         return;
     }
-    print_headline(request, diagnosis, count);
+    char *headline = gt_diagnosis_headline(request, diagnosis, count);
+    gt_print_paragraph("%s", headline);
+    free(headline);
     for (size_t i = 0; i < count; i++)
         print_verdict(request, diagnosis, &all[i], i + 1);
     mention_rest(diagnosis, count);

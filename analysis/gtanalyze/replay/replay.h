@@ -50,6 +50,9 @@ bool gt_has_dependencies(const gt_query *query);
 int64_t gt_replay(const gt_query *query, gt_interval span, const gt_scenario *scenario,
                   gt_sorter *legs);
 
+/* The gt_legs of the critical path, by rank and time. The caller frees the sorter. */
+gt_sorter *gt_critical_path(const gt_query *query, gt_interval span);
+
 /* What limits a replay of this job in particular. */
 void gt_tell_replay_caveats(const gt_query *query, gt_interval span);
 

@@ -1,4 +1,5 @@
 #include "analysis/gtstats/coverage.h"
+#include "analysis/terms.h"
 
 static const gt_heading headings[] = {
     {"rank", GT_NUMBER, false},     {"gpu", GT_NUMBER, false},
@@ -6,9 +7,6 @@ static const gt_heading headings[] = {
     {"frees", GT_NUMBER, false},    {"allocated_bytes", GT_BYTES, false},
     {"peak_bytes", GT_BYTES, true}, {"peak_at_ns", GT_TIME, false},
     {"end_bytes", GT_BYTES, false}, {"note", GT_WORDS, false}};
-
-static const char *const spaces[GT_SPACE_COUNT] = {
-    "", "pageable", "pinned", "device", "array", "managed", "device_static", "managed_static"};
 
 extern const gt_report gt_cuda_mem_usage;
 
@@ -41,8 +39,7 @@ typedef struct {
 
 static size_t find_usage(ledger *book, const gt_allocation_row *row)
 {
-    bool is_on_host = row->space == GT_SPACE_PAGEABLE || row->space == GT_SPACE_PINNED;
-    int64_t gpu = is_on_host ? -1 : (int64_t)row->device;
+    int64_t gpu = gt_space_is_on_host(row->space) ? -1 : (int64_t)row->device;
     size_t at = 0;
     while (at < book->usages.count &&
            (book->usages.items[at].gpu != gpu || book->usages.items[at].space != row->space))
@@ -66,7 +63,7 @@ static void enter(ledger *book, const gt_allocation_row *row, bool is_in_window)
 {
     if (row->space >= GT_SPACE_COUNT || row->bytes > INT64_MAX)
         gt_source_reject(book->query->timeline, "an allocation has an impossible kind or size");
-    uint64_t key = gt_mix(gt_mix((uint64_t)row->pid << 8 | row->space, 0), row->address);
+    uint64_t key = gt_allocation_key(row);
     const block *known = gt_map_get(&book->blocks, key);
     size_t at = known && row->is_free ? known->usage : find_usage(book, row);
     usage *of = &book->usages.items[at];
@@ -149,7 +146,7 @@ static void add_usage(const gt_request *request, int32_t rank, const usage *of, 
                             : NULL;
     gt_add_row(request,
                (gt_cell[]){gt_number(rank), gt_number_if(of->gpu >= 0, of->gpu),
-                           gt_words(spaces[of->space]), gt_number(of->allocations),
+                           gt_words(gt_space_names[of->space]), gt_number(of->allocations),
                            gt_number(of->frees), gt_number_if(of->allocated >= 0, of->allocated),
                            gt_number_if(!doubt, of->peak),
                            gt_number_if(!doubt && of->peak, of->peak_ns),
@@ -190,8 +187,8 @@ static void run(const gt_request *request)
                        "The highest %speak is %s of %s memory, on GPU %lld of rank %d at %s, with "
                        "%s still in use at the end.",
                        largest.has_doubts ? "known " : "", gt_label_bytes(of->peak).text,
-                       *spaces[of->space] ? spaces[of->space] : "some", (long long)of->gpu,
-                       largest.rank, gt_label_time(of->peak_ns).text,
+                       *gt_space_names[of->space] ? gt_space_names[of->space] : "some",
+                       (long long)of->gpu, largest.rank, gt_label_time(of->peak_ns).text,
                        gt_label_bytes(of->in_use).text);
     if (largest.has_doubts)
         gt_add_finding(request, "Where records are missing, the peak is unknown; see the note.");

@@ -1,6 +1,6 @@
 #include "analysis/gtstats/coverage.h"
 #include "analysis/gtstats/cuda/names.h"
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 #include "analysis/gtstats/tally.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "analysis/gtstats/cuda/blocking_copies.h"
 
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 #include "analysis/gtstats/tally.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "analysis/gtstats/cuda/operations.h"
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 #include "util/sorter.h"
 
 static const gt_heading headings[] = {

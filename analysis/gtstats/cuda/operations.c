@@ -2,7 +2,8 @@
 
 #include "analysis/gtstats/cuda/names.h"
 #include "analysis/gtstats/nvtx/projection.h"
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
+#include "analysis/terms.h"
 
 typedef struct {
     const gt_request *request;
@@ -67,9 +68,7 @@ static void walk_work(walk *at)
 
 static void walk_migrations(const walk *at)
 {
-    static const char *const names[] = {"[CUDA memcpy Unified Host-to-Device]",
-                                        "[CUDA memcpy Unified Device-to-Host]",
-                                        "[CUDA memcpy Unified Device-to-Device]"};
+    static const char *const names[] = {GT_MIGRATION_NAMES};
     gt_scan scan = gt_scan_begin(at->request->query, at->rank, GT_PAGING, at->rank->paging);
     for (const gt_paging_row *row; (row = gt_scan_next(&scan));) {
         if (row->kind >= GT_COUNT(names))

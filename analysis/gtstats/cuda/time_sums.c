@@ -1,6 +1,6 @@
 #include "analysis/gtstats/cuda/time_sums.h"
 
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 
 void gt_tally_cuda_calls(const gt_request *request, gt_tally *tally)
 {

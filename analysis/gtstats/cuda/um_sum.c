@@ -1,5 +1,5 @@
 #include "analysis/gtstats/cuda/operations.h"
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 #include "util/sorter.h"
 
 /* The space before GPU is in the header of Nsight Systems, which scripts look up. */

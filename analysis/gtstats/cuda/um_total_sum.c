@@ -1,5 +1,5 @@
 #include "analysis/gtstats/cuda/operations.h"
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 
 /* PageFaults is one word in the header of Nsight Systems, which scripts look up. */
 static const gt_heading headings[] = {{"Total HtoD Migration Size", GT_NSYS_BYTES, false},

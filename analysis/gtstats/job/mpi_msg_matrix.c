@@ -1,4 +1,5 @@
 #include "analysis/gtstats/report.h"
+#include "analysis/messages.h"
 #include "util/text.h"
 
 static const gt_heading headings[] = {{"sender", GT_NUMBER, false},
@@ -7,6 +8,7 @@ static const gt_heading headings[] = {{"sender", GT_NUMBER, false},
                                       {"bytes", GT_BYTES, true},
                                       {"unmatched", GT_NUMBER, false}};
 
+/* A rank is negative if it is not known. `messages` includes the `unmatched`. */
 typedef struct {
     int32_t sender, receiver;
     int64_t messages, unmatched;
@@ -16,6 +18,17 @@ typedef struct {
 
 typedef GT_VECTOR(pair) pair_list;
 
+static void count(void *pairs, const gt_message_row *row)
+{
+    pair *sum = gt_map_put(pairs, (uint64_t)(uint32_t)row->sender << 32 | (uint32_t)row->receiver);
+    sum->sender = row->sender;
+    sum->receiver = row->receiver;
+    sum->messages++;
+    sum->bytes += (uint64_t)gt_max(row->bytes, 0);
+    sum->lacks_bytes = sum->lacks_bytes || row->bytes < 0;
+    sum->unmatched += row->state != GT_MESSAGE_MATCHED;
+}
+
 static int by_ranks(const void *left, const void *right)
 {
     const pair *a = left, *b = right;
@@ -23,50 +36,17 @@ static int by_ranks(const void *left, const void *right)
                                   : GT_ORDER(a->receiver, b->receiver);
 }
 
-/* A message is in the window of the rank whose time it has. */
-static bool is_in_window(const gt_query *query, const gt_window *windows,
-                         const gt_message_row *message)
-{
-    const gt_rank_row *rank = gt_query_find_rank(
-        query, message->state == GT_MESSAGE_RECV_ONLY ? message->receiver : message->sender);
-    if (!rank)
-        return false;
-    const gt_window *window = &windows[rank - query->ranks];
-    size_t at = gt_window_find(window, message->start_ns);
-    return at < window->count && window->items[at].from_ns <= message->start_ns;
-}
-
+/* By sender, then receiver. The caller frees `items`. */
 static pair_list count_messages(const gt_query *query)
 {
-    gt_window *windows = gt_alloc(query->rank_count, sizeof *windows);
-    for (size_t i = 0; i < query->rank_count && query->is_narrowed; i++)
-        windows[i] = gt_rank_window(query, &query->ranks[i], GT_WHOLE_RUN);
     gt_map pairs = GT_MAP_OF(pair);
-    gt_extent all = {0, gt_source_rows(query->timeline, GT_TIMELINE_MESSAGES)};
-    gt_cursor rows = gt_cursor_within(query->timeline, GT_TIMELINE_MESSAGES, all,
-                                      query->limits.from_ns, query->limits.to_ns);
-    for (const gt_message_row *row; (row = gt_cursor_next(&rows));) {
-        if ((!gt_query_has_rank(query, row->sender) && !gt_query_has_rank(query, row->receiver)) ||
-            (query->is_narrowed && !is_in_window(query, windows, row)))
-            continue;
-        pair *sum =
-            gt_map_put(&pairs, (uint64_t)(uint32_t)row->sender << 32 | (uint32_t)row->receiver);
-        sum->sender = row->sender;
-        sum->receiver = row->receiver;
-        sum->messages++;
-        sum->bytes += (uint64_t)gt_max(row->bytes, 0);
-        sum->lacks_bytes = sum->lacks_bytes || row->bytes < 0;
-        sum->unmatched += row->state != GT_MESSAGE_MATCHED;
-    }
+    gt_visit_messages(query, count, &pairs);
     pair_list list = {0};
     size_t position = 0;
     for (const pair *sum; (sum = gt_map_next(&pairs, &position));)
         gt_push(&list, *sum);
     gt_sort(&list, by_ranks);
     gt_map_clear(&pairs);
-    for (size_t i = 0; i < query->rank_count; i++)
-        free(windows[i].items);
-    free(windows);
     return list;
 }
 

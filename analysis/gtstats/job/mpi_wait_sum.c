@@ -1,13 +1,11 @@
 #include "analysis/gtstats/job/call_totals.h"
+#include "analysis/terms.h"
 #include "util/text.h"
 
 static const gt_heading headings[] = {
     {"rank", GT_NUMBER, false},          {"call", GT_WORDS, false},  {"pattern", GT_WORDS, false},
     {"calls", GT_NUMBER, false},         {"mpi_ns", GT_TIME, false}, {"mpi_wait_ns", GT_TIME, true},
     {"mpi_unmatched_ns", GT_TIME, false}};
-
-static const char *const patterns[GT_PATTERN_COUNT] = {"", "late_sender", "late_receiver",
-                                                       "collective", "late_progress"};
 
 static void run(const gt_request *request)
 {
@@ -19,12 +17,12 @@ static void run(const gt_request *request)
         for (size_t i = 0; i < totals.count; i++) {
             const gt_call_total *sum = &totals.items[i];
             bool has_wait = rank->mpi_state == GT_MPI_RECORDED;
-            gt_add_row(request,
-                       (gt_cell[]){gt_number(rank->rank),
-                                   gt_words(gt_query_string(query, sum->name)),
-                                   gt_words(patterns[sum->pattern]), gt_number((int64_t)sum->calls),
-                                   gt_number(sum->mpi_ns), gt_number_if(has_wait, sum->wait_ns),
-                                   gt_number(sum->unmatched_ns)});
+            gt_add_row(request, (gt_cell[]){gt_number(rank->rank),
+                                            gt_words(gt_query_string(query, sum->name)),
+                                            gt_words(gt_pattern_names[sum->pattern]),
+                                            gt_number((int64_t)sum->calls), gt_number(sum->mpi_ns),
+                                            gt_number_if(has_wait, sum->wait_ns),
+                                            gt_number(sum->unmatched_ns)});
             if (sum->wait_ns > worst.wait_ns) {
                 worst = *sum;
                 worst_rank = rank->rank;
@@ -35,7 +33,7 @@ static void run(const gt_request *request)
     if (worst.wait_ns) {
         gt_add_finding(request, "The largest total wait is rank %d's %s in %s (%s).", worst_rank,
                        gt_label_time(worst.wait_ns).text, gt_query_string(query, worst.name),
-                       patterns[worst.pattern]);
+                       gt_pattern_names[worst.pattern]);
     }
 }
 

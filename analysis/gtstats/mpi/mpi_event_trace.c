@@ -23,11 +23,6 @@ typedef struct {
     uint32_t name;
 } event;
 
-static bool are_alike(const gt_call_message *a, const gt_call_message *b)
-{
-    return a->peer == b->peer && a->tag == b->tag && a->bytes == b->bytes;
-}
-
 /* Where an exchange's halves differ, the send has a row of its own, which takes no time. */
 static void add_call(gt_sorter *events, const gt_call_row *call, int32_t rank,
                      const gt_rank_thread_row *thread)
@@ -42,7 +37,7 @@ static void add_call(gt_sorter *events, const gt_call_row *call, int32_t rank,
                  .name = call->name};
     gt_call_message messages[2];
     size_t count = gt_messages_of(call, messages);
-    if (count == 2 && !are_alike(&messages[0], &messages[1])) {
+    if (count == 2 && !gt_messages_are_alike(&messages[0], &messages[1])) {
         row.message = messages[0];
         gt_sorter_add(events, &row);
     }

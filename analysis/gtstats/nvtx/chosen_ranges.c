@@ -1,7 +1,7 @@
 #include "analysis/gtstats/nvtx/chosen_ranges.h"
 
 #include "analysis/gtstats/nvtx/range_words.h"
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 
 typedef struct {
     bool needs_work;

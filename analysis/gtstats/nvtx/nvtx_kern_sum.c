@@ -1,7 +1,7 @@
 #include "analysis/gtstats/cuda/names.h"
 #include "analysis/gtstats/nvtx/projection.h"
 #include "analysis/gtstats/nvtx/range_words.h"
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 #include "analysis/gtstats/tally.h"
 
 #include <string.h>

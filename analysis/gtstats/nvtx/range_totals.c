@@ -1,7 +1,7 @@
 #include "analysis/gtstats/nvtx/range_totals.h"
 
 #include "analysis/gtstats/nvtx/range_words.h"
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 
 void gt_add_range_totals(const gt_request *request, unsigned styles)
 {

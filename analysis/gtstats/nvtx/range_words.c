@@ -1,7 +1,7 @@
 #include "analysis/gtstats/nvtx/range_words.h"
 
 #include "analysis/gtstats/cuda/operations.h"
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 
 #include <string.h>
 

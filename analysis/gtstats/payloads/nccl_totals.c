@@ -2,7 +2,7 @@
 
 #include "analysis/gtstats/nvtx/projection.h"
 #include "analysis/gtstats/payloads/nccl_call.h"
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
 #include "analysis/gtstats/tally.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "analysis/gtstats/scan.h"
+#include "analysis/gtstats/report.h"
+#include "analysis/payload.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static const gt_heading headings[] = {
     {"rank", GT_NUMBER, false},  {"start_ns", GT_TIME, false}, {"duration_ns", GT_TIME, true},
@@ -10,66 +10,6 @@ static const gt_heading headings[] = {
     {"colour", GT_WORDS, false}, {"payload", GT_WORDS, false}};
 
 static const char *const styles[] = {"push_pop", "start_end", "mark"};
-
-/* With as few digits as give the same number back. */
-static gt_label label_real(double value)
-{
-    gt_label label;
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(label.text, sizeof label.text, "%.*g", digits, value);
-        if (strtod(label.text, NULL) == value)
-            break;
-    }
-    return label;
-}
-
-/* Quoted as in CSV where it could be taken for several fields. */
-static void write_text(FILE *out, const char *text)
-{
-    const char *quote = strpbrk(text, ";=\"") ? "\"" : "";
-    fputs(quote, out);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', out);
-        fputc(*text, out);
-    }
-    fputs(quote, out);
-}
-
-static void write_field(FILE *out, const gt_query *query, const gt_field_row *field)
-{
-    if (field->name) {
-        write_text(out, gt_query_string(query, field->name));
-        fputc('=', out);
-    }
-    if (field->type == GT_FIELD_SIGNED)
-        fprintf(out, "%" PRId64, field->integer);
-    else if (field->type == GT_FIELD_UNSIGNED)
-        fprintf(out, "%" PRIu64, (uint64_t)field->integer);
-    else if (field->type == GT_FIELD_REAL)
-        fputs(label_real(field->real).text, out);
-    else if (field->type == GT_FIELD_TEXT)
-        write_text(out, gt_query_string(query, field->text));
-    else
-        gt_source_reject(query->timeline, "a payload's field has an unknown type");
-}
-
-/* NULL if there is none; the caller frees it. */
-static char *payload_of(const gt_query *query, const gt_range_row *range)
-{
-    if (!range->fields.count)
-        return NULL;
-    gt_cursor fields = gt_cursor_over(query->timeline, GT_TIMELINE_FIELDS, range->fields);
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = gt_text_stream(&text, &size);
-    for (const gt_field_row *field; (field = gt_cursor_next(&fields));) {
-        write_field(out, query, field);
-        fputs(fields.next < fields.end ? "; " : "", out);
-    }
-    fclose(out);
-    return text;
-}
 
 static void add_range(const gt_request *request, int rank, const gt_rank_parts *parts,
                       const gt_range_row *range)
@@ -83,7 +23,7 @@ static void add_range(const gt_request *request, int rank, const gt_rank_parts *
         snprintf(category.text, sizeof category.text, "%" PRIu32, range->category);
     if (range->colour)
         snprintf(colour.text, sizeof colour.text, "#%08" PRIx32, range->colour);
-    char *payload = payload_of(query, range);
+    char *payload = gt_payload_text(query, range);
     gt_add_row(
         request,
         (gt_cell[]){gt_number(rank), gt_number(range->start_ns),

@@ -1,7 +1,6 @@
-#include "analysis/gtgaps/headline.h"
+#include "analysis/headline.h"
 
 #include "analysis/blame/culprit.h"
-#include "analysis/gtgaps/reports.h"
 #include "util/text.h"
 
 #include <stdio.h>
@@ -107,7 +106,7 @@ static void write_culprit(FILE *out, const gt_query *query, gt_interval stretch,
     gt_culprit culprit = gt_find_culprit(rows);
     gt_sorter_free(rows);
     if (culprit.own.wait_ns <= culprit.all.wait_ns / MAIN_SHARE) {
-        fputs("No one rank and range is behind much of the waiting; see --by blame.", out);
+        fputs("No one rank and range is behind much of the waiting; see gtgaps --by blame.", out);
         return;
     }
     char *text = gt_describe_culprit(query, &culprit);
@@ -115,9 +114,15 @@ static void write_culprit(FILE *out, const gt_query *query, gt_interval stretch,
     free(text);
 }
 
-void gt_print_headline(const gt_query *query, gt_interval stretch, const gt_totals *sum,
-                       bool is_phase)
+char *gt_headline(const gt_query *query, gt_interval stretch, const gt_totals *sum, bool is_phase)
 {
+    if (gt_limits_miss(query, stretch))
+        return gt_format("There are no totals: this time lies outside the window, which is from %s "
+                         "to %s after the job's start.",
+                         gt_label_time(stretch.from_ns).text, gt_label_time(stretch.to_ns).text);
+    if (!sum->longest_window_ns)
+        return gt_format("There is nothing to report: no chosen rank %s in the window.",
+                         query->range ? "had that range open" : "was recording");
     char *text = NULL;
     size_t size = 0;
     FILE *out = gt_text_stream(&text, &size);
@@ -132,7 +137,6 @@ void gt_print_headline(const gt_query *query, gt_interval stretch, const gt_tota
         write_mpi_finding(out, sum, when);
     write_culprit(out, query, stretch, sum);
     fclose(out);
-    gt_print_paragraph("%s", text);
     free(when);
-    free(text);
+    return text;
 }

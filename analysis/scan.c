@@ -1,4 +1,4 @@
-#include "analysis/gtstats/scan.h"
+#include "analysis/scan.h"
 
 gt_scan gt_scan_begin(const gt_query *query, const gt_rank_row *rank, gt_table table,
                       gt_extent extent)

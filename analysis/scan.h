@@ -1,9 +1,9 @@
 /* Walks a rank's events for a report. An event counts, and counts whole, if any of it lies in the
  * window; without the window flags, every event does. */
-#ifndef GT_GTSTATS_SCAN_H
-#define GT_GTSTATS_SCAN_H
+#ifndef GT_ANALYSIS_SCAN_H
+#define GT_ANALYSIS_SCAN_H
 
-#include "analysis/gtstats/report.h"
+#include "analysis/window.h"
 
 typedef struct {
     bool is_narrowed;
@@ -27,6 +27,12 @@ static inline bool gt_event_counts(const gt_query *query, const gt_window *windo
                                    int64_t duration_ns)
 {
     return !query->is_narrowed || gt_window_touches(window, start_ns, duration_ns);
+}
+
+/* The same for an allocation and its free. */
+static inline uint64_t gt_allocation_key(const gt_allocation_row *row)
+{
+    return gt_mix(gt_mix((uint64_t)row->pid << 8 | row->space, 0), row->address);
 }
 
 /* A rank's rows of the small tables. */

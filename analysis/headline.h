@@ -1,0 +1,10 @@
+/* The sentences with which an account of a job begins. */
+#ifndef GT_ANALYSIS_HEADLINE_H
+#define GT_ANALYSIS_HEADLINE_H
+
+#include "analysis/time/summary.h"
+
+/* `sum` is for `stretch`. The caller frees the text. */
+char *gt_headline(const gt_query *query, gt_interval stretch, const gt_totals *sum, bool is_phase);
+
+#endif
