@@ -3,5 +3,6 @@ add_library(gt_analysis STATIC ${sources})
 target_link_libraries(gt_analysis PUBLIC gt_merge m)
 
 add_subdirectory(gtanalyze)
+add_subdirectory(gtexport)
 add_subdirectory(gtgaps)
 add_subdirectory(gtstats)

@@ -44,7 +44,6 @@ static const flag flags[] = {
     FLAG("event-sampling-frequency", 0, VALUE, ANY),
     FLAG("event-sampling-interval", 0, VALUE, ANY),
     FLAG("event-sampling-multiplex-interval", 0, VALUE, ANY),
-    FLAG("export", 0, VALUE, "none"),
     FLAG("flush-on-cudaprofilerstop", 0, SWITCH, ANY),
     FLAG("ftrace", 0, VALUE, ""),
     FLAG("ftrace-keep-user-config", 0, SWITCH, "false"),
@@ -107,12 +106,12 @@ static const struct {
     {"status", "use gtwrap --check for this host, or gtctl status FOLDER for a job"},
     {"stats", "use gtstats FOLDER"},
     {"analyze|recipe", "use gtanalyze FOLDER"},
-    {"export", "traces are HDF5 already, and gtstats -f csv gives tables"},
+    {"export", "use gtexport -t TYPE FOLDER"},
     {"nvprof|service", "use gtwrap [OPTIONS] PROGRAM"},
 };
 
 static const char *values[GT_COUNT(flags)];
-static char ignored_traces[512];
+static char ignored_traces[512], ignored_exports[64];
 
 const gt_option *gt_nsys_options(void)
 {
@@ -125,14 +124,26 @@ const gt_option *gt_nsys_options(void)
     return table;
 }
 
+static bool ignore(const char *word, const char *choices, const char *flag_name, char *list,
+                   size_t size)
+{
+    if (!gt_option_is_among(word, choices))
+        return false;
+    size_t used = strlen(list);
+    snprintf(list + used, size - used, "%s%s", used ? "," : flag_name, word);
+    return true;
+}
+
 bool gt_nsys_take_trace(const char *word)
 {
-    if (!gt_option_is_among(word, traces))
-        return false;
-    size_t used = strlen(ignored_traces);
-    snprintf(ignored_traces + used, sizeof ignored_traces - used, "%s%s", used ? "," : " -t ",
-             word);
-    return true;
+    return ignore(word, traces, " -t ", ignored_traces, sizeof ignored_traces);
+}
+
+/* A trace is HDF5 already, though not with the same tables. */
+bool gt_nsys_take_export(const char *word)
+{
+    return ignore(word, "hdf|arrowdir|parquetdir", " --export=", ignored_exports,
+                  sizeof ignored_exports);
 }
 
 void gt_nsys_refuse_verb(const char *word)
@@ -161,7 +172,7 @@ void gt_nsys_refuse_flags(void)
 void gt_nsys_warn(bool misses_mpi)
 {
     char list[4096];
-    size_t used = (size_t)snprintf(list, sizeof list, "%s", ignored_traces);
+    size_t used = (size_t)snprintf(list, sizeof list, "%s%s", ignored_traces, ignored_exports);
     for (size_t i = 0; i < GT_COUNT(flags) && used < sizeof list; i++)
         if (is_lacking(i))
             used += (size_t)snprintf(list + used, sizeof list - used, " --%s=%.40s", flags[i].name,

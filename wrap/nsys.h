@@ -8,8 +8,10 @@
 /* The flags of `nsys profile`, as a table that --help does not show. */
 const gt_option *gt_nsys_options(void);
 
-/* Whether `word` is one of its values for --trace; the warning will then name it. */
+/* Whether `word` is one of its values for --trace or --export that we lack; the warning will then
+ * name it. */
 bool gt_nsys_take_trace(const char *word);
+bool gt_nsys_take_export(const char *word);
 
 /* These exit with GT_EXIT_USAGE after one line: for a verb other than `profile`, and after parsing
  * for a flag without which the program itself would run differently. */

@@ -3,6 +3,7 @@
 #include "util/memory.h"
 #include "util/text.h"
 #include "wrap/cuda_options.h"
+#include "wrap/nsys.h"
 #include "wrap/variables.h"
 
 #include <signal.h>
@@ -13,7 +14,13 @@
 enum { SMALLEST_TRACE = 100000 };
 
 static const char *delay, *duration, *kill_with, *trigger, *range, *range_end, *start_later;
-static const char *included, *excluded, *max_size, *tmpdir, *stats;
+static const char *included, *excluded, *max_size, *tmpdir, *stats, *exports;
+
+#define GT_EXPORT(name, ...) #name ", "
+static const char export_help[] = "run gtexport on each trace at the end, for any of\n"
+#include "trace/exports.def"
+                                  "or none";
+#undef GT_EXPORT
 
 const gt_option gt_plan_options[] = {
     {"delay", 'y', "TIME", "start capturing this long after the program starts", &delay, false},
@@ -41,6 +48,7 @@ const gt_option gt_plan_options[] = {
     {"tmpdir", 0, "FOLDER", "write the trace there, and move it to its name at the end", &tmpdir,
      false},
     {"stats", 0, NULL, "print gtstats for each trace at the end", &stats, false},
+    {"export", 0, "LIST", export_help, &exports, true},
     {0}};
 
 static gt_plan plan;
@@ -69,20 +77,10 @@ static int64_t signal_of(const char *text)
 /* K, M, G and T are powers of 1,024, as SLURM has them; kB, MB and so on are powers of 1,000. */
 static int64_t size_of(const char *text)
 {
-    static const char prefixes[] = "KMGT";
-    if (!text)
-        return 0;
-    char *unit = NULL;
-    double size = strtod(text, &unit);
-    const char *prefix = *unit ? strchr(prefixes, *unit & ~0x20) : NULL;
-    const char *rest = unit + (prefix != NULL);
-    bool is_decimal = strcasecmp(rest, "B") == 0;
-    for (const char *p = prefixes; prefix && p <= prefix; p++)
-        size *= is_decimal ? 1000 : 1024;
-    bool is_unit = !*rest || is_decimal || (prefix && strcasecmp(rest, "iB") == 0);
-    if (!is_unit || !(size >= SMALLEST_TRACE && size < 1e18))
+    int64_t size = 0;
+    if (text && (!gt_parse_size(text, &size) || size < SMALLEST_TRACE))
         gt_usage_error("--max-size takes a size from 100kB up, such as 500M or 2G, not '%s'", text);
-    return (int64_t)size;
+    return size;
 }
 
 /* Copies up to the first `stop` that has no backslash before it, and leaves `*text` there. */
@@ -165,6 +163,21 @@ static void read_domains(unsigned collectors)
     }
 }
 
+static void read_exports(const char *list)
+{
+    static const char *const types[] = {
+#define GT_EXPORT(name, ...) #name,
+#include "trace/exports.def"
+#undef GT_EXPORT
+        NULL};
+    for (; list; list = *list ? list + 1 : NULL) {
+        char *word = take_word(&list, ',');
+        if (strcmp(word, "none") != 0 && !gt_nsys_take_export(word))
+            plan.exports |= INT64_C(1) << gt_option_choice("--export", word, types);
+        free(word);
+    }
+}
+
 void gt_plan_check(unsigned collectors)
 {
     plan.is_steered = gt_option_is_on(start_later);
@@ -174,6 +187,7 @@ void gt_plan_check(unsigned collectors)
     plan.kill_signal = signal_of(kill_with);
     plan.max_bytes = size_of(max_size);
     plan.has_stats = gt_option_is_on(stats);
+    read_exports(exports);
     read_trigger(collectors);
     read_domains(collectors);
     gt_cuda_options_check(&plan);

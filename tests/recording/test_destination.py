@@ -1,5 +1,6 @@
-"""Where a trace goes and how large it gets: --tmpdir, --max-size and --stats."""
+"""Where a trace goes and how large it gets: --tmpdir, --max-size, --stats and --export."""
 import fcntl
+import json
 import os
 import shutil
 import signal
@@ -109,3 +110,29 @@ def test_stats():
     own, report = done.stdout.split("\n", 1)
     assert own.startswith("end") and "MPI_Barrier" in report and not done.stderr
     assert report == run("gtstats", "./-t.h5").stdout
+
+
+def test_export():
+    done = run(MPIRUN, "-n", 2, "gtwrap", "-o", "run/%r", "--export=json,none", "--export", "text",
+               steps(), "init", "barrier", "finalize")
+    assert (done.stdout, done.stderr) == ("", "")
+    assert sorted(os.listdir("run")) == "0.h5 0.json 0.txt 1.h5 1.json 1.txt".split()
+    events = json.loads(Path("run/1.json").read_text())["traceEvents"]
+    assert [event["name"] for event in events if event.get("cat") == "mpi"][-2:] == [
+        "MPI_Barrier", "MPI_Finalize"]
+
+
+def test_export_replaces_a_file_only_with_force():
+    Path("t.json").write_text("settings")
+    done = run("gtwrap", "-o", "t", "--export=json,text", "sh", "-c", "exit 3", status=3)
+    one_line(done.stderr, "--export failed", "gtexport -t json", "t.h5")
+    assert Path("t.json").read_text() == "settings" and Path("t.txt").exists()
+    assert not run("gtwrap", "-o", "t", "-f", "--export=json", "true").stderr
+    assert "traceEvents" in json.loads(Path("t.json").read_text())
+
+
+def test_export_of_another_format():
+    one_line(run("gtwrap", "--export=sqllite", "true", status=2).stderr, "sqllite", "sqlite")
+    done = run("gtwrap", "-o", "t", "--export=parquetdir,text,hdf", "true")
+    one_line(done.stderr, "Nsight Systems", "--export=parquetdir,hdf")
+    assert files() == ["t.h5", "t.txt"]

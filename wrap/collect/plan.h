@@ -28,8 +28,9 @@ typedef union {
         int64_t has_stats;
         int64_t cuda_extras; /* GT_CUDA_ALL_CALLS and the like */
         int64_t flush_ns;    /* between flushes of CUPTI; 0 for the default */
+        int64_t exports;     /* a bit for each row of trace/exports.def */
     };
-    int64_t numbers[11];
+    int64_t numbers[12];
 } gt_plan;
 
 _Static_assert(sizeof(gt_plan) == sizeof((gt_plan *)0)->numbers, "every field needs a number");

@@ -3,10 +3,10 @@
 #include "util/text.h"
 #include "wrap/collect/socket.h"
 #include "wrap/witness.h"
+#include "wrap/writer/afterwards.h"
 #include "wrap/writer/control.h"
 #include "wrap/writer/process.h"
 #include "wrap/writer/schedule.h"
-#include "wrap/writer/stats.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -240,9 +240,9 @@ static void finish(void)
         if (path)
             gt_push(&paths, path);
     }
+    bool goes_on = true;
     for (size_t i = 0; i < paths.count; i++) {
-        if (run.plan.has_stats)
-            gt_print_stats(paths.items[i]);
+        goes_on = goes_on && gt_run_afterwards(&run.plan, paths.items[i], run.force);
         free(paths.items[i]);
     }
     free(paths.items);

@@ -1,0 +1,81 @@
+/* gtexport: a timeline, or part of it, in the format of another tool. */
+#include "analysis/gtexport/export.h"
+#include "analysis/scan.h"
+
+typedef struct {
+    const char *name, *extensions, *ending;
+    void (*write)(const gt_export *export);
+} format;
+
+#define GT_EXPORT(name, extensions, ending, help) {#name, extensions, ending, gt_export_##name},
+static const format formats[] = {
+#include "trace/exports.def"
+};
+#undef GT_EXPORT
+
+#define GT_EXPORT(name, ...) #name,
+static const char *const format_names[] = {
+#include "trace/exports.def"
+    NULL};
+#undef GT_EXPORT
+
+#define GT_EXPORT(name, extensions, ending, help) "\n" #name ": " help
+static const char type_help[] = "the format, if the output's extension does not say"
+#include "trace/exports.def"
+    ;
+#undef GT_EXPORT
+
+static const char *type, *output, *overwrite;
+
+static const gt_option options[] = {
+    {"type", 't', "TYPE", type_help, &type, false},
+    {"output", 'o', "FILE",
+     "the file to write or replace; - for stdout (default: beside the input)", &output, false},
+    {"force-overwrite", 'f', NULL, "replace a file of the default name too", &overwrite, false},
+    {0}};
+
+static const gt_command command = {
+    .name = "gtexport",
+    .usage = "[OPTIONS] TIMELINE | FOLDER | TRACE...",
+    .summary = "Writes a job's events, messages and GPU gaps in the format of another tool.",
+    .epilogue = "Examples:\n"
+                "  gtexport job.h5 -o job.pftrace\n"
+                "  gtexport job.h5 -t sqlite\n"
+                "  gtexport run --ranks 0-3 --from 2s --to 2.5s -o step.json\n",
+    .tables = {options, GT_QUERY_OPTIONS_BUT_FORMAT}};
+
+static const format *choose_format(void)
+{
+    if (type)
+        return &formats[gt_option_choice("--type", type, format_names)];
+    if (!output)
+        gt_usage_error("give a format with -t, or a file such as job.pftrace with -o; see --help");
+    const char *dot = strrchr(output, '.');
+    for (size_t i = 0; i < GT_COUNT(formats); i++)
+        if (dot && gt_option_is_among(dot + 1, formats[i].extensions))
+            return &formats[i];
+    gt_usage_error("the name '%s' does not tell the format; add -t TYPE (see --help)", output);
+}
+
+int main(int argc, char **argv)
+{
+    gt_message_init(command.name);
+    int count = gt_options_parse(&command, argc, argv);
+    if (output && !*output)
+        gt_usage_error("-o needs the name of a file");
+    const format *chosen = choose_format();
+    gt_query query;
+    gt_query_open(&query, argv, count);
+    if (query.is_narrowed)
+        gt_need_some_time(&query);
+    char *path = output ? gt_strdup(output)
+                        : gt_default_output(argv[0], chosen->ending, gt_option_is_on(overwrite));
+    char *source = gt_query_as_words(argv, count);
+    chosen->write(&(gt_export){&query, path, source});
+    if (!output)
+        gt_say("wrote %s", path);
+    free(source);
+    free(path);
+    gt_query_close(&query);
+    return GT_EXIT_OK;
+}

@@ -1,0 +1,26 @@
+/* A rank's counters: the bytes that it has sent, each GPU's queue, and the memory in use. */
+#ifndef GT_GTEXPORT_COUNTERS_H
+#define GT_GTEXPORT_COUNTERS_H
+
+#include "analysis/gtexport/events.h"
+
+typedef struct {
+    const char *name;
+    bool is_bytes;
+    bool is_first; /* of this counter's readings, which follow each other in order of time */
+    int64_t time_ns, value;
+} gt_reading;
+
+typedef struct gt_counters gt_counters;
+
+gt_counters *gt_counters_create(const gt_events *events);
+
+/* In order of time; negative if the size is unknown. */
+void gt_counters_add_sent(gt_counters *counters, int64_t time_ns, int64_t bytes);
+
+/* Leaves out a counter whose level becomes unknown, as a viewer would draw the last one on to the
+ * end. Frees the counters. */
+void gt_counters_read(gt_counters *counters,
+                      void (*visit)(void *context, const gt_reading *reading), void *context);
+
+#endif
