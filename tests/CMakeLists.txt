@@ -22,6 +22,9 @@ function(gt_schedule name label)
       # One after another beside the busy files, or the cores would idle while they all sleep.
       set_tests_properties(${name} PROPERTIES RESOURCE_LOCK spare_slot)
     endif()
+  elseif(name STREQUAL "analysis.viewer")
+    # Long, and last by its name: the other cores would idle until it ends.
+    set_tests_properties(${name} PROPERTIES COST 500)
   elseif(NOT label STREQUAL "analysis")
     set_tests_properties(${name} PROPERTIES PROCESSORS 2)
   endif()

@@ -1,0 +1,208 @@
+#include "analysis/gtview/page/detail.h"
+
+#include "analysis/gtanalyze/replay/replay.h"
+#include "analysis/gtview/page/encode.h"
+#include "analysis/gtview/page/events.h"
+#include "analysis/scan.h"
+
+enum {
+    PACKET_SIZE = 100000, /* ranks share one until it has this much */
+    LANE_SIZE = 24,       /* in the list of ranks, packed */
+    RANK_SIZE = 48,
+    SMALLEST_ITEM = 6,
+    MOST_ITEMS = 600000 /* of one rank: they are all held, and all read by the browser at once */
+};
+
+typedef struct {
+    gt_page *page;
+    const gt_request *request;
+    const gt_foci *foci;
+    gt_sorter *waits;
+    gt_path path;
+    gt_page_names names;
+    FILE *list;
+    gt_bytes packet;
+    size_t packet_number;
+    int64_t room, weight; /* left for the ranks to come. Room is before packing, to be certain. */
+    int64_t focus_room;
+    bool is_reduced;
+} writer;
+
+static int by_arrival(const void *left, const void *right)
+{
+    return GT_ORDER((*(gt_item *const *)left)->link_ns, (*(gt_item *const *)right)->link_ns);
+}
+
+static gt_roots find_roots(gt_sorter *waits, int32_t rank, gt_lanes *lanes)
+{
+    GT_VECTOR(gt_item *) waiting = {0};
+    for (gt_lane *lane = lanes->lanes.items; lane < lanes->lanes.items + lanes->lanes.count; lane++)
+        for (size_t i = 0; i < lane->items.count; i++)
+            if (lane->items.items[i].late_rank >= 0)
+                gt_push(&waiting, &lane->items.items[i]);
+    gt_sort(&waiting, by_arrival);
+    gt_roots roots = {0};
+    size_t first = 0;
+    for (const gt_traced_wait *wait = gt_sorter_peek(waits); wait && wait->rank <= rank;
+         wait = gt_sorter_next(waits)) {
+        if (wait->rank < rank)
+            continue;
+        while (first < waiting.count && waiting.items[first]->link_ns < wait->arrival_ns)
+            first++;
+        for (size_t i = first; i < waiting.count && waiting.items[i]->link_ns == wait->arrival_ns;
+             i++)
+            if (waiting.items[i]->late_rank == wait->late_rank && !waiting.items[i]->root) {
+                gt_push(&roots, wait->root);
+                waiting.items[i]->root = (uint32_t)roots.count;
+            }
+    }
+    free(waiting.items);
+    return roots;
+}
+
+static int64_t size_of(const gt_query *query, const gt_lanes *lanes)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < lanes->lanes.count; i++)
+        if (lanes->lanes.items[i].items.count)
+            size += LANE_SIZE + gt_lane_size(query, &lanes->lanes.items[i]);
+    return (int64_t)size;
+}
+
+static void end_packet(writer *to)
+{
+    char *id = gt_format("lanes-%zu", to->packet_number++);
+    gt_put_packet(to->page, id, to->packet.items, to->packet.count);
+    to->packet.count = 0;
+    free(id);
+}
+
+static void list_threads(writer *to, const gt_rank_row *rank)
+{
+    gt_rank_parts parts = gt_rank_parts_load(&to->request->query, rank);
+    fputs(",\"threads\":[", to->list);
+    for (size_t i = 0; i < parts.threads.count; i++) {
+        const gt_rank_thread_row *thread = &parts.threads.items[i];
+        fprintf(to->list, "%s[%d,%u]", i ? "," : "", thread->tid,
+                gt_name_of(&to->names, thread->name, false));
+    }
+    fputc(']', to->list);
+    gt_rank_parts_free(&parts);
+}
+
+/* Each as its kind, owner, stream, level, first byte and number of items. */
+static void put_lanes(writer *to, const gt_rank_row *rank, gt_lanes *lanes)
+{
+    gt_roots roots = find_roots(to->waits, rank->rank, lanes);
+    const char *comma = "";
+    fputs(",\"lanes\":[", to->list);
+    for (const gt_lane *lane = lanes->lanes.items; lane < lanes->lanes.items + lanes->lanes.count;
+         lane++) {
+        if (!lane->items.count)
+            continue;
+        fprintf(to->list, "%s[%d,%u,%u,%u,%zu,%zu]", comma, (int)lane->key.kind, lane->key.owner,
+                lane->key.stream, lane->key.level, to->packet.count, lane->items.count);
+        gt_encode_lane(&to->packet, lane, &roots, &to->names);
+        comma = ",";
+    }
+    fputc(']', to->list);
+    free(roots.items);
+}
+
+static void list_rank(writer *to, const gt_rank_row *rank, const gt_lanes *lanes)
+{
+    fprintf(to->list, "{\"rank\":%d,\"packet\":%zu", rank->rank, to->packet_number);
+    gt_json_number(to->list, "host", gt_name_of(&to->names, rank->host, false));
+    gt_json_number(to->list, "from", rank->start_ns);
+    gt_json_number(to->list, "to", rank->end_ns);
+    gt_json_number(to->list, "grain",
+                   !lanes->is_reduced            ? 0
+                   : lanes->grain_ns == GT_NEVER ? -1
+                                                 : lanes->grain_ns);
+    fputs(",\"full\":[", to->list);
+    for (size_t i = 0; i < lanes->focus->count && lanes->is_reduced; i++)
+        fprintf(to->list, "%s[%lld,%lld]", i ? "," : "", (long long)lanes->focus->items[i].from_ns,
+                (long long)lanes->focus->items[i].to_ns);
+    fputc(']', to->list);
+}
+
+static int64_t weight_of(const gt_rank_row *rank)
+{
+    return (int64_t)(rank->calls.count + rank->ranges.count + 2 * rank->work.count) + 100;
+}
+
+static void put_rank(writer *to, const gt_rank_row *rank)
+{
+    const gt_query *query = &to->request->query;
+    int64_t share = gt_scale(gt_max(to->room, 0), weight_of(rank), gt_max(to->weight, 1));
+    gt_window focus = gt_focus_window(to->foci, rank->rank);
+    gt_lanes lanes = {&focus, .most_items = (size_t)gt_min(share / SMALLEST_ITEM, MOST_ITEMS)};
+    gt_fill_lanes(&lanes, query, rank, &to->path);
+    int64_t size = size_of(query, &lanes), first_byte = (int64_t)to->packet.count;
+    while (size > share && gt_lanes_coarsen(&lanes))
+        size = size_of(query, &lanes);
+    to->room -= size;
+    to->weight -= weight_of(rank);
+    to->is_reduced = to->is_reduced || lanes.is_reduced;
+
+    list_rank(to, rank, &lanes);
+    list_threads(to, rank);
+    put_lanes(to, rank, &lanes);
+    fputc('}', to->list);
+    to->focus_room -= gt_max((int64_t)to->packet.count - first_byte - size, 0);
+    to->room += gt_min(to->focus_room, 0);
+    to->focus_room = gt_max(to->focus_room, 0);
+    if (to->packet.count >= PACKET_SIZE)
+        end_packet(to);
+    gt_lanes_free(&lanes);
+    free(focus.items);
+}
+
+static gt_path find_path(const gt_request *request)
+{
+    gt_interval span = gt_replay_span(&request->query, request->window);
+    if (!gt_has_dependencies(&request->query) || gt_length(span) <= 0)
+        return (gt_path){0};
+    gt_path path = {gt_critical_path(&request->query, span), span.from_ns};
+    gt_sorter_rewind(path.legs);
+    return path;
+}
+
+bool gt_put_detail(gt_page *page, const gt_request *request, const gt_findings *findings,
+                   const gt_foci *foci)
+{
+    const gt_query *query = &request->query;
+    const gt_budget *budget = &page->budget;
+    gt_json json;
+    writer to = {page,
+                 request,
+                 foci,
+                 findings->waits,
+                 find_path(request),
+                 .list = gt_json_begin(&json),
+                 .room = (budget->size - (int64_t)page->size - budget->names_size) / 4 * 3 -
+                         budget->focus_size,
+                 .focus_room = budget->focus_size};
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
+        to.weight += weight_of(rank);
+        to.room -= RANK_SIZE + 4 * (int64_t)rank->threads.count;
+    }
+    gt_sorter_rewind(to.waits);
+    const char *lead = "{\"ranks\":[";
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank)); lead = ",") {
+        fputs(lead, to.list);
+        put_rank(&to, rank);
+    }
+    end_packet(&to);
+    fputc(']', to.list);
+    fflush(to.list);
+    int64_t left = budget->size - (int64_t)(page->size + gt_packet_size(json.text, json.size));
+    int64_t cut_to = gt_put_names(page, query, &to.names, gt_max(left, budget->names_size));
+    gt_json_number(to.list, "namesCutTo", cut_to);
+    fputc('}', to.list);
+    gt_json_end(&json, page, "ranks");
+    if (to.path.legs)
+        gt_sorter_free(to.path.legs);
+    free(to.packet.items);
+    return to.is_reduced || cut_to >= 0;
+}

@@ -1,0 +1,112 @@
+#include "analysis/gtview/page/encode.h"
+
+/* An item is a varint with a bit for each of these that is not 0, and then a varint for each of
+ * those. The usual ones come first. */
+enum {
+    PAUSE, /* since the end of the item before */
+    LENGTH,
+    NAME,
+    SORT,
+    FACT_0,
+    FACT_1,
+    FACT_2,
+    BYTES,
+    LINK,
+    WAIT,
+    OUTSIDE,
+    MORE, /* than one event */
+    IS_BLOCK,
+    BUSY,
+    COMM_WAIT,
+    LATE_RANK,
+    ROOT_RANK,
+    ROOT_STATE,
+    ROOT_RANGE,
+    ROOT_DETAIL,
+    FIELDS
+};
+
+typedef struct {
+    uint64_t of[FIELDS];
+} fields;
+
+/* With the timeline's string numbers, and no root. */
+static fields fields_of(const gt_item *item, int64_t last_end_ns)
+{
+    int64_t length_ns = item->end_ns - item->start_ns;
+    return (fields){{[PAUSE] = gt_zigzag(item->start_ns - last_end_ns),
+                     [LENGTH] = (uint64_t)length_ns,
+                     [NAME] = item->name,
+                     [SORT] = item->sort,
+                     [FACT_0] = item->facts[0],
+                     [FACT_1] = item->facts[1],
+                     [FACT_2] = item->facts[2],
+                     [BYTES] = (uint64_t)item->bytes + 1,
+                     [LINK] = item->is_block && item->late_rank < 0
+                                  ? 0
+                                  : gt_zigzag(item->link_ns - item->start_ns),
+                     [WAIT] = (uint64_t)gt_max(item->wait_ns, 0),
+                     [OUTSIDE] = gt_zigzag(length_ns - item->inside_ns),
+                     [MORE] = (uint64_t)item->count - 1,
+                     [IS_BLOCK] = item->is_block,
+                     [BUSY] = item->is_block ? (uint64_t)item->busy_ns : 0,
+                     [COMM_WAIT] = item->is_block ? (uint64_t)item->comm_wait_ns : 0,
+                     [LATE_RANK] = (uint64_t)(item->late_rank + INT64_C(1))}};
+}
+
+static uint64_t mask_of(const fields *all)
+{
+    uint64_t mask = 0;
+    for (unsigned i = 0; i < FIELDS; i++)
+        mask |= (uint64_t)(all->of[i] != 0) << i;
+    return mask;
+}
+
+size_t gt_lane_size(const gt_query *query, const gt_lane *lane)
+{
+    uint64_t last_name = 2 * gt_source_rows(query->timeline, GT_STRINGS);
+    size_t size = 0;
+    for (size_t i = 0; i < lane->items.count; i++) {
+        const gt_item *item = &lane->items.items[i];
+        if (item->is_in_focus)
+            continue;
+        fields all = fields_of(item, i ? item[-1].end_ns : 0);
+        all.of[NAME] = item->name ? last_name : 0;
+        all.of[FACT_0] = item->facts[0] ? last_name : 0;
+        if (item->late_rank >= 0) {
+            all.of[ROOT_RANK] = (uint64_t)query->ranks[query->rank_count - 1].rank + 1;
+            all.of[ROOT_STATE] = GT_STATE_COUNT;
+            all.of[ROOT_RANGE] = all.of[ROOT_DETAIL] = last_name;
+        }
+        size += gt_varint_size(mask_of(&all));
+        for (unsigned f = 0; f < FIELDS; f++)
+            size += all.of[f] ? gt_varint_size(all.of[f]) : 0;
+    }
+    return size;
+}
+
+static bool names_kernels(gt_lane_kind kind)
+{
+    return kind == GT_LANE_STREAM || kind == GT_LANE_STATE || kind == GT_LANE_PATH;
+}
+
+void gt_encode_lane(gt_bytes *to, const gt_lane *lane, const gt_roots *roots, gt_page_names *names)
+{
+    for (size_t i = 0; i < lane->items.count; i++) {
+        const gt_item *item = &lane->items.items[i];
+        fields all = fields_of(item, i ? item[-1].end_ns : 0);
+        all.of[NAME] = gt_name_of(names, item->name, names_kernels(lane->key.kind));
+        all.of[FACT_0] = gt_name_of(names, item->facts[0], false);
+        if (item->root) {
+            const gt_root *root = &roots->items[item->root - 1];
+            all.of[ROOT_RANK] = (uint64_t)(root->rank + INT64_C(1));
+            all.of[ROOT_STATE] = root->deed.state + 1;
+            all.of[ROOT_RANGE] = gt_name_of(names, root->deed.range, false);
+            all.of[ROOT_DETAIL] = gt_name_of(names, root->deed.detail, true);
+        }
+        gt_bytes_add_varint(to, mask_of(&all));
+        for (unsigned f = 0; f < FIELDS; f++)
+            if (all.of[f])
+                gt_bytes_add_varint(to, all.of[f]);
+    }
+}

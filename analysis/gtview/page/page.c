@@ -1,0 +1,26 @@
+/* The page: the viewer from web/, and then the packets that it reads. They are a private matter
+ * between the two, since every page carries its own viewer. */
+#include "analysis/gtview/outputs.h"
+#include "analysis/gtview/page/detail.h"
+#include "analysis/gtview/page/overview.h"
+#include "analysis/gtview/page/traffic.h"
+
+__asm__(".pushsection .rodata\n"
+        "gt_viewer: .incbin \"" GT_VIEWER "\"\n"
+        ".byte 0\n"
+        ".popsection");
+extern const char gt_viewer[] __attribute__((visibility("hidden")));
+
+bool gt_write_page(FILE *out, const gt_request *request, const gt_page_wishes *wishes)
+{
+    fputs(gt_viewer, out);
+    gt_page page = {out, strlen(gt_viewer), gt_budget_for(wishes->most_size)};
+    gt_findings findings;
+    gt_findings_make(&findings, request);
+    gt_foci foci = gt_choose_foci(&request->query, &findings, page.budget.focus_rows);
+    gt_put_overview(&page, request, &findings, wishes->inputs);
+    bool lacks_arrows = gt_put_traffic(&page, &request->query, &foci);
+    bool is_reduced = gt_put_detail(&page, request, &findings, &foci);
+    gt_findings_free(&findings);
+    return is_reduced || lacks_arrows;
+}
