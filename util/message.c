@@ -8,10 +8,21 @@
 
 static const char *command_name = "gtwrap";
 static bool muted;
+static void (*before)(void);
 
 void gt_message_init(const char *name)
 {
     command_name = name;
+}
+
+const char *gt_message_name(void)
+{
+    return command_name;
+}
+
+void gt_message_before(void (*hook)(void))
+{
+    before = hook;
 }
 
 void gt_message_mute(bool mute)
@@ -30,6 +41,8 @@ static void say(const char *format, va_list args)
         if ((unsigned char)line[i] < ' ' || line[i] == 0x7f)
             line[i] = '?';
     line[length++] = '\n';
+    if (before)
+        before();
     if (write(STDERR_FILENO, line, length) < 0)
         return; /* nowhere left to complain */
 }
