@@ -1,6 +1,7 @@
 #include "util/message.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,10 @@ void gt_say(const char *format, ...)
 
 void gt_die(const char *format, ...)
 {
+    /* Threads may meet the same fault together. The first speaks, and its exit ends the others. */
+    static atomic_flag is_dying = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_dying))
+        pause();
     va_list args;
     va_start(args, format);
     say(format, args);

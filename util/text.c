@@ -162,7 +162,7 @@ bool gt_is_control(uint32_t code)
 /* Whatever the user's locale, so that a report is the same everywhere. */
 static size_t columns_of(uint32_t code)
 {
-    static locale_t utf8;
+    static _Atomic(locale_t) utf8;
     if (code < 0x300 || (!utf8 && !(utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL))))
         return 1;
     locale_t before = uselocale(utf8);
