@@ -9,6 +9,7 @@ function(gt_test_program name)
 endfunction()
 
 add_subdirectory(os)
+add_subdirectory(synth)
 
 gt_test_program(fixed_work)
 gt_test_program(print_signals)
