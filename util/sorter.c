@@ -2,34 +2,51 @@
 
 #include "util/file.h"
 #include "util/memory.h"
+#include "util/number.h"
+#include "util/order.h"
+#include "util/squeeze.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
+/* Records are spilled in squeezed batches. Reading holds one of each run, so they are small. */
+enum { BATCH_BYTES = 8 << 10, TRANSFER_BYTES = 128 << 10, SLACK = 8 };
+
 typedef struct {
     uint64_t begin, end, next; /* bytes of the spill file; `next` is the first not yet read */
-    char *buffer;
-    size_t at, filled;
+    char *batch, *stop;        /* the same block goes on with what has been read ahead */
+    size_t used, filled;       /* of that */
 } run;
 
+typedef struct {
+    int64_t key; /* the first word, which nearly always decides */
+    const char *record;
+    run *source;
+} head;
+
 struct gt_sorter {
-    size_t size, key_words, limit;
+    size_t size, stride, key_words, limit, batch_records;
     char *records;
     size_t count, capacity, position;
-    bool in_order; /* the records in memory need no sorting */
+    bool in_order;   /* the records in memory need no sorting */
+    uint32_t *order; /* otherwise, once they are read */
     int fd;
-    uint64_t spilled;
+    uint64_t spilled_bytes, spilled_records;
+    int64_t *last_key; /* of the last run */
     GT_VECTOR(run) runs;
-    GT_VECTOR(size_t) heap; /* runs that still have records, least first */
-    size_t run_buffer_size;
+    GT_VECTOR(head) heap; /* of the runs that still have records, least first */
+    size_t read_ahead;
+    const void *current;
 };
 
 gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory)
 {
     gt_sorter *sorter = gt_alloc(1, sizeof *sorter);
-    *sorter = (gt_sorter){.size = record_size, .key_words = key_words, .in_order = true, .fd = -1};
-    sorter->limit = memory / record_size + 1;
+    size_t stride = gt_squeeze_stride(record_size);
+    *sorter = (gt_sorter){
+        record_size,      stride,  key_words, memory / stride + 1, BATCH_BYTES / stride + 8,
+        .in_order = true, .fd = -1};
     return sorter;
 }
 
@@ -38,13 +55,20 @@ void gt_sorter_free(gt_sorter *sorter)
     if (!sorter)
         return;
     for (size_t i = 0; i < sorter->runs.count; i++)
-        free(sorter->runs.items[i].buffer);
+        free(sorter->runs.items[i].batch);
     if (sorter->fd >= 0)
         close(sorter->fd);
     free(sorter->runs.items);
     free(sorter->heap.items);
+    free(sorter->last_key);
+    free(sorter->order);
     free(sorter->records);
     free(sorter);
+}
+
+uint64_t gt_sorter_count(const gt_sorter *sorter)
+{
+    return sorter->spilled_records + sorter->count;
 }
 
 static inline int compare(const gt_sorter *sorter, const void *left, const void *right)
@@ -56,55 +80,22 @@ static inline int compare(const gt_sorter *sorter, const void *left, const void 
     return 0;
 }
 
-static inline char *record_at(const gt_sorter *sorter, size_t index)
+static inline char *record_at(const gt_sorter *sorter, size_t position)
 {
-    return sorter->records + index * sorter->size;
+    return sorter->records + (sorter->order ? sorter->order[position] : position) * sorter->stride;
 }
 
-static void merge_halves(const gt_sorter *sorter, const uint32_t *from, uint32_t *to, size_t middle,
-                         size_t end)
-{
-    size_t left = 0, right = middle, out = 0;
-    /* Events come nearly in order, so most halves are already one after the other. */
-    if (middle < end &&
-        compare(sorter, record_at(sorter, from[middle - 1]), record_at(sorter, from[middle])) > 0) {
-        while (left < middle && right < end) {
-            bool take_right =
-                compare(sorter, record_at(sorter, from[left]), record_at(sorter, from[right])) > 0;
-            to[out++] = take_right ? from[right++] : from[left++];
-        }
-    }
-    memcpy(to + out, from + left, (middle - left) * sizeof *to);
-    memcpy(to + out + (middle - left), from + right, (end - right) * sizeof *to);
-}
-
-/* A stable merge sort of the record numbers, then one move of each record. */
 static void sort_in_memory(gt_sorter *sorter)
 {
-    if (sorter->in_order)
-        return;
-    size_t count = sorter->count;
-    uint32_t *numbers = gt_resize(NULL, 2 * count, sizeof *numbers);
-    uint32_t *order = numbers, *spare = numbers + count;
-    for (size_t i = 0; i < count; i++)
-        order[i] = (uint32_t)i;
-    for (size_t width = 1; width < count; width *= 2) {
-        for (size_t at = 0; at < count; at += 2 * width) {
-            size_t rest = count - at;
-            merge_halves(sorter, order + at, spare + at, rest < width ? rest : width,
-                         rest < 2 * width ? rest : 2 * width);
-        }
-        uint32_t *merged = spare;
-        spare = order;
-        order = merged;
-    }
-    char *sorted = gt_resize(NULL, sorter->capacity, sorter->size);
-    for (size_t i = 0; i < count; i++)
-        memcpy(sorted + i * sorter->size, record_at(sorter, order[i]), sorter->size);
-    free(sorter->records);
-    free(numbers);
-    sorter->records = sorted;
-    sorter->in_order = true;
+    if (!sorter->in_order && !sorter->order)
+        sorter->order =
+            gt_order_of(sorter->records, sorter->stride, sorter->count, sorter->key_words);
+}
+
+static void forget_order(gt_sorter *sorter)
+{
+    free(sorter->order);
+    sorter->order = NULL;
 }
 
 static _Noreturn void fail_on_disk(void)
@@ -113,111 +104,179 @@ static _Noreturn void fail_on_disk(void)
            gt_temp_folder(), strerror(errno));
 }
 
+static void write_batches(gt_sorter *sorter)
+{
+    size_t stride = sorter->stride, batch_size = sorter->batch_records * stride, filled = 0;
+    char *batch = gt_resize(
+        NULL, batch_size + TRANSFER_BYTES + gt_squeeze_bound(stride, sorter->batch_records), 1);
+    char *out = batch + batch_size;
+    for (size_t first = 0, count = 0; first < sorter->count; first += count) {
+        count = (size_t)gt_min((int64_t)sorter->batch_records, (int64_t)(sorter->count - first));
+        for (size_t i = 0; sorter->order && i < count; i++)
+            memcpy(batch + i * stride, record_at(sorter, first + i), stride);
+        filled += gt_squeeze(out + filled, sorter->order ? batch : record_at(sorter, first), stride,
+                             count);
+        if (filled < TRANSFER_BYTES && first + count < sorter->count)
+            continue;
+        if (!gt_write_at(sorter->fd, out, filled, sorter->spilled_bytes))
+            fail_on_disk();
+        sorter->spilled_bytes += filled;
+        filled = 0;
+    }
+    free(batch);
+}
+
 static void spill(gt_sorter *sorter)
 {
-    sort_in_memory(sorter);
-    size_t bytes = sorter->count * sorter->size;
-    if (sorter->fd < 0)
+    if (sorter->fd < 0) {
+        sorter->last_key = gt_alloc(sorter->key_words, sizeof *sorter->last_key);
         sorter->fd = gt_temp_file();
-    if (sorter->fd < 0 || !gt_write_at(sorter->fd, sorter->records, bytes, sorter->spilled))
+    }
+    if (sorter->fd < 0)
         fail_on_disk();
-    gt_push(&sorter->runs, (run){.begin = sorter->spilled, .end = sorter->spilled + bytes});
-    sorter->spilled += bytes;
+    sort_in_memory(sorter);
+    if (!sorter->runs.count || compare(sorter, sorter->last_key, record_at(sorter, 0)) > 0)
+        gt_push(&sorter->runs, (run){.begin = sorter->spilled_bytes});
+    write_batches(sorter);
+    sorter->runs.items[sorter->runs.count - 1].end = sorter->spilled_bytes;
+    memcpy(sorter->last_key, record_at(sorter, sorter->count - 1),
+           sorter->key_words * sizeof *sorter->last_key);
+    sorter->spilled_records += sorter->count;
     sorter->count = 0;
+    sorter->in_order = true;
+    forget_order(sorter);
+}
+
+static void make_room(gt_sorter *sorter)
+{
+    size_t capacity = sorter->capacity ? 4 * sorter->capacity : 64;
+    if (sorter->count == sorter->limit) {
+        spill(sorter);
+        /* A spool gains nothing from more than fits the processor's cache. */
+        if (!sorter->key_words && sorter->limit * sorter->stride > 2 * TRANSFER_BYTES)
+            sorter->limit = 2 * TRANSFER_BYTES / sorter->stride + 1;
+    }
+    sorter->capacity = capacity < sorter->limit ? capacity : sorter->limit;
+    sorter->records = gt_resize(sorter->records, sorter->capacity, sorter->stride);
 }
 
 void gt_sorter_add(gt_sorter *sorter, const void *record)
 {
-    if (sorter->count == sorter->limit)
-        spill(sorter);
-    if (sorter->count == sorter->capacity) {
-        size_t larger = sorter->capacity ? 4 * sorter->capacity : 256;
-        sorter->capacity = larger < sorter->limit ? larger : sorter->limit;
-        sorter->records = gt_resize(sorter->records, sorter->capacity, sorter->size);
-    }
-    if (sorter->in_order && sorter->count &&
-        compare(sorter, record_at(sorter, sorter->count - 1), record) > 0)
+    if (sorter->order)
+        forget_order(sorter);
+    if (sorter->count == sorter->capacity)
+        make_room(sorter);
+    char *to = sorter->records + sorter->count * sorter->stride;
+    if (sorter->in_order && sorter->count && compare(sorter, to - sorter->stride, record) > 0)
         sorter->in_order = false;
-    memcpy(record_at(sorter, sorter->count++), record, sorter->size);
+    sorter->count++;
+    if (sorter->size < sorter->stride)
+        memset(to, 0, sorter->stride);
+    memcpy(to, record, sorter->size);
 }
 
-static bool refill(gt_sorter *sorter, run *source)
+static bool next_batch(gt_sorter *sorter, run *source)
 {
-    uint64_t left = source->end - source->next;
-    source->at = 0;
-    source->filled = left < sorter->run_buffer_size ? left : sorter->run_buffer_size;
-    if (!gt_read_at(sorter->fd, source->buffer, source->filled, source->next))
-        fail_on_disk();
-    source->next += source->filled;
-    return source->filled > 0;
+    char *ahead = source->batch + sorter->batch_records * sorter->stride;
+    size_t held = source->filled - source->used;
+    if (held < SLACK || held < gt_squeezed_size(ahead + source->used)) {
+        size_t more = (size_t)gt_min((int64_t)(source->end - source->next),
+                                     (int64_t)(sorter->read_ahead - held));
+        if (!more)
+            return false;
+        memmove(ahead, ahead + source->used, held);
+        if (!gt_read_at(sorter->fd, ahead + held, more, source->next))
+            fail_on_disk();
+        source->next += more;
+        source->used = 0;
+        source->filled = held + more;
+    }
+    size_t count = gt_unsqueeze(source->batch, ahead + source->used, sorter->stride);
+    source->stop = source->batch + count * sorter->stride;
+    source->used += gt_squeezed_size(ahead + source->used);
+    return true;
 }
 
-static bool run_precedes(const gt_sorter *sorter, size_t a, size_t b)
+static inline head head_at(const char *record, run *source)
 {
-    const run *left = &sorter->runs.items[a], *right = &sorter->runs.items[b];
-    int order = compare(sorter, left->buffer + left->at, right->buffer + right->at);
-    return order ? order < 0 : a < b;
+    return (head){*(const int64_t *)record, record, source};
 }
 
-static void sift_down(gt_sorter *sorter, size_t at)
+static inline bool precedes(const gt_sorter *sorter, const head *a, const head *b)
 {
-    size_t *heap = sorter->heap.items;
-    for (size_t child; (child = 2 * at + 1) < sorter->heap.count; at = child) {
-        if (child + 1 < sorter->heap.count && run_precedes(sorter, heap[child + 1], heap[child]))
-            child++;
-        if (!run_precedes(sorter, heap[child], heap[at]))
+    if (__builtin_expect(a->key != b->key, 1))
+        return a->key < b->key;
+    int order = compare(sorter, a->record, b->record);
+    return order ? order < 0 : a->source < b->source;
+}
+
+static inline void sift_down(gt_sorter *sorter, size_t at, head moved)
+{
+    head *heap = sorter->heap.items;
+    for (size_t child, count = sorter->heap.count; (child = 2 * at + 1) < count; at = child) {
+        if (child + 1 < count)
+            child += precedes(sorter, &heap[child + 1], &heap[child]);
+        if (!precedes(sorter, &heap[child], &moved))
             break;
-        size_t parent = heap[at];
         heap[at] = heap[child];
-        heap[child] = parent;
     }
+    heap[at] = moved;
 }
 
-void gt_sorter_rewind(gt_sorter *sorter)
+static void begin_runs(gt_sorter *sorter)
 {
-    sorter->position = 0;
-    if (!sorter->runs.count) {
-        sort_in_memory(sorter);
-        return;
-    }
     if (sorter->count)
         spill(sorter);
     free(sorter->records);
     sorter->records = NULL;
     sorter->capacity = 0;
 
-    sorter->run_buffer_size = (sorter->limit / 4 / sorter->runs.count + 16) * sorter->size;
+    size_t share = sorter->limit * sorter->stride / 8 / sorter->runs.count;
+    sorter->read_ahead = gt_squeeze_bound(sorter->stride, sorter->batch_records) +
+                         (share < TRANSFER_BYTES ? share : TRANSFER_BYTES);
     sorter->heap.count = 0;
     for (size_t i = 0; i < sorter->runs.count; i++) {
         run *source = &sorter->runs.items[i];
-        source->buffer = gt_resize(source->buffer, sorter->run_buffer_size, 1);
+        source->batch = gt_resize(
+            source->batch, sorter->batch_records * sorter->stride + sorter->read_ahead + SLACK, 1);
         source->next = source->begin;
-        if (refill(sorter, source))
-            gt_push(&sorter->heap, i);
+        source->used = source->filled = 0;
+        if (next_batch(sorter, source))
+            gt_push(&sorter->heap, head_at(source->batch, source));
     }
     for (size_t i = sorter->heap.count; i-- > 0;)
-        sift_down(sorter, i);
+        sift_down(sorter, i, sorter->heap.items[i]);
+}
+
+void gt_sorter_rewind(gt_sorter *sorter)
+{
+    sorter->position = 0;
+    if (sorter->runs.count) {
+        begin_runs(sorter);
+        sorter->current = sorter->heap.items[0].record;
+    } else {
+        sort_in_memory(sorter);
+        sorter->current = sorter->count ? record_at(sorter, 0) : NULL;
+    }
 }
 
 const void *gt_sorter_peek(const gt_sorter *sorter)
 {
-    if (!sorter->runs.count)
-        return sorter->position < sorter->count ? record_at(sorter, sorter->position) : NULL;
-    if (!sorter->heap.count)
-        return NULL;
-    const run *least = &sorter->runs.items[sorter->heap.items[0]];
-    return least->buffer + least->at;
+    return sorter->current;
 }
 
 const void *gt_sorter_next(gt_sorter *sorter)
 {
-    sorter->position++;
-    if (sorter->heap.count) {
-        run *least = &sorter->runs.items[sorter->heap.items[0]];
-        least->at += sorter->size;
-        if (least->at == least->filled && !refill(sorter, least))
-            sorter->heap.items[0] = sorter->heap.items[--sorter->heap.count];
-        sift_down(sorter, 0);
-    }
-    return gt_sorter_peek(sorter);
+    if (!sorter->heap.count)
+        return sorter->current =
+                   ++sorter->position < sorter->count ? record_at(sorter, sorter->position) : NULL;
+    head *heap = sorter->heap.items;
+    run *source = heap->source;
+    if (heap->record + sorter->stride < source->stop)
+        sift_down(sorter, 0, head_at(heap->record + sorter->stride, source));
+    else if (next_batch(sorter, source))
+        sift_down(sorter, 0, head_at(source->batch, source));
+    else
+        sift_down(sorter, 0, heap[--sorter->heap.count]);
+    return sorter->current = sorter->heap.count ? heap->record : NULL;
 }

@@ -19,6 +19,7 @@ gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory)
 void gt_sorter_free(gt_sorter *sorter);
 
 void gt_sorter_add(gt_sorter *sorter, const void *record);
+uint64_t gt_sorter_count(const gt_sorter *sorter);
 
 /* Ends adding, and goes to the first record. */
 void gt_sorter_rewind(gt_sorter *sorter);

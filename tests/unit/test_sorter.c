@@ -21,12 +21,15 @@ static void check_against_qsort(uint64_t seed, size_t count, size_t memory)
 {
     gt_sorter *sorter = gt_sorter_create(sizeof(item), key_words, memory);
     item *items = gt_alloc(count, sizeof *items);
-    bool nearly_sorted = draw(&seed, 2);
+    int64_t shape = draw(&seed, 4);
     for (size_t i = 0; i < count; i++) {
-        items[i] = (item){(nearly_sorted ? (int64_t)i : 0) + draw(&seed, 9) - 4, draw(&seed, 3),
-                          (int64_t)i};
+        /* Few values, nearly in order, over all 64 bits, and of every size. */
+        int64_t any = (int64_t)gt_mix(seed, i % 1000), small = draw(&seed, 9) - 4;
+        int64_t majors[] = {small, (int64_t)i + small, any, any >> draw(&seed, 64)};
+        items[i] = (item){majors[shape], draw(&seed, 3), (int64_t)i};
         gt_sorter_add(sorter, &items[i]);
     }
+    assert_int_equal(gt_sorter_count(sorter), count);
     qsort(items, count, sizeof *items, by_key_then_position);
     for (int pass = 0; pass < 2; pass++) {
         const item *next = gt_sorter_first(sorter);
@@ -42,12 +45,13 @@ static void check_against_qsort(uint64_t seed, size_t count, size_t memory)
 
 TEST(sorts_stably_in_memory_and_through_files)
 {
-    const size_t counts[] = {0, 1, 2, 42, 43, 44, 86, 5000}, memories[] = {1024, 1 << 20};
+    const size_t counts[] = {0, 1, 2, 42, 43, 44, 86, 5000, 30000};
+    const size_t memories[] = {1024, 300000, 1 << 20};
     uint64_t seed = 0;
     for (key_words = 0; key_words <= 2; key_words++)
         for (size_t c = 0; c < GT_COUNT(counts); c++)
-            for (size_t m = 0; m < 4; m++)
-                check_against_qsort(seed += 100000, counts[c], memories[m % 2]);
+            for (size_t m = 0; m < 12; m++)
+                check_against_qsort(seed += 100000, counts[c], memories[m % 3]);
 }
 
 int main(void)

@@ -1,0 +1,27 @@
+/* Shrinks a batch of like records for a temporary file or another process, at about the speed of
+ * copying them. No stored format: only the same build on a like machine reads it. */
+#ifndef GT_UTIL_SQUEEZE_H
+#define GT_UTIL_SQUEEZE_H
+
+#include <stddef.h>
+
+/* Records lie this far apart. */
+static inline size_t gt_squeeze_stride(size_t record_size)
+{
+    return record_size < 16 ? 16 : (record_size + 7) / 8 * 8;
+}
+
+/* The room that `out` needs; the same must be readable at `in`, or 4 bytes past what was made. */
+static inline size_t gt_squeeze_bound(size_t stride, size_t count)
+{
+    return stride * (count + 2) + 16;
+}
+
+/* Of at least one record. Returns the number of bytes made. */
+size_t gt_squeeze(void *out, const void *records, size_t stride, size_t count);
+
+/* Return the number of bytes that a batch takes, from its first 8; and its number of records. */
+size_t gt_squeezed_size(const void *in);
+size_t gt_unsqueeze(void *records, const void *in, size_t stride);
+
+#endif
