@@ -27,15 +27,10 @@ gt_cursor gt_cursor_all(gt_source *source, gt_table table)
     return gt_cursor_over(source, table, (gt_extent){0, gt_source_rows(source, table)});
 }
 
-void gt_block_release(gt_held_block *block)
-{
-    if (block && --block->holders == 0)
-        free(block);
-}
-
 void gt_cursor_close(gt_cursor *cursor)
 {
-    gt_block_release(cursor->block);
+    if (cursor->block)
+        gt_cache_release(&cursor->source->cache, cursor->block);
     cursor->block = NULL;
     cursor->at = cursor->stop = NULL;
 }
@@ -59,20 +54,23 @@ static void check_times(const gt_source *source, const gt_schema *schema, const 
     }
 }
 
-static gt_held_block *read_block(gt_source *source, gt_table table, uint64_t number)
+static gt_held_block *hold_block(gt_source *source, gt_table table, uint64_t number)
 {
     const gt_schema *schema = &gt_schemas[table];
     const gt_h5_table *h5 = &source->tables[table].h5;
     uint64_t first = number * GT_BLOCK_ROWS;
     uint64_t left = (source->journal ? source->journal->tables[table].rows : h5->rows) - first;
     size_t count = left < GT_BLOCK_ROWS ? left : GT_BLOCK_ROWS;
-    gt_held_block *block = gt_alloc(1, sizeof *block + count * schema->row_size);
-    block->number = number;
-    block->holders = 1;
+    bool is_new = false;
+    gt_held_block *block = gt_cache_hold(&source->cache, number * GT_TABLE_COUNT + table,
+                                         count * schema->row_size, &is_new);
+    if (!is_new)
+        return block;
     if (source->journal ? !gt_journal_read_rows(source->journal, table, number, block->rows)
                         : !gt_h5_read_rows(h5, first, count, block->rows))
         gt_source_reject_table(source, table, "fails a checksum or cannot be read");
     check_times(source, schema, block->rows, count);
+    gt_cache_filled(block);
     return block;
 }
 
@@ -85,13 +83,7 @@ bool gt_cursor_fill(gt_cursor *cursor)
         return false;
 
     uint64_t number = cursor->next / GT_BLOCK_ROWS, first = number * GT_BLOCK_ROWS;
-    gt_source_table *table = &cursor->source->tables[cursor->table];
-    if (!table->latest || table->latest->number != number) {
-        gt_block_release(table->latest);
-        table->latest = read_block(cursor->source, cursor->table, number);
-    }
-    cursor->block = table->latest;
-    cursor->block->holders++;
+    cursor->block = hold_block(cursor->source, cursor->table, number);
     uint64_t left = cursor->end - first;
     cursor->at = cursor->block->rows + (cursor->next - first) * cursor->row_size;
     cursor->stop =

@@ -1,4 +1,5 @@
-/* The HDF5 side of both formats, for use within trace/ only. One thread at a time.
+/* The HDF5 side of both formats, for use within trace/ only. One thread at a time: readers
+ * take turns by gt_h5_lock.
  * Failures are silent and leave the system's reason, if there was one, in errno. */
 #ifndef GT_TRACE_H5_H
 #define GT_TRACE_H5_H
@@ -10,6 +11,9 @@
 
 /* Sets the library up; call before any other HDF5 function. */
 void gt_h5_init(void);
+
+void gt_h5_lock(void);
+void gt_h5_unlock(void);
 
 /* Little-endian, which is also how the column lies in memory. */
 hid_t gt_h5_type(const gt_column *column);
@@ -35,11 +39,15 @@ typedef struct {
     uint64_t rows;
     hid_t columns[GT_MAX_COLUMNS];
     size_t column_count;
-    gt_bounds *index; /* per block; NULL if the file has none */
+    size_t chunk_rows; /* if its chunks are as gt_block_pack makes them; else 0 */
+    gt_bounds *index;  /* per block; NULL if the file has none */
 } gt_h5_table;
 
 bool gt_h5_open_table(hid_t file, gt_table table, gt_h5_table *opened);
+
+/* The `count` rows of the block that begins with row `first`. Takes the lock itself. */
 bool gt_h5_read_rows(const gt_h5_table *opened, uint64_t first, size_t count, void *rows);
+
 void gt_h5_close_table(gt_h5_table *opened);
 
 #endif

@@ -84,21 +84,38 @@ static gt_bounds *read_index(hid_t file, const gt_h5_table *opened)
     return index;
 }
 
-bool gt_h5_open_table(hid_t file, gt_table table, gt_h5_table *opened)
+/* The rows of a chunk if it is filtered as ours are, else 0. Another tool may have rewritten it. */
+static size_t own_chunk_rows(hid_t dataset, const gt_column *column, uint64_t rows)
 {
-    const gt_schema *schema = &gt_schemas[table];
-    *opened = (gt_h5_table){.table = table};
-    htri_t exists = H5Lexists(file, schema->name, H5P_DEFAULT);
-    if (exists <= 0)
-        return exists == 0;
+    static const H5Z_filter_t filters[] = {H5Z_FILTER_SHUFFLE, H5Z_FILTER_DEFLATE,
+                                           H5Z_FILTER_FLETCHER32};
+    hid_t type = H5Dget_type(dataset), layout = H5Dget_create_plist(dataset);
+    hsize_t chunk_rows = 0;
+    bool is_own = H5Tequal(type, gt_h5_type(column)) > 0 &&
+                  H5Pget_nfilters(layout) == (int)GT_COUNT(filters) &&
+                  H5Pget_chunk(layout, 1, &chunk_rows) == 1 &&
+                  (chunk_rows == GT_BLOCK_ROWS || (chunk_rows == rows && rows < GT_BLOCK_ROWS));
+    for (unsigned i = 0; i < GT_COUNT(filters) && is_own; i++) {
+        unsigned first_value = 0;
+        is_own = H5Pget_filter2(layout, i, NULL, &(size_t){1}, &first_value, 0, NULL, NULL) ==
+                     filters[i] &&
+                 (filters[i] != H5Z_FILTER_SHUFFLE || first_value == column->size);
+    }
+    H5Pclose(layout);
+    H5Tclose(type);
+    return is_own ? chunk_rows : 0;
+}
+
+static bool open_columns(hid_t group, gt_h5_table *opened)
+{
+    /* For fewer, asking HDF5 about the filters takes longer than having it run them. */
+    enum { FEWEST_ROWS_TO_UNPACK = 256 };
+    const gt_schema *schema = &gt_schemas[opened->table];
     for (size_t c = 0; c < schema->column_count; c++) {
-        char path[128];
-        snprintf(path, sizeof path, "%s/%s", schema->name, schema->columns[c].name);
-        if (schema->columns[c].is_optional && H5Lexists(file, path, H5P_DEFAULT) == 0)
-            break;
-        hid_t dataset = H5Dopen2(file, path, H5P_DEFAULT);
+        const gt_column *column = &schema->columns[c];
+        hid_t dataset = H5Dopen2(group, column->name, H5P_DEFAULT);
         if (dataset < 0)
-            return false;
+            return column->is_optional && H5Lexists(group, column->name, H5P_DEFAULT) == 0;
         opened->columns[opened->column_count++] = dataset;
         int64_t rows = element_count(dataset, 1);
         if (rows < 0 || (c > 0 && (uint64_t)rows != opened->rows))
@@ -106,9 +123,50 @@ bool gt_h5_open_table(hid_t file, gt_table table, gt_h5_table *opened)
         opened->rows = (uint64_t)rows;
         if (!rows)
             return true;
+        if (c == 0 ? rows >= FEWEST_ROWS_TO_UNPACK : opened->chunk_rows > 0) {
+            size_t chunk_rows = own_chunk_rows(dataset, column, opened->rows);
+            opened->chunk_rows = c == 0 || chunk_rows == opened->chunk_rows ? chunk_rows : 0;
+        }
     }
-    if (schema->timing != GT_UNTIMED && opened->rows > GT_BLOCK_ROWS)
+    return true;
+}
+
+bool gt_h5_open_table(hid_t file, gt_table table, gt_h5_table *opened)
+{
+    const gt_schema *schema = &gt_schemas[table];
+    *opened = (gt_h5_table){.table = table};
+    htri_t exists = H5Lexists(file, schema->name, H5P_DEFAULT);
+    if (exists <= 0)
+        return exists == 0;
+    hid_t group = H5Gopen2(file, schema->name, H5P_DEFAULT);
+    bool is_open = group >= 0 && open_columns(group, opened);
+    H5Gclose(group);
+    if (is_open && schema->timing != GT_UNTIMED && opened->rows > GT_BLOCK_ROWS)
         opened->index = read_index(file, opened);
+    return is_open;
+}
+
+/* False if a chunk is missing or unlike ours, for HDF5 to make sense of. */
+static bool read_chunks(const gt_h5_table *opened, hsize_t first, gt_block *block)
+{
+    const hsize_t most = 2 * sizeof(uint64_t) * GT_BLOCK_ROWS;
+    for (size_t c = 0; c < opened->column_count; c++) {
+        hsize_t size = 0;
+        uint32_t skipped_filters = 0;
+        if (H5Dget_chunk_storage_size(opened->columns[c], &first, &size) < 0 || !size ||
+            size > most)
+            return false;
+        unsigned char *chunk = gt_block_add_chunk(block, size);
+#if H5_VERSION_GE(2, 0, 0)
+        herr_t status = H5Dread_chunk2(opened->columns[c], H5P_DEFAULT, &first, &skipped_filters,
+                                       chunk, &(size_t){size});
+#else
+        herr_t status =
+            H5Dread_chunk(opened->columns[c], H5P_DEFAULT, &first, &skipped_filters, chunk);
+#endif
+        if (status < 0 || skipped_filters)
+            return false;
+    }
     return true;
 }
 
@@ -120,11 +178,13 @@ static inline void scatter(char *rows, size_t row_size, const char *values, size
         memcpy(rows + i * row_size, values + i * size, size);
 }
 
-bool gt_h5_read_rows(const gt_h5_table *opened, uint64_t first, size_t count, void *rows)
+static bool read_through_filters(const gt_h5_table *opened, uint64_t first, size_t count,
+                                 void *rows)
 {
     const gt_schema *schema = &gt_schemas[opened->table];
     const hsize_t start = first, length = count;
     char *values = gt_alloc(count, sizeof(uint64_t));
+    memset(rows, 0, count * schema->row_size);
     hid_t memory = H5Screate_simple(1, &length, NULL);
     bool whole = true;
     for (size_t c = 0; c < opened->column_count && whole; c++) {
@@ -143,9 +203,26 @@ bool gt_h5_read_rows(const gt_h5_table *opened, uint64_t first, size_t count, vo
             scatter(to, schema->row_size, values, 1, count);
     }
     for (size_t c = opened->column_count; c < schema->column_count; c++)
-        gt_column_fill(&schema->columns[c], rows, schema->row_size, count);
+        for (size_t i = 0; i < count; i++)
+            memset((char *)rows + i * schema->row_size + schema->columns[c].offset,
+                   gt_column_filling(&schema->columns[c]), schema->columns[c].size);
     H5Sclose(memory);
     free(values);
+    return whole;
+}
+
+bool gt_h5_read_rows(const gt_h5_table *opened, uint64_t first, size_t count, void *rows)
+{
+    gt_block block = {.table = opened->table, .rows = count};
+    gt_h5_lock();
+    bool is_packed = opened->chunk_rows && read_chunks(opened, first, &block);
+    bool whole = is_packed || read_through_filters(opened, first, count, rows);
+    gt_h5_unlock();
+    if (is_packed) {
+        block.padding = opened->chunk_rows - count;
+        whole = gt_block_unpack(&block, rows);
+    }
+    free(block.bytes.items);
     return whole;
 }
 

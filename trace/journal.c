@@ -97,6 +97,7 @@ bool gt_journal_read_frame(const gt_journal *journal, const gt_frame *frame, gt_
     const gt_frame_header *header = &frame->header;
     block->table = header->table;
     block->rows = header->rows;
+    block->padding = 0;
     block->bounds = header->bounds;
     block->bytes.count = header->size;
     gt_reserve(&block->bytes, header->size);

@@ -2,8 +2,6 @@
 
 #include "util/memory.h"
 
-#include <string.h>
-
 /* clang-format off */
 #define TYPE_OF(value) _Generic(value, int32_t: GT_SIGNED, int64_t: GT_SIGNED, double: GT_REAL, \
                                 default: GT_UNSIGNED)
@@ -299,13 +297,6 @@ const gt_schema gt_schemas[GT_TABLE_COUNT] = {
 /* clang-format on */
 
 _Static_assert(GT_COUNT(ranks) <= GT_MAX_COLUMNS, "the widest table must fit");
-
-void gt_column_fill(const gt_column *column, void *rows, size_t row_size, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        memset((char *)rows + i * row_size + column->offset, column->type == GT_SIGNED ? 0xff : 0,
-               column->size);
-}
 
 const char *gt_format_name(gt_file_format format)
 {

@@ -93,8 +93,11 @@ typedef struct {
     bool is_optional; /* a file may lack it, and all columns after it */
 } gt_column;
 
-/* Gives a column that a file lacks its "unknown": -1 if it is signed, else 0. */
-void gt_column_fill(const gt_column *column, void *rows, size_t row_size, size_t count);
+/* Each byte of a column that a file lacks: it reads as -1 if it is signed, else as 0. */
+static inline unsigned char gt_column_filling(const gt_column *column)
+{
+    return column->type == GT_SIGNED ? 0xff : 0;
+}
 
 typedef enum {
     GT_UNTIMED,

@@ -1,11 +1,13 @@
 #include "trace/source_private.h"
 
+#include "util/cores.h"
 #include "util/host.h"
 #include "util/number.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -84,14 +86,27 @@ static bool open_journal(gt_source *source, gt_refusal *refusal)
     return true;
 }
 
+/* A report sweeps over a rank several times, and the next rank begins in the same block. So each of
+ * its threads gets room for the blocks of a short rank. */
+static size_t cache_budget(gt_file_format format)
+{
+    enum { FOR_A_TRACE = 4 << 20, FOR_A_THREAD = 12 << 20, MOST_THREADS = 16 };
+    if (format == GT_FORMAT_TRACE)
+        return FOR_A_TRACE;
+    size_t threads = gt_cores();
+    return FOR_A_THREAD * (threads < MOST_THREADS ? threads : MOST_THREADS);
+}
+
 gt_source *gt_source_try_open(const char *path, gt_refusal *refusal)
 {
     gt_source *source = gt_alloc(1, sizeof *source);
     source->path = gt_strdup(path);
     source->file = -1;
     if (open_hdf5(source, refusal) && check_format(source, refusal) &&
-        open_journal(source, refusal))
+        open_journal(source, refusal)) {
+        source->cache.budget = cache_budget(source->format);
         return source;
+    }
     gt_source_close(source);
     return NULL;
 }
@@ -110,10 +125,9 @@ void gt_source_close(gt_source *source)
 {
     if (!source)
         return;
-    for (size_t t = 0; t < GT_TABLE_COUNT; t++) {
+    for (size_t t = 0; t < GT_TABLE_COUNT; t++)
         gt_h5_close_table(&source->tables[t].h5);
-        gt_block_release(source->tables[t].latest);
-    }
+    gt_cache_clear(&source->cache);
     if (source->journal)
         gt_journal_close(source->journal);
     if (source->file >= 0)
@@ -162,18 +176,26 @@ const gt_facts *gt_source_facts(const gt_source *source)
     return &source->facts;
 }
 
+static bool open_table(gt_source *source, gt_table table)
+{
+    gt_source_table *state = &source->tables[table];
+    gt_h5_lock();
+    if (!state->opened && (source->journal || gt_h5_open_table(source->file, table, &state->h5))) {
+        state->rows = source->journal ? source->journal->tables[table].rows : state->h5.rows;
+        state->opened = true;
+    }
+    gt_h5_unlock();
+    return state->opened;
+}
+
 uint64_t gt_source_rows(gt_source *source, gt_table table)
 {
     /* Traces and timelines have different tables of the same name. */
     if (!(gt_schemas[table].formats & source->format))
         return 0;
     gt_source_table *state = &source->tables[table];
-    if (!state->opened) {
-        if (!source->journal && !gt_h5_open_table(source->file, table, &state->h5))
-            gt_source_reject_table(source, table, "cannot be opened, or its columns do not agree");
-        state->rows = source->journal ? source->journal->tables[table].rows : state->h5.rows;
-        state->opened = true;
-    }
+    if (!state->opened && !open_table(source, table))
+        gt_source_reject_table(source, table, "cannot be opened, or its columns do not agree");
     return state->rows;
 }
 
@@ -240,8 +262,14 @@ static void load_strings(gt_source *source)
 
 const char *gt_source_string(gt_source *source, uint32_t number)
 {
-    if (!source->text)
-        load_strings(source);
+    static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+    if (!source->has_strings) {
+        pthread_mutex_lock(&loading);
+        if (!source->has_strings)
+            load_strings(source);
+        source->has_strings = true;
+        pthread_mutex_unlock(&loading);
+    }
     if (number >= source->string_count)
         gt_source_reject(source, "a row names a string that is not there");
     return source->text + source->string_starts[number];

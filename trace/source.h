@@ -1,4 +1,5 @@
-/* Reads a trace, finished or not, or a timeline. One thread at a time.
+/* Reads a trace, finished or not, or a timeline. Several threads may read, each with cursors of its
+ * own; opening, limiting and closing are for when no other thread does.
  *
  * Opening reports its failure and returns NULL. Damage that only shows while rows are read ends
  * the process with one line, so that no figure ever rests on part of a table. */

@@ -27,6 +27,8 @@ endfunction()
 
 set(collector wrap/collect/attach.c wrap/collect/capture.c wrap/collect/fold.c wrap/collect/ring.c)
 
+gt_unit_test(block)
+target_link_libraries(test_block PRIVATE ZLIB::ZLIB)
 gt_unit_test(communication)
 gt_unit_test(cuda_calls wrap/collect/cuda_calls.c)
 gt_unit_test(curve)

@@ -54,7 +54,6 @@ static void check_file(uint64_t count, bool is_unfinished)
     gt_source_close(source);
 }
 
-/* HDF5 itself checks the chunks that we packed, their checksums included. */
 TEST(rows_read_back_before_and_after_sealing)
 {
     const uint64_t block = GT_BLOCK_ROWS,
