@@ -1,6 +1,9 @@
 #include "analysis/html.h"
 
 #include "analysis/escape.h"
+#include "util/memory.h"
+
+static GT_VECTOR(char *) notes;
 
 static void put_element(const char *indent, const char *tag, const char *text)
 {
@@ -9,10 +12,17 @@ static void put_element(const char *indent, const char *tag, const char *text)
     printf("</%s>\n", tag);
 }
 
+void gt_html_add_note(const char *text)
+{
+    gt_push(&notes, gt_format("Note: %s.", text));
+}
+
 void gt_html_begin_document(void)
 {
     puts("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n  <meta charset=\"UTF-8\">\n"
          "  <title>gtwrap report</title>\n</head>\n<body>");
+    for (size_t i = 0; i < notes.count; i++)
+        put_element("", "p", notes.items[i]);
 }
 
 void gt_html_title(const char *title)

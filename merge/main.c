@@ -2,6 +2,7 @@
 #include "merge/absent.h"
 #include "merge/merge.h"
 #include "merge/runs.h"
+#include "trace/synthetic.h"
 #include "util/file.h"
 #include "util/options.h"
 
@@ -86,8 +87,10 @@ static bool write_output(gt_job *job, const gt_selection *selection, const char 
     bool fine = job->timeline ? copy_timeline(job->timeline, draft, path)
                               : gt_merge(job, selection, &(gt_merge_output){draft, path, true});
     gt_source *timeline = fine ? gt_source_open(draft) : NULL;
-    if (timeline)
+    if (timeline) {
         gt_absent_tell(job, timeline);
+        gt_say_if_synthetic(timeline);
+    }
     fine = timeline != NULL;
     gt_source_close(timeline);
     if (fine && rename(draft, path) != 0)

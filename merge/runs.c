@@ -1,5 +1,6 @@
 #include "merge/runs.h"
 
+#include "trace/synthetic.h"
 #include "util/intern.h"
 #include "util/text.h"
 
@@ -391,4 +392,9 @@ void gt_run_describe(const gt_job *job, gt_sink *sink)
     gt_sink_set_text(sink, "job", gt_facts_text(facts, "job"));
     gt_sink_set_text(sink, "launch", gt_facts_text(facts, "launch"));
     gt_sink_set_text(sink, "run", job->id);
+    int64_t synthetic = 0;
+    for (size_t i = 0; i < job->inputs.count; i++)
+        synthetic += gt_facts_number(&job->inputs.items[i].facts, GT_SYNTHETIC, 0) != 0;
+    if (synthetic)
+        gt_sink_set_number(sink, GT_SYNTHETIC, synthetic);
 }

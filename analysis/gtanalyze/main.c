@@ -2,6 +2,7 @@
 #include "analysis/gtanalyze/conditions.h"
 #include "analysis/gtanalyze/hang.h"
 #include "analysis/gtanalyze/ncu.h"
+#include "analysis/synthetic.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -109,6 +110,8 @@ static bool is_whole(const gt_request *request)
 static double compare(char *const *path, const gt_request *after)
 {
     gt_request before = gt_request_open(path, 1, false);
+    gt_tell_if_synthetic(&before.query, before.query.style, "in A, ");
+    gt_tell_if_synthetic(&after->query, after->query.style, "in B, ");
     gt_print_diff(&before, after);
     int64_t before_ns = is_whole(&before) ? gt_run_time(&before) : 0;
     gt_request_close(&before);
@@ -147,6 +150,10 @@ int main(int argc, char **argv)
     conditions = gt_conditions_parse(fail_if, &choice, compares);
 
     gt_request request = gt_request_open(argv + compares, count - compares, false);
+    if (gt_option_is_on(ncu))
+        gt_say_if_synthetic(request.query.timeline);
+    else if (!compares)
+        gt_tell_if_synthetic(&request.query, request.query.style, "");
     gt_efficiency metrics = {0};
     gt_diagnosis diagnosis = {0};
     double slowdown = -1;

@@ -1,6 +1,7 @@
 /* gtexport: a timeline, or part of it, in the format of another tool. */
 #include "analysis/gtexport/export.h"
 #include "analysis/scan.h"
+#include "trace/synthetic.h"
 
 typedef struct {
     const char *name, *extensions, *ending;
@@ -71,6 +72,9 @@ int main(int argc, char **argv)
     char *path = output ? gt_strdup(output)
                         : gt_default_output(argv[0], chosen->ending, gt_option_is_on(overwrite));
     char *source = gt_query_as_words(argv, count);
+    gt_say_if_synthetic(query.timeline);
+    if (gt_synthetic_label(query.timeline))
+        gt_append(&source, " # " GT_SYNTHETIC_WORDS, gt_synthetic_label(query.timeline));
     chosen->write(&(gt_export){&query, path, source});
     if (!output)
         gt_say("wrote %s", path);

@@ -1,5 +1,6 @@
 /* gtgaps: when each GPU sat idle, beside the time that its rank waited in MPI. */
 #include "analysis/gtgaps/reports.h"
+#include "analysis/synthetic.h"
 #include "util/text.h"
 
 enum { GAPS_FOR_PEOPLE = 20 };
@@ -51,6 +52,7 @@ int main(int argc, char **argv)
     if (!top && request.query.style == GT_AS_COLUMN)
         request.top = GAPS_FOR_PEOPLE;
     request.window = gt_job_window(&request.query);
+    gt_tell_if_synthetic(&request.query, request.query.style, "");
     report(&request);
     gt_query_close(&request.query);
     return gt_finish_output();

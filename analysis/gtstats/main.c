@@ -67,6 +67,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < tasks->count; i++)
         if (tasks->items[i].path)
             gt_output_check(&tasks->items[i], gt_option_is_on(overwrite));
+    gt_output_start(&query, tasks->items);
     for (size_t i = 0; i < tasks->count; i++) {
         const gt_task *task = &tasks->items[i];
         if (gt_print_report(&query, task, gt_option_is_on(by_rank)) && task->path &&

@@ -1,6 +1,7 @@
 #include "analysis/gtstats/output.h"
 
 #include "analysis/html.h"
+#include "analysis/synthetic.h"
 #include "util/file.h"
 
 #include <errno.h>
@@ -13,6 +14,7 @@
 static const char *const extensions[] = {"txt", "txt", "csv", "tsv", "json", "html", "html"};
 
 static const gt_task *last_on_stdout;
+static const gt_query *reported;
 static char *draft;
 static int real_stdout = -1;
 
@@ -71,6 +73,8 @@ static void introduce(const gt_task *task, const gt_task *before)
         close_wrapper(before);
     if (before && !(continues && (style == GT_AS_JSON || style == GT_AS_HDOC)))
         putchar('\n');
+    if (style == GT_AS_COLUMN && !gt_task_is_folded(task) && !before)
+        gt_tell_if_synthetic(reported, style, "");
     if (style == GT_AS_HDOC && !continues)
         gt_html_begin_document();
     if (style == GT_AS_HDOC)
@@ -79,6 +83,13 @@ static void introduce(const gt_task *task, const gt_task *before)
         printf("%s\"%s\": ", continues ? "," : "{", task->choice.words);
     else if ((style == GT_AS_COLUMN || style == GT_AS_TABLE) && task->is_labelled)
         printf("** %s\n", task->choice.words);
+}
+
+void gt_output_start(const gt_query *query, const gt_task *first)
+{
+    reported = query;
+    if (first->path || first->style != GT_AS_COLUMN || gt_task_is_folded(first))
+        gt_tell_if_synthetic(query, GT_AS_TABLE, "");
 }
 
 gt_style gt_output_begin(const gt_task *task)

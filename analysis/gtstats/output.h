@@ -25,6 +25,9 @@ char *gt_output_path(const char *base, const gt_task *task);
 /* Exits, after one line, unless the task's file could be written without losing anything. */
 void gt_output_check(const gt_task *task, bool may_overwrite);
 
+/* Before the first task. */
+void gt_output_start(const gt_query *query, const gt_task *first);
+
 /* Between these two, what is printed is the task's. Returns the style for its printer. A file
  * appears whole or not at all. */
 gt_style gt_output_begin(const gt_task *task);

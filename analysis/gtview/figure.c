@@ -4,6 +4,7 @@
 #include "analysis/gtview/map.h"
 #include "analysis/gtview/outputs.h"
 #include "analysis/time/phase.h"
+#include "trace/synthetic.h"
 
 enum {
     WIDTH = 1008,
@@ -167,6 +168,9 @@ void gt_write_figure(FILE *out, const gt_request *request)
     draw_legend(out, &map);
     draw_rows(out, &map, row_height);
     draw_axis(out, &map, axis_y);
+    if (gt_synthetic_label(query->timeline))
+        fprintf(out, "<text x=\"8\" y=\"%d\" font-weight=\"bold\">%s job</text>\n", height - 14,
+                gt_synthetic_label(query->timeline));
     fputs("</svg>\n", out);
     gt_time_map_free(&map);
 }

@@ -1,6 +1,7 @@
 /* gtview: a job as one page to look at, a figure, or a map in the terminal. */
 #include "analysis/gtview/outputs.h"
 #include "analysis/outfile.h"
+#include "analysis/synthetic.h"
 
 #include <strings.h>
 
@@ -84,8 +85,10 @@ int main(int argc, char **argv)
 
     gt_request request = gt_request_open(argv, count, !is_figure && !gt_option_is_on(text));
     if (gt_option_is_on(text)) {
+        gt_tell_if_synthetic(&request.query, GT_AS_COLUMN, "");
         gt_print_text_map(&request);
     } else {
+        gt_say_if_synthetic(request.query.timeline);
         char *path = output ? gt_strdup(output)
                             : gt_default_output(argv[0], ".html", gt_option_is_on(overwrite));
         page.inputs = gt_inputs_as_words(argv, count);

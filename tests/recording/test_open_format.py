@@ -16,7 +16,7 @@ SECRET = "kept-out-of-every-trace"
 # What only a job with a GPU, or with a fault in a collector or a file, has.
 RARE_ATTRIBUTES = {"cuda_note", "mpi_note", "cupti", "cuda_extras", "gpu_complete",
                    "gpu_known_ns", "left_out", "symbols_note", "nccl_skips",
-                   "device_limits", "kernel_metrics"}
+                   "device_limits", "kernel_metrics", "synthetic"}
 # These take a collector that the system may refuse.
 RARE_TABLES = {"samples", "descheduled", "openmp", "readings", "frames"}
 

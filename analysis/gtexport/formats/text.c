@@ -1,6 +1,7 @@
 /* A line for each event, with tabs between its parts and JSON's quotes around any text. */
 #include "analysis/gtexport/export.h"
 #include "analysis/gtexport/fields.h"
+#include "trace/synthetic.h"
 
 #include <inttypes.h>
 
@@ -35,6 +36,9 @@ void gt_export_text(const gt_export *export)
 {
     writer to = {gt_outfile_open(export->path), gt_names_create(GT_IN_JSON)};
     fputs("# start_ns\tduration_ns\trank\tkind\tname\tfield=value...\n", to.file.stream);
+    const char *synthetic = gt_synthetic_label(export->query->timeline);
+    if (synthetic)
+        fprintf(to.file.stream, "# " GT_SYNTHETIC_WORDS "\n", synthetic);
     gt_visit_events(export->query, write_line, &to);
     gt_outfile_finish(&to.file);
     gt_names_free(&to.names);

@@ -1,6 +1,7 @@
 #include "analysis/gtexport/tracks/layout.h"
 
 #include "analysis/terms.h"
+#include "trace/synthetic.h"
 
 /* Events that start together are put in order of length, so many at a time. */
 enum { MOST_TIES = 4096 };
@@ -207,6 +208,8 @@ static void begin_process(layout *at, gt_map *pids)
     int digits = snprintf(NULL, 0, "%d", query->ranks[query->rank_count - 1].rank);
     char *title =
         gt_format("rank %0*d on %s", digits, rank->rank, gt_query_string(query, rank->host));
+    if (gt_synthetic_label(query->timeline))
+        gt_append(&title, " (%s job)", gt_synthetic_label(query->timeline));
     at->viewer->process(at->context, &(gt_process){&at->events, number, title});
     free(title);
 }

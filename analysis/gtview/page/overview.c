@@ -5,6 +5,7 @@
 #include "analysis/gtview/map.h"
 #include "analysis/meters.h"
 #include "analysis/time/phase.h"
+#include "trace/synthetic.h"
 
 enum {
     MOST_COLUMNS = 1200,
@@ -137,6 +138,8 @@ static void put_job(FILE *out, const gt_query *query)
     char *command = gt_printable(gt_query_string(query, gt_query_next_rank(query, NULL)->command),
                                  COMMAND_WIDTH);
     gt_json_text(out, "command", command);
+    const char *synthetic = gt_synthetic_label(query->timeline);
+    gt_json_text(out, "synthetic", synthetic ? synthetic : "");
     gt_json_number(out, "events", query->is_narrowed ? -1 : events);
     gt_json_number(out, "from", run.from_ns);
     gt_json_number(out, "to", gt_max(gt_min(run.to_ns, query->limits.to_ns), run.from_ns + 1));
@@ -160,6 +163,9 @@ static void put_states(FILE *out, const gt_query *query)
 static void put_notes(FILE *out, const gt_query *query, const gt_diagnosis *diagnosis)
 {
     gt_notes notes = gt_notes_on_ranks(query);
+    const char *synthetic = gt_synthetic_label(query->timeline);
+    if (synthetic)
+        gt_push(&notes, gt_format("Note: " GT_SYNTHETIC_WORDS ".", synthetic));
     for (int r = 0; r < GT_RULE_COUNT; r++)
         if (diagnosis->remarks[r])
             gt_push(&notes, gt_strdup(diagnosis->remarks[r]));

@@ -76,6 +76,7 @@ export function showHeader({ overview, ranks }) {
   part('command').title = overview.command;
   document.title = `${shortened(overview.command, 60)} – gtview`;
   part('facts').textContent = [
+    overview.synthetic,
     counted(ranks.length, 'rank'),
     counted(hosts.size, 'host'),
     formatTime(overview.to - overview.from),

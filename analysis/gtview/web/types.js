@@ -57,6 +57,7 @@
  * @property {number} from
  * @property {number} to
  * @property {{name: string, words: string}[]} states
+ * @property {string} synthetic the label of a simulated job, or empty
  * @property {string[]} notes
  * @property {Finding[]} findings
  * @property {number} moreFindings

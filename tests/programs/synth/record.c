@@ -2,6 +2,7 @@
 
 #include "trace/sink.h"
 #include "trace/source.h"
+#include "trace/synthetic.h"
 #include "util/memory.h"
 
 #include <string.h>
@@ -227,7 +228,7 @@ static void describe_run(recorder *to, int64_t start_ns)
 {
     const gt_synth_job *job = to->job;
     unsigned long long seed = job->seed;
-    gt_sink_set_number(to->sink, "synthetic", 1);
+    gt_sink_set_number(to->sink, GT_SYNTHETIC, 1);
     gt_sink_set_number(to->sink, "rank", to->rank);
     gt_sink_set_number(to->sink, "size", job->ranks);
     gt_sink_set_number(to->sink, "pid", FIRST_PID + to->rank);
