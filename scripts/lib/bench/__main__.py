@@ -12,12 +12,22 @@ import time
 from pathlib import Path
 from typing import Callable, Dict
 
-from . import commands, sampling
+from . import commands, cuda, footprint, mpi, nvtx, programs, sampling, summary
 from .setting import ROOT, Bench, Skip
 from .usage import Failure
 
 # The first line of each function's docstring is its help.
 PARTS: Dict[str, Callable[[Bench], None]] = {
+    "mpi": mpi.measure,
+    "pauses": mpi.measure_pauses,
+    "nvtx": nvtx.measure,
+    "launch": cuda.measure_launch,
+    "pytorch": cuda.measure_pytorch,
+    "lammps": programs.measure_lammps,
+    "jacobi": programs.measure_jacobi,
+    "start": footprint.measure_start,
+    "memory": footprint.measure_memory,
+    "summary": summary.measure,
     "sampling": sampling.measure,
     "commands": commands.measure,
     "page": commands.measure_pages,
@@ -45,19 +55,19 @@ def parse_options() -> argparse.Namespace:
 
 def measure(bench: Bench, name: str) -> None:
     """A part that fails does not stop the others."""
-    bench.sheet.part = name
+    bench.sheet.begin(name)
     start = time.monotonic()
     with tempfile.TemporaryDirectory(prefix="gtbench-") as folder:
         os.chdir(folder)
         try:
             PARTS[name](bench)
-            bench.sheet.note(f"took {time.monotonic() - start:.0f} s")
         except Skip as reason:
-            bench.sheet.skip(name, str(reason))
+            bench.sheet.give_up(str(reason))
         except Failure as failure:
             bench.sheet.fail(str(failure))
         finally:
             os.chdir(ROOT)
+    bench.sheet.note(f"took {time.monotonic() - start:.0f} s")
 
 
 def main() -> int:

@@ -4,8 +4,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from .setting import ROOT, Bench, Skip, size, table
-from .usage import Failure, run
+from .setting import ROOT, Bench, Skip, size
+from .tracers import check_trace
+from .usage import run
 
 EVENTS, RANKS, CALLS_PER_ROUND = 10_000_000, 2, 3
 MOST_MB = 300
@@ -18,10 +19,7 @@ def record(bench: Bench) -> int:
     """Leaves the traces in run/, and returns the number of events."""
     rounds = bench.scaled(EVENTS) // RANKS // CALLS_PER_ROUND + 1
     run(*bench.mpirun(RANKS), "gtwrap", "-o", "run/%r", bench.built("examples/exchange"), rounds)
-    ranks = table("gtstats", "-r", "capture_sum", "run")
-    events, lost = (sum(int(rank[column]) for rank in ranks) for column in ("events", "lost"))
-    if lost or events < rounds * RANKS * CALLS_PER_ROUND:
-        raise Failure(f"{events} events were recorded, and {lost} lost")
+    events = check_trace("run", rounds * RANKS * CALLS_PER_ROUND)
     bench.sheet.heading(f"{events:,} events of examples/exchange on {RANKS} ranks")
     return events
 

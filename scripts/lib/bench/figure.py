@@ -56,10 +56,13 @@ class Rounds(Generic[Result]):
         return {way: Figure(map(pick, results)) for way, results in self.results.items()}
 
 
+def order(ways: List[str], rounds: int) -> Iterable[Tuple[str, int]]:
+    """Every way once a round, and every other round backwards, so that none is favoured."""
+    return ((way, number) for number in range(rounds) for way in ways[::-1 if number % 2 else 1])
+
+
 def interleave(ways: Mapping[str, Callable[[], Result]], rounds: int) -> Rounds[Result]:
-    """Takes every way once a round, and every other round backwards, so that none is favoured."""
     results: Dict[str, List[Result]] = {way: [] for way in ways}
-    for number in range(rounds):
-        for way in list(ways)[::-1 if number % 2 else 1]:
-            results[way].append(ways[way]())
+    for way, _ in order(list(ways), rounds):
+        results[way].append(ways[way]())
     return Rounds(results)

@@ -58,9 +58,8 @@ class Bench:
             raise Skip(f"{path} is not in the build")
         return self.build / path
 
-    def mpirun(self, ranks: int) -> List[Word]:
-        """It binds no rank: `cores` of run() does that."""
-        return [self._mpirun, "--oversubscribe", "--bind-to", "none", "-n", ranks]
+    def mpirun(self, ranks: int, binding: str = "none") -> List[Word]:
+        return [self._mpirun, "--oversubscribe", "--bind-to", binding, "-n", ranks]
 
     def describe(self) -> None:
         about = Path("/proc/cpuinfo").read_text(encoding="utf-8")

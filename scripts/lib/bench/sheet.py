@@ -26,12 +26,17 @@ def _line(name: str, figure: Figure, unit: str, remark: str) -> str:
 
 class Sheet:
     def __init__(self) -> None:
-        self.part = ""
+        self._part = ""
+        self._has_heading = False
         self.faults = 0
         self._summary: List[str] = []
 
+    def begin(self, part: str) -> None:
+        self._part, self._has_heading = part, False
+
     def heading(self, text: str) -> None:
-        print(f"\n{self.part}: {text}", flush=True)
+        self._has_heading = True
+        print(f"\n{self._part}: {text}", flush=True)
 
     def note(self, text: str) -> None:
         print(f"  {text}", flush=True)
@@ -57,11 +62,18 @@ class Sheet:
         verdict = ("holds" if holds else "MISSED") + (", within the spread" if is_close else "")
         remark = f"target {target}: {verdict}"
         self.show(name, figure, unit, remark)
-        self._summary.append(_line(f"{self.part}: {name}", figure, unit, remark))
+        self._summary.append(_line(f"{self._part}: {name}", figure, unit, remark))
         self.faults += binding and not holds
 
     def skip(self, name: str, reason: str) -> None:
         self._remember(f"{name}: skipped, {reason}")
+
+    def give_up(self, reason: str) -> None:
+        if self._has_heading:
+            self.skip("the rest", reason)
+        else:
+            self.heading(f"skipped, {reason}")
+            self._summary.append(f"  {self._part}: skipped, {reason}")
 
     def fail(self, reason: str) -> None:
         self.faults += 1
@@ -69,7 +81,7 @@ class Sheet:
 
     def _remember(self, text: str) -> None:
         self.note(text)
-        self._summary.append(f"  {self.part}: {text}")
+        self._summary.append(f"  {self._part}: {text}")
 
     def summarise(self) -> None:
         if self._summary:

@@ -75,7 +75,7 @@ class _MemoryWatch(threading.Thread):
             pause = max(LOOK_EVERY_S, 20 * (time.thread_time() - start))
 
 
-def _reap_orphans() -> List[resource.struct_rusage]:
+def reap_orphans() -> List[resource.struct_rusage]:
     """A tool's daemon is part of its cost, and must not be running during the next command."""
     reaped, deadline = [], time.monotonic() + ORPHANS_MAY_TAKE_S
     with contextlib.suppress(ChildProcessError):
@@ -119,7 +119,7 @@ def run(*command: Word, memory: bool = False, env: Optional[Mapping[str, str]] =
         _, status, used = os.wait4(child.pid, 0)
         seconds = time.monotonic() - start
         child.returncode = os.WEXITSTATUS(status) or -os.WTERMSIG(status)
-        all_used = [used, *_reap_orphans()]
+        all_used = [used, *reap_orphans()]
         watch.ended.set()
         output.seek(0)
         errors.seek(0)

@@ -1,0 +1,26 @@
+/* nvtx_loop RANGES: pushes and pops ranges of four names, two deep. Its figure is the nanoseconds
+ * for one. */
+#include "tests/bench/turn.h"
+
+#include <nvtx3/nvToolsExt.h>
+
+static void push_and_pop(long ranges)
+{
+    static const char *const names[] = {"forward", "halo exchange", "backward", "update weights"};
+    for (long i = 0; i < ranges; i += 2) {
+        nvtxRangePushA(names[i % 4]);
+        nvtxRangePushA(names[i % 4 + 1]);
+        nvtxRangePop();
+        nvtxRangePop();
+    }
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    long ranges = parse_count(argv[1]);
+    nvtxMarkA("start");
+    await_turn();
+    end_turn(time_each(push_and_pop, ranges));
+    return 0;
+}
