@@ -28,6 +28,26 @@ uint32_t gt_fletcher32(const unsigned char *data, size_t size)
     return (uint32_t)(fold_carries(high) << 16 | fold_carries(low));
 }
 
+/* As zlib's, in lanes that the compiler can make vectors of. A plane is too short to overflow them.
+ */
+static uLong adler_of(const unsigned char *bytes, size_t size)
+{
+    enum { LANES = 16 };
+    uint32_t sums[LANES] = {0}, sums_of_sums[LANES] = {0};
+    const size_t in_lanes = size - size % LANES;
+    for (size_t at = 0; at < in_lanes; at += LANES)
+        for (size_t lane = 0; lane < LANES; lane++) {
+            sums[lane] += bytes[at + lane];
+            sums_of_sums[lane] += sums[lane];
+        }
+    uint64_t low = 1, high = in_lanes;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        low += sums[lane];
+        high += (uint64_t)LANES * sums_of_sums[lane] - lane * sums[lane];
+    }
+    return adler32(high % ADLER_BASE << 16 | low % ADLER_BASE, bytes + in_lanes, size % LANES);
+}
+
 static void put(gt_packed *to, const void *bytes, size_t size)
 {
     gt_reserve(to, to->count + size);
@@ -113,7 +133,7 @@ static uLong put_bytes(z_stream *stream, int level, gt_packed *to, const unsigne
         put_stored(to, bytes, size);
     else
         put_deflated(stream, strategy, to, bytes, size);
-    return adler32(1, bytes, (uInt)size);
+    return adler_of(bytes, size);
 }
 
 static uLong put_whole(z_stream *stream, int level, const gt_plane *planes, gt_chunk_shape shape,
