@@ -97,7 +97,7 @@ static int choose_strategy(const unsigned char *bytes, size_t size)
     }
     if (matches > SAMPLE / 3)
         return Z_DEFAULT_STRATEGY;
-    bool is_noise = same_values < SAMPLE * SAMPLE / 2 / 160 && neighbours < SAMPLE / 4;
+    bool is_noise = same_values < SAMPLE * SAMPLE / 2 / 112 && neighbours < SAMPLE / 4;
     return is_noise ? AS_IT_IS : Z_RLE;
 }
 

@@ -64,6 +64,9 @@ static hid_t create_dataset(gt_h5_writer *writer, const char *path, hid_t type, 
     hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_create_intermediate_group(links, 1);
     H5Pset_obj_track_times(layout, false);
+#if H5_VERSION_GE(1, 10, 5)
+    H5Pset_dset_no_attrs_hint(layout, true); /* halves the header */
+#endif
     if (shape[0]) {
         H5Pset_chunk(layout, dimensions, shape);
         H5Pset_shuffle(layout);
