@@ -92,7 +92,8 @@ gt_chart gt_chart_open(const gt_query *query, const gt_charted_device *device, g
 {
     int64_t step_ns = usual_step(query, device->metered->values[meter]);
     gt_chart chart = first_reading(query, device->metered->values[meter]);
-    chart.metering = gt_metering_open(query, device->metered, GT_WHOLE_RUN);
+    chart.metering =
+        gt_metering_open(query, device->metered, (gt_interval){0}); /* for `captured` */
     chart.longest_step_ns = 3 * step_ns;
     chart.is_total = gt_meter_is_total(meter);
     return chart;

@@ -6,13 +6,38 @@
 typedef struct {
     const gt_rank_job *job;
     GT_VECTOR(const gt_rank_row *) ranks;
+    bool shows_progress;
 } run;
+
+/* Progress is counted in rows. Of the rank that this thread is at, these are still to come. */
+static _Thread_local uint64_t rows_left;
+static _Thread_local bool is_within_run;
+
+static uint64_t rows_of(const gt_rank_job *job, const gt_rank_row *rank)
+{
+    uint64_t rows = rank->calls.count + rank->ranges.count + rank->work.count + rank->queue.count;
+    return (rows + 1) * (job->sweeps ? job->sweeps : 1);
+}
+
+void gt_count_rows_read(uint64_t rows)
+{
+    rows = rows < rows_left ? rows : rows_left;
+    rows_left -= rows;
+    gt_progress_add(rows);
+}
 
 static void work(void *context, size_t item, void *result)
 {
     const run *all = context;
-    all->job->work(all->job->context, all->ranks.items[item], result);
-    gt_progress_add(1);
+    const gt_rank_row *rank = all->ranks.items[item];
+    bool was_within_run = is_within_run;
+    is_within_run = true;
+    if (all->shows_progress)
+        rows_left = rows_of(all->job, rank);
+    all->job->work(all->job->context, rank, result);
+    if (all->shows_progress)
+        gt_count_rows_read(rows_left);
+    is_within_run = was_within_run;
 }
 
 static void take(void *context, size_t item, void *result)
@@ -24,15 +49,20 @@ static void take(void *context, size_t item, void *result)
 
 void gt_each_rank(const gt_query *query, const gt_rank_job *job)
 {
-    run all = {.job = job};
+    run all = {job, .shows_progress = job->what && !is_within_run};
     for (size_t i = 0; i < query->rank_count && job->has_all_ranks; i++)
         gt_push(&all.ranks, &query->ranks[i]);
     for (const gt_rank_row *rank = NULL;
          !job->has_all_ranks && (rank = gt_query_next_rank(query, rank));)
         gt_push(&all.ranks, rank);
-    gt_progress_begin(job->what, all.ranks.count);
+    uint64_t rows = 0;
+    for (size_t i = 0; i < all.ranks.count; i++)
+        rows += rows_of(job, all.ranks.items[i]);
+    if (all.shows_progress)
+        gt_progress_begin(job->what, rows);
     gt_parallel_run(
         &(gt_parallel){all.ranks.count, work, take, &all, job->result_size, job->most_workers});
-    gt_progress_end();
+    if (all.shows_progress)
+        gt_progress_end();
     free(all.ranks.items);
 }

@@ -6,14 +6,18 @@
 
 /* As gt_parallel. Work may read the timeline, and must neither print nor tell caveats. */
 typedef struct {
-    const char *what; /* reads like "measuring idle time" */
+    const char *what; /* reads like "measuring idle time"; NULL to show no progress */
     void (*work)(void *context, const gt_rank_row *rank, void *result);
     void (*take)(void *context, const gt_rank_row *rank, void *result);
     void *context;
     size_t result_size, most_workers;
     bool has_all_ranks; /* whatever --ranks says */
+    unsigned sweeps;    /* about how often the work reads each of the rank's rows, if not once */
 } gt_rank_job;
 
 void gt_each_rank(const gt_query *query, const gt_rank_job *job);
+
+/* For gt_cursor_on_fill, so that progress moves within a rank too. */
+void gt_count_rows_read(uint64_t rows);
 
 #endif

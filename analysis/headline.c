@@ -11,6 +11,8 @@ enum { NOTABLE_SHARE = 20, MAIN_SHARE = 4 };
 /* Where ranks share a GPU, each is idle while another runs, so the device's figure comes first. */
 static bool write_sharing(FILE *out, const gt_query *query, gt_interval stretch, const char *when)
 {
+    if (!gt_job_shares_gpus(query))
+        return false;
     gt_device_times devices = gt_measure_devices(query, stretch);
     int64_t window_ns = 0, idle_ns = 0;
     bool is_shared = false;

@@ -1,5 +1,6 @@
 #include "analysis/query.h"
 
+#include "analysis/each_rank.h"
 #include "merge/merge.h"
 #include "util/text.h"
 
@@ -119,6 +120,7 @@ void gt_query_open(gt_query *query, char *const *paths, int count)
     query->timeline = gt_timeline_open(&(gt_selection){paths, (size_t)count, job_id});
     if (!query->timeline)
         exit(GT_EXIT_FAULT);
+    gt_cursor_on_fill(gt_count_rows_read);
     query->ranks = gt_source_load(query->timeline, GT_TIMELINE_RANKS, &query->rank_count);
     check_ranks(query);
     query->range = range ? gt_query_need_range(query, range) : 0;

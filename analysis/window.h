@@ -117,8 +117,8 @@ static inline void gt_drop_ended_calls(gt_calls *calls, int64_t now_ns)
 {
     size_t kept = 0;
     for (size_t i = 0; i < calls->count; i++)
-        if (calls->items[i].start_ns + calls->items[i].duration_ns > now_ns)
-            calls->items[kept++] = calls->items[i];
+        if (gt_call_end(&calls->items[i]) > now_ns && kept++ != i)
+            calls->items[kept - 1] = calls->items[i];
     calls->count = kept;
 }
 

@@ -2,6 +2,13 @@
 
 #include "util/number.h"
 
+static void (*fill_hook)(uint64_t rows);
+
+void gt_cursor_on_fill(void (*hook)(uint64_t rows))
+{
+    fill_hook = hook;
+}
+
 gt_cursor gt_cursor_within(gt_source *source, gt_table table, gt_extent extent, int64_t from_ns,
                            int64_t to_ns)
 {
@@ -88,5 +95,7 @@ bool gt_cursor_fill(gt_cursor *cursor)
     cursor->at = cursor->block->rows + (cursor->next - first) * cursor->row_size;
     cursor->stop =
         cursor->block->rows + (left < GT_BLOCK_ROWS ? left : GT_BLOCK_ROWS) * cursor->row_size;
+    if (fill_hook)
+        fill_hook((uint64_t)(cursor->stop - cursor->at) / cursor->row_size);
     return true;
 }

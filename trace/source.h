@@ -73,6 +73,10 @@ gt_cursor gt_cursor_over(gt_source *source, gt_table table, gt_extent extent);
 gt_cursor gt_cursor_within(gt_source *source, gt_table table, gt_extent extent, int64_t from_ns,
                            int64_t to_ns);
 
+/* From now on, a thread whose cursor enters a block tells `hook` how many of its rows it has there.
+ */
+void gt_cursor_on_fill(void (*hook)(uint64_t rows));
+
 /* For gt_cursor_next. */
 bool gt_cursor_fill(gt_cursor *cursor);
 

@@ -71,7 +71,7 @@ void *gt_vector_grow(void *items, size_t *capacity, size_t wanted, size_t size)
     return gt_resize(items, *capacity, size);
 }
 
-void *gt_map_put(gt_map *map, uint64_t key)
+void *gt_map_add(gt_map *map, uint64_t key)
 {
     void *value = gt_map_try_put(map, key);
     if (!value)

@@ -22,7 +22,16 @@ char *gt_format(const char *format, ...) GT_PRINTF(1) __attribute__((returns_non
 void gt_append(char **text, const char *format, ...) GT_PRINTF(2);
 /* As open_memstream. */
 FILE *gt_text_stream(char **text, size_t *size) __attribute__((returns_nonnull));
-void *gt_map_put(gt_map *map, uint64_t key) __attribute__((returns_nonnull));
+
+/* For gt_map_put. */
+void *gt_map_add(gt_map *map, uint64_t key) __attribute__((returns_nonnull));
+
+/* The key's value, added as zeros if absent. */
+__attribute__((returns_nonnull)) static inline void *gt_map_put(gt_map *map, uint64_t key)
+{
+    gt_map_slot *found = gt_map_has_room(map) ? gt_map_probe(map, key) : NULL;
+    return found && found->used ? found + 1 : gt_map_add(map, key);
+}
 
 /* A growable array; all zero is empty. Growing moves the items. */
 #define GT_VECTOR(type)                                                                            \
@@ -41,7 +50,8 @@ void *gt_vector_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 
 #define gt_push(vector, ...)                                                                       \
     do {                                                                                           \
-        gt_reserve(vector, (vector)->count + 1);                                                   \
+        if (!(vector)->items || (vector)->count >= (vector)->capacity)                             \
+            gt_reserve(vector, (vector)->count + 1);                                               \
         (vector)->items[(vector)->count] = (__VA_ARGS__);                                          \
         (vector)->count++;                                                                         \
     } while (0)

@@ -1,6 +1,8 @@
 /* The figures of physical GPUs, over all the ranks that share each. */
 #include "analysis/time/cover.h"
 #include "analysis/time/summary.h"
+#include "util/parallel.h"
+#include "util/progress.h"
 #include "util/text.h"
 
 typedef struct {
@@ -69,6 +71,28 @@ static gt_device_time measure(const gt_query *query, const use *uses, size_t cou
     return time;
 }
 
+typedef struct {
+    const gt_query *query;
+    gt_interval outer;
+    const use *uses;
+    GT_VECTOR(gt_extent) chosen; /* of `uses`, for each device */
+    gt_device_times devices;
+} job;
+
+static void measure_device(void *context, size_t item, void *time)
+{
+    const job *of = context;
+    gt_extent own = of->chosen.items[item];
+    *(gt_device_time *)time = measure(of->query, of->uses + own.first, own.count, of->outer);
+    gt_progress_add(1);
+}
+
+static void take_device(void *context, size_t item, void *time)
+{
+    (void)item;
+    gt_push(&((job *)context)->devices, *(gt_device_time *)time);
+}
+
 gt_device_times gt_measure_devices(const gt_query *query, gt_interval outer)
 {
     GT_VECTOR(use) uses = {0};
@@ -79,7 +103,7 @@ gt_device_times gt_measure_devices(const gt_query *query, gt_interval outer)
         free(gpus.items);
     }
     gt_sort(&uses, by_device);
-    gt_device_times devices = {0};
+    job all = {query, outer, .uses = uses.items};
     for (size_t first = 0, end = 0; first < uses.count; first = end) {
         bool is_chosen = false;
         for (; end < uses.count &&
@@ -87,10 +111,15 @@ gt_device_times gt_measure_devices(const gt_query *query, gt_interval outer)
              end++)
             is_chosen = is_chosen || gt_query_has_rank(query, uses.items[end].rank->rank);
         if (is_chosen)
-            gt_push(&devices, measure(query, uses.items + first, end - first, outer));
+            gt_push(&all.chosen, (gt_extent){first, end - first});
     }
+    gt_progress_begin("adding up the devices", all.chosen.count);
+    gt_parallel_run(&(gt_parallel){all.chosen.count, measure_device, take_device, &all,
+                                   .result_size = sizeof(gt_device_time)});
+    gt_progress_end();
+    free(all.chosen.items);
     free(uses.items);
-    return devices;
+    return all.devices;
 }
 
 void gt_device_times_free(gt_device_times *devices)

@@ -23,6 +23,7 @@ struct gt_host {
     thread_state *threads;
     gt_threads all;
     gt_folds folds;
+    gt_mpi_sweep *mpi;
 };
 
 gt_host *gt_host_open(const gt_query *query, const gt_rank_row *rank, const gt_window *window)
@@ -39,8 +40,22 @@ gt_host *gt_host_open(const gt_query *query, const gt_rank_row *rank, const gt_w
     return host;
 }
 
+void gt_host_feed(gt_host *host, gt_mpi_sweep *mpi)
+{
+    host->mpi = mpi;
+}
+
+static const gt_call_row *pass_call(gt_host *host, const gt_call_row *call)
+{
+    if (host->mpi && gt_cause_is_mpi(call->cause) && !gt_mpi_sweep_add(host->mpi, call))
+        host->mpi = NULL;
+    return gt_cursor_next(&host->calls);
+}
+
 void gt_host_close(gt_host *host)
 {
+    while (host->mpi && host->next_call)
+        host->next_call = pass_call(host, host->next_call);
     for (size_t i = 0; i < host->all.count; i++) {
         free(host->threads[i].calls.items);
         free(host->threads[i].ranges.items);
@@ -75,7 +90,7 @@ static void add_range(thread_state *thread, open_range range, int64_t now_ns)
 static void advance(gt_host *host, int64_t now_ns, int64_t *change_ns)
 {
     const gt_call_row *call = host->next_call;
-    for (; call && call->start_ns <= now_ns; call = gt_cursor_next(&host->calls))
+    for (; call && call->start_ns <= now_ns; call = pass_call(host, call))
         if (gt_call_end(call) > now_ns) {
             if (call->cause >= GT_CAUSE_HOST && call->cause != GT_CAUSE_MPI_IO &&
                 call->cause != GT_CAUSE_MODULE_LOAD && call->cause != GT_CAUSE_OS)
@@ -105,7 +120,7 @@ static int precedence(const gt_call_row *call)
 }
 
 /* A system call belongs to any other call around it, unless it lies in a pause. */
-static const gt_call_row *find_call(const gt_calls *calls)
+static inline const gt_call_row *find_call(const gt_calls *calls)
 {
     const gt_call_row *found = NULL, *to_system = NULL;
     for (size_t i = 0; i < calls->count; i++) {
@@ -118,8 +133,8 @@ static const gt_call_row *find_call(const gt_calls *calls)
     return to_system && (!found || found->pause_ns > 0) ? to_system : found;
 }
 
-static gt_activity activity_of(const gt_host *host, uint32_t number, int64_t now_ns,
-                               int64_t *change_ns)
+static inline gt_activity activity_of(const gt_host *host, uint32_t number, int64_t now_ns,
+                                      int64_t *change_ns)
 {
     thread_state *thread = &host->threads[number];
     gt_drop_ended_calls(&thread->calls, now_ns);
@@ -131,7 +146,6 @@ static gt_activity activity_of(const gt_host *host, uint32_t number, int64_t now
     if (thread->ranges.count) {
         const open_range *range = &thread->ranges.items[thread->ranges.count - 1];
         found.range = range->label;
-        found.is_in_range = true;
         *change_ns = gt_min(*change_ns, range->end_ns);
     }
     return found;
@@ -150,12 +164,15 @@ static bool waits_for_work(const thread_state *thread)
 gt_activity gt_host_at(gt_host *host, uint32_t thread, int64_t now_ns, int64_t *change_ns)
 {
     advance(host, now_ns, change_ns);
-    gt_activity own = {.thread = thread};
     uint32_t main = gt_main_thread(&host->all, thread);
-    if (thread != GT_NO_THREAD)
+    gt_activity own = {.thread = thread};
+    if (thread != GT_NO_THREAD) {
         own = activity_of(host, thread, now_ns, change_ns);
-    if (own.is_in_range || main == thread || main == GT_NO_THREAD ||
-        (own.call && !waits_for_work(&host->threads[thread])))
+        const thread_state *state = &host->threads[thread];
+        if (main == thread || state->ranges.count || (own.call && !waits_for_work(state)))
+            return own;
+    }
+    if (main == GT_NO_THREAD)
         return own;
     gt_activity of_main = activity_of(host, main, now_ns, change_ns);
     /* A main thread in a lock waits for another, and this one is not seen to wait. */

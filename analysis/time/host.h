@@ -2,19 +2,22 @@
 #ifndef GT_ANALYSIS_TIME_HOST_H
 #define GT_ANALYSIS_TIME_HOST_H
 
-#include "analysis/window.h"
+#include "analysis/time/mpi_time.h"
 
 typedef struct gt_host gt_host;
 
+/* It fits in two registers, which matters to the sweeps. */
 typedef struct {
     const gt_call_row *call; /* NULL in its own code; lasts until the next question */
     uint32_t range;          /* the label of the innermost, or 0 */
-    bool is_in_range;
-    uint32_t thread; /* whose activity it is */
+    uint32_t thread;         /* whose activity it is */
 } gt_activity;
 
 gt_host *gt_host_open(const gt_query *query, const gt_rank_row *rank, const gt_window *window);
 void gt_host_close(gt_host *host);
+
+/* Before the first question. By the time the host is closed, it has added all calls to `mpi`. */
+void gt_host_feed(gt_host *host, gt_mpi_sweep *mpi);
 
 /* What counts for `thread`: its own activity, or the main thread's if it is parked or unknown.
  * Lowers `*change_ns` to a later time up to which the answer holds. */

@@ -54,6 +54,7 @@ typedef struct {
     gt_watch watch;
     gt_leaders leaders, gap_leaders;
 
+    bool wants_totals;
     gt_gpu_time time;
     gt_map by_cause, by_late_rank;
     gt_gpu_visitor visitor;
@@ -138,7 +139,7 @@ static void close_gap(sweep *state)
     state->gap.idle_ns = 0;
 }
 
-static tally *add_to(const sweep *state, gt_map *map, uint64_t key, int64_t ns)
+static inline tally *add_to(const sweep *state, gt_map *map, uint64_t key, int64_t ns)
 {
     tally *entry = gt_map_put(map, key);
     if (entry->gap_number != state->gap_number) {
@@ -151,9 +152,8 @@ static tally *add_to(const sweep *state, gt_map *map, uint64_t key, int64_t ns)
     return entry;
 }
 
-static void charge_wait(sweep *state, const gt_call_row *call, int64_t ns)
+static void find_late_rank(sweep *state, const gt_call_row *call, int64_t ns)
 {
-    state->time.idle_in_wait_ns += ns;
     longest_wait *longest = gt_map_put(&state->longest_waits, (uint32_t)call->late_rank);
     if (longest->gap_number != state->gap_number || ns > longest->idle_ns)
         *longest = (longest_wait){state->gap_number, ns, gt_arrival_time(call)};
@@ -168,7 +168,8 @@ static void charge_wait(sweep *state, const gt_call_row *call, int64_t ns)
 static void add_lead(sweep *state, const gt_piece *piece, uint32_t detail, gt_sighting sighting)
 {
     uint64_t key = key_of(piece->cause, piece->range);
-    gt_leaders_add(&state->leaders, key, detail, sighting);
+    if (state->wants_totals)
+        gt_leaders_add(&state->leaders, key, detail, sighting);
     state->gap_leaders.round = state->gap_number;
     if (state->visitor.gap)
         gt_leaders_add(&state->gap_leaders, key, detail, sighting);
@@ -200,8 +201,8 @@ static void add_leads(sweep *state, gt_piece *piece, gt_sighting *in_call)
     }
 }
 
-static void look_at_host(sweep *state, uint32_t thread, gt_activity doing, gt_interval time,
-                         int64_t host_ns)
+static inline void look_at_host(sweep *state, uint32_t thread, gt_activity doing, gt_interval time,
+                                int64_t host_ns)
 {
     if (!state->lookout || (!host_ns && !(doing.call && doing.call->cause == GT_CAUSE_OS)))
         return;
@@ -210,22 +211,21 @@ static void look_at_host(sweep *state, uint32_t thread, gt_activity doing, gt_in
     gt_look(state->lookout, time, &state->watch, 1);
 }
 
-static void charge(sweep *state, gt_cause cause, gt_activity doing, int64_t from_ns, int64_t to_ns)
+static inline void count_cause(sweep *state, gt_cause cause, uint32_t range, int64_t ns)
 {
-    if (from_ns == to_ns)
-        return;
-    tally *entry = add_to(state, &state->by_cause, key_of(cause, doing.range), to_ns - from_ns);
+    tally *entry = add_to(state, &state->by_cause, key_of(cause, range), ns);
     entry->total.cause = entry->total.cause == GT_CAUSE_OS ? GT_CAUSE_OS : cause;
-    entry->total.range = doing.range;
-    if (entry->in_gap_ns > state->main_cause_ns) {
+    entry->total.range = range;
+    if (state->visitor.gap && entry->in_gap_ns > state->main_cause_ns) {
         state->main_cause_ns = entry->in_gap_ns;
         state->gap.cause = cause;
-        state->gap.range = doing.range;
+        state->gap.range = range;
     }
-    if (cause == GT_CAUSE_MPI_WAIT && doing.call)
-        charge_wait(state, doing.call, to_ns - from_ns);
-    if (!state->visitor.piece && !state->lookout)
-        return;
+}
+
+static void show_idle(sweep *state, gt_cause cause, gt_activity doing, int64_t from_ns,
+                      int64_t to_ns)
+{
     gt_piece piece = {from_ns,      to_ns,
                       GT_GPU_IDLES, NULL,
                       cause,        doing.range,
@@ -236,6 +236,22 @@ static void charge(sweep *state, gt_cause cause, gt_activity doing, int64_t from
         add_leads(state, &piece, &in_call);
     if (state->visitor.piece)
         state->visitor.piece(state->visitor.context, &piece);
+}
+
+static inline void charge(sweep *state, gt_cause cause, gt_activity doing, int64_t from_ns,
+                          int64_t to_ns)
+{
+    if (from_ns == to_ns)
+        return;
+    if (state->wants_totals || state->visitor.gap)
+        count_cause(state, cause, doing.range, to_ns - from_ns);
+    if (cause == GT_CAUSE_MPI_WAIT && doing.call) {
+        state->time.idle_in_wait_ns += to_ns - from_ns;
+        if (state->visitor.gap)
+            find_late_rank(state, doing.call, to_ns - from_ns);
+    }
+    if (state->visitor.piece || state->lookout)
+        show_idle(state, cause, doing, from_ns, to_ns);
 }
 
 /* Charges idle time from `now_ns` to the next change, which it returns. */
@@ -276,14 +292,14 @@ static int64_t explain_idle(sweep *state, int64_t now_ns, int64_t change_ns)
     return change_ns;
 }
 
-static void count_busy(gt_gpu_time *time, const gt_piece *piece, int64_t ns)
+static void count_busy(gt_gpu_time *time, const gt_work_row *work, gt_gpu_state doing, int64_t ns)
 {
     time->busy_ns += ns;
-    if (!piece->work->is_comm)
+    if (!work->is_comm)
         return;
     time->comm_ns += ns;
-    time->comm_wait_ns += piece->state == GT_GPU_AWAITS ? ns : 0;
-    time->comm_unmatched_ns += piece->work->wait_ns < 0 ? ns : 0;
+    time->comm_wait_ns += doing == GT_GPU_AWAITS ? ns : 0;
+    time->comm_unmatched_ns += work->wait_ns < 0 ? ns : 0;
 }
 
 /* Accounts for the time from `now_ns` to the next change, which it returns. */
@@ -291,18 +307,19 @@ static int64_t step(sweep *state, int64_t now_ns, int64_t end_ns)
 {
     start_work(state, now_ns);
     int64_t change_ns = state->next ? gt_min(end_ns, state->next->start_ns) : end_ns;
-    gt_piece piece = {now_ns, .state = GT_GPU_IS_UNKNOWN};
+    gt_gpu_state doing = GT_GPU_IS_UNKNOWN;
+    const gt_work_row *work = NULL;
     if (state->busy_until_ns > now_ns) {
-        piece.state = gt_running_at(&state->running, now_ns, &change_ns, &piece.work);
-        count_busy(&state->time, &piece, change_ns - now_ns);
+        doing = gt_running_at(&state->running, now_ns, &change_ns, &work);
+        count_busy(&state->time, work, doing, change_ns - now_ns);
     } else if (gt_covers(&state->unknown, now_ns, &change_ns)) {
         state->time.unknown_ns += change_ns - now_ns;
     } else {
         return explain_idle(state, now_ns, change_ns);
     }
-    piece.to_ns = change_ns;
     if (state->visitor.piece)
-        state->visitor.piece(state->visitor.context, &piece);
+        state->visitor.piece(state->visitor.context,
+                             &(gt_piece){now_ns, change_ns, doing, .work = work});
     close_gap(state);
     return change_ns;
 }
@@ -312,8 +329,9 @@ static bool is_for_gpu(const void *queued, uint32_t gpu)
     return ((const gt_queue_row *)queued)->gpu == gpu;
 }
 
-gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const gt_gpu *gpu,
-                           const gt_window *window, const gt_gpu_visitor *visitor)
+static gt_gpu_time sweep_gpu(const gt_query *query, const gt_rank_row *rank, const gt_gpu *gpu,
+                             const gt_window *window, const gt_gpu_visitor *visitor,
+                             bool wants_totals)
 {
     /* The operations on either side of the window count too, so none is passed over. */
     sweep state = {
@@ -330,6 +348,7 @@ gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const
         .device = gt_cover_open(
             gt_window_cursor(query, window, GT_TIMELINE_DEVICE_BUSY, gpu->device.busy)),
         .host = gt_host_open(query, rank, window),
+        .wants_totals = wants_totals,
         .by_cause = GT_MAP_OF(tally),
         .by_late_rank = GT_MAP_OF(tally),
         .longest_waits = GT_MAP_OF(longest_wait),
@@ -337,6 +356,7 @@ gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const
     if (state.visitor.leads == GT_LEADS_OF_ALL ||
         (state.visitor.leads == GT_LEADS_OF_CODE && gt_rank_insight(query, rank)))
         state.lookout = gt_lookout_open(query, rank, window);
+    gt_host_feed(state.host, state.visitor.mpi);
     fetch_work(&state);
     for (size_t i = 0; i < window->count; i++) {
         for (int64_t now_ns = window->items[i].from_ns; now_ns < window->items[i].to_ns;)
@@ -345,7 +365,7 @@ gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const
     }
 
     size_t position = 0;
-    for (const tally *entry; (entry = gt_map_next(&state.by_cause, &position));) {
+    for (const tally *entry; wants_totals && (entry = gt_map_next(&state.by_cause, &position));) {
         gt_cause_total total = entry->total;
         total.lead = gt_leader(&state.leaders, key_of(total.cause, total.range), total.idle_ns);
         gt_push(&state.time.causes, total);
@@ -368,13 +388,25 @@ gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const
     return state.time;
 }
 
+gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const gt_gpu *gpu,
+                           const gt_window *window, const gt_gpu_visitor *visitor)
+{
+    return sweep_gpu(query, rank, gpu, window, visitor, true);
+}
+
+void gt_visit_gpu(const gt_query *query, const gt_rank_row *rank, const gt_gpu *gpu,
+                  const gt_window *window, const gt_gpu_visitor *visitor)
+{
+    sweep_gpu(query, rank, gpu, window, visitor, false);
+}
+
 void gt_visit_pieces(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
                      void (*visit)(void *context, const gt_piece *piece), void *context)
 {
     gt_gpus gpus = gt_rank_gpus(query, rank);
     gt_gpu_visitor visitor = {.piece = visit, .context = context};
     for (size_t i = 0; i < gpus.count; i++)
-        free(gt_measure_gpu(query, rank, &gpus.items[i], window, &visitor).causes.items);
+        gt_visit_gpu(query, rank, &gpus.items[i], window, &visitor);
     free(gpus.items);
 }
 

@@ -4,7 +4,7 @@
 #define GT_ANALYSIS_TIME_IDLE_H
 
 #include "analysis/time/leaders.h"
-#include "analysis/window.h"
+#include "analysis/time/mpi_time.h"
 
 extern const char *const gt_cause_names[GT_CAUSE_COUNT];
 
@@ -93,6 +93,7 @@ typedef struct {
     void (*piece)(void *context, const gt_piece *piece);
     void *context;
     gt_leads_of leads;
+    gt_mpi_sweep *mpi; /* if not NULL, it is given the calls, which spares reading them twice */
 } gt_gpu_visitor;
 
 /* One of a rank's GPUs; `index` counts from the rank's first. */
@@ -110,6 +111,10 @@ gt_gpus gt_rank_gpus(const gt_query *query, const gt_rank_row *rank);
 /* `visitor` may be NULL. */
 gt_gpu_time gt_measure_gpu(const gt_query *query, const gt_rank_row *rank, const gt_gpu *gpu,
                            const gt_window *window, const gt_gpu_visitor *visitor);
+
+/* Quicker, for a caller that needs no totals. */
+void gt_visit_gpu(const gt_query *query, const gt_rank_row *rank, const gt_gpu *gpu,
+                  const gt_window *window, const gt_gpu_visitor *visitor);
 
 /* The pieces of each of the rank's GPUs in turn. */
 void gt_visit_pieces(const gt_query *query, const gt_rank_row *rank, const gt_window *window,

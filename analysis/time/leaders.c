@@ -9,7 +9,24 @@ typedef struct {
     double variance; /* a group's is that of its best */
 } sum;
 
-static sum *add_to(gt_leaders *leaders, uint64_t key, int64_t ns)
+/* As gt_function_hash and gt_line_hash tell sites apart, but with products that need not wait for
+ * each other: this runs for every piece of idle time. */
+static uint64_t function_key(gt_site site)
+{
+    return site.name * UINT64_C(0x9e3779b97f4a7c15) + site.kind * UINT64_C(0xd6e8feb86659fd93) +
+           site.module * UINT64_C(0xbf58476d1ce4e5b9) +
+           (gt_is_code(site) ? site.file : 0) * UINT64_C(0x94d049bb133111eb);
+}
+
+static uint64_t line_key(gt_site site)
+{
+    return function_key(site) * UINT64_C(0xff51afd7ed558ccd) +
+           site.file * UINT64_C(0xc4ceb9fe1a85ec53) +
+           (uint32_t)site.line * UINT64_C(0x2545f4914f6cdd1d) +
+           (site.is_awaited + 1U) * UINT64_C(0xda942042e4dd58b5);
+}
+
+static inline sum *add_to(gt_leaders *leaders, uint64_t key, int64_t ns)
 {
     sum *found = gt_map_put(&leaders->sums, key);
     if (found->round != leaders->round)
@@ -22,8 +39,9 @@ void gt_leaders_add(gt_leaders *leaders, uint64_t group, uint32_t detail, gt_sig
 {
     leaders->sums.value_size = sizeof(sum);
     gt_lead lead = {detail, sighting.site, 0};
-    uint64_t key = gt_mix(gt_mix(group, 1), detail ? detail : gt_function_hash(sighting.site));
-    lead.ns = add_to(leaders, gt_mix(key, gt_line_hash(sighting.site)), sighting.ns)->ns;
+    uint64_t key = gt_mix(1, group) +
+                   (detail ? detail * UINT64_C(0xa0761d6478bd642f) : function_key(sighting.site));
+    lead.ns = add_to(leaders, key + line_key(sighting.site), sighting.ns)->ns;
     sum *function = add_to(leaders, key, sighting.ns);
     function->variance += sighting.variance;
     function->best = lead.ns >= function->best.ns ? lead : function->best;

@@ -28,4 +28,12 @@ gt_mpi_time gt_measure_mpi(const gt_query *query, const gt_rank_row *rank, const
 gt_mpi_time gt_measure_mpi_of(const gt_query *query, const gt_rank_row *rank, uint32_t thread,
                               const gt_window *window, const gt_mpi_visitor *visitor);
 
+/* The same for a caller that reads the calls anyway. It adds those of MPI, in order of start, at
+ * least until that is false because the window has ended. `window` has to last. */
+typedef struct gt_mpi_sweep gt_mpi_sweep;
+gt_mpi_sweep *gt_mpi_sweep_begin(const gt_query *query, const gt_rank_row *rank,
+                                 const gt_window *window, const gt_mpi_visitor *visitor);
+bool gt_mpi_sweep_add(gt_mpi_sweep *state, const gt_call_row *call);
+gt_mpi_time gt_mpi_sweep_end(gt_mpi_sweep *state);
+
 #endif

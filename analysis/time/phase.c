@@ -1,10 +1,10 @@
 #include "analysis/time/phase.h"
 
+#include "analysis/each_rank.h"
+#include "analysis/time/rank_phase.h"
 #include "analysis/time/steps.h"
 
 enum {
-    EDGE_SHARE = 10, /* warm-up is looked for in the first tenth of the events, and so at the end */
-    PAUSE_FACTOR = 8,   /* it ends in a pause this much longer than any in the middle */
     WARM_UP_FACTOR = 2, /* a first step that takes this much longer than the others is warm-up */
     /* The least part of the window that a phase has. Without kernels, little else tells a main
      * loop from a few calls in a row. */
@@ -12,121 +12,64 @@ enum {
     SLIVER_ON_HOST = 10
 };
 
-/* A rank's kernels, or in a job without GPU data its MPI calls. */
 typedef struct {
-    gt_cursor rows;
+    const gt_query *query;
     bool on_gpu;
-    gt_interval time;
-    uint32_t name;
-} events;
+    gt_interval window, phase;
+    double weight, outside; /* of all events, and of those outside the phase */
+    gt_census census;       /* only on GPUs */
+} search;
 
-static events events_of(const gt_query *query, const gt_rank_row *rank, bool on_gpu)
+typedef struct {
+    gt_rank_phase phase;
+    gt_census census;
+} finding;
+
+static void search_rank(void *context, const gt_rank_row *rank, void *result)
 {
-    return (events){.rows = gt_cursor_over(query->timeline,
-                                           on_gpu ? GT_TIMELINE_WORK : GT_TIMELINE_CALLS,
-                                           on_gpu ? rank->work : rank->calls),
-                    .on_gpu = on_gpu};
+    const search *job = context;
+    finding *own = result;
+    own->phase = gt_find_rank_phase(job->query, rank, job->on_gpu, job->window);
+    if (job->on_gpu)
+        own->census = gt_census_of(job->query, rank);
 }
 
-static bool next_event(events *from)
+/* The phase begins once every rank is in it: until then, the early ones wait for start-up. */
+static void take_finding(void *context, const gt_rank_row *rank, void *result)
 {
-    for (const gt_span *span; (span = gt_cursor_next(&from->rows));) {
-        const gt_work_row *work = (const void *)span;
-        const gt_call_row *call = (const void *)span;
-        if (from->on_gpu ? work->kind == GT_GPU_KERNEL : gt_cause_is_mpi(call->cause)) {
-            from->time = (gt_interval){span->start_ns, span->start_ns + span->duration_ns};
-            from->name = from->on_gpu ? work->name : call->name;
-            return true;
-        }
-    }
-    return false;
+    (void)rank;
+    search *job = context;
+    finding *own = result;
+    if (own->phase.repeats)
+        job->phase = (gt_interval){gt_max(job->phase.from_ns, own->phase.time.from_ns),
+                                   gt_max(job->phase.to_ns, own->phase.time.to_ns)};
+    job->weight += own->phase.weight;
+    gt_census_add(&job->census, &own->census);
 }
 
-static int64_t count_names(events all, gt_map *counts)
+static void weigh_rank(void *context, const gt_rank_row *rank, void *weight)
 {
-    int64_t repeating = 0;
-    while (next_event(&all)) {
-        int64_t count = ++*(int64_t *)gt_map_put(counts, all.name);
-        repeating += count == GT_REPEATS ? GT_REPEATS : count > GT_REPEATS;
-    }
-    return repeating;
+    const search *job = context;
+    *(double *)weight = gt_weight_outside(job->query, rank, job->on_gpu, job->phase);
 }
 
-/* A step may begin and end on the host, with no kernel or call to show it. */
-static gt_interval with_ranges(const gt_query *query, const gt_rank_row *rank, gt_interval phase,
-                               int64_t step_ns)
+static void take_weight(void *context, const gt_rank_row *rank, void *weight)
 {
-    gt_map counts = GT_MAP_OF(int64_t);
-    gt_interval wider = phase;
-    gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_RANGES, rank->ranges);
-    for (const gt_range_row *range; (range = gt_cursor_next(&rows));)
-        ++*(int64_t *)gt_map_put(&counts, range->label);
-    rows = gt_cursor_over(query->timeline, GT_TIMELINE_RANGES, rank->ranges);
-    for (const gt_range_row *range; (range = gt_cursor_next(&rows));) {
-        int64_t end_ns = range->start_ns + range->duration_ns;
-        if (range->duration_ns && range->start_ns >= phase.from_ns - step_ns &&
-            end_ns <= phase.to_ns + step_ns &&
-            *(int64_t *)gt_map_put(&counts, range->label) >= GT_REPEATS)
-            wider =
-                (gt_interval){gt_min(wider.from_ns, range->start_ns), gt_max(wider.to_ns, end_ns)};
-    }
-    gt_map_clear(&counts);
-    return wider;
+    (void)rank;
+    ((search *)context)->outside += *(double *)weight;
 }
 
-/* False if nothing repeats on this rank. */
-static bool find_rank_phase(const gt_query *query, const gt_rank_row *rank, bool on_gpu,
-                            gt_interval window, gt_interval *phase)
+/* Whether the phase has most of the job's kernel time, or without GPU data, of its MPI calls. */
+static bool holds_most(search *job)
 {
-    gt_map counts = GT_MAP_OF(int64_t);
-    int64_t total = count_names(events_of(query, rank, on_gpu), &counts), seen = 0;
-    int64_t edge = gt_max(total / EDGE_SHARE, 1), longest_step_ns = 0, previous_ns = 0;
-    gt_interval head = {0}, tail = {0}; /* the longest pause in each */
-    *phase = (gt_interval){GT_NEVER, -GT_NEVER};
-    for (events all = events_of(query, rank, on_gpu); next_event(&all);) {
-        if (*(int64_t *)gt_map_put(&counts, all.name) < GT_REPEATS)
-            continue;
-        gt_interval pause = {phase->to_ns, all.time.from_ns};
-        gt_interval *longest = seen <= edge ? &head : seen >= total - edge ? &tail : NULL;
-        if (seen && longest && gt_length(pause) > gt_length(*longest))
-            *longest = pause;
-        if (!longest)
-            longest_step_ns = gt_max(longest_step_ns, all.time.from_ns - previous_ns);
-        *phase = (gt_interval){gt_min(phase->from_ns, all.time.from_ns),
-                               gt_max(phase->to_ns, all.time.to_ns)};
-        previous_ns = all.time.from_ns;
-        seen++;
-    }
-    gt_map_clear(&counts);
-    if (gt_length(head) / PAUSE_FACTOR > longest_step_ns)
-        phase->from_ns = head.to_ns;
-    if (gt_length(tail) / PAUSE_FACTOR > longest_step_ns)
-        phase->to_ns = tail.from_ns;
-    if (!total)
-        return false;
-    int64_t step_ns = longest_step_ns + longest_step_ns / 4;
-    *phase = with_ranges(query, rank, *phase, step_ns);
-    phase->from_ns = phase->from_ns - window.from_ns <= step_ns ? window.from_ns : phase->from_ns;
-    return true;
-}
-
-/* Whether it has most of the job's kernel time, or without GPU data, of its MPI calls. */
-static bool holds_most(const gt_query *query, bool on_gpu, gt_interval phase)
-{
-    double surplus = 0;
-    for (size_t i = 0; i < query->rank_count; i++)
-        for (events all = events_of(query, &query->ranks[i], on_gpu); next_event(&all);) {
-            bool is_inside = all.time.to_ns > phase.from_ns && all.time.from_ns < phase.to_ns;
-            double weight = on_gpu ? (double)gt_length(all.time) : 1;
-            surplus += is_inside ? weight : -weight;
-        }
-    return surplus > 0;
+    gt_each_rank(job->query, &(gt_rank_job){"weighing the repeating phase", weigh_rank, take_weight,
+                                            job, sizeof(double), .has_all_ranks = true});
+    return job->weight > 2 * job->outside;
 }
 
 /* Frameworks load and tune their kernels in the first steps. Returns when those have ended. */
-static int64_t skip_warm_up(const gt_query *query, int64_t from_ns)
+static int64_t skip_warm_up(const gt_query *query, gt_beat beat, int64_t from_ns)
 {
-    gt_beat beat = gt_find_beat(query);
     gt_steps steps = {0};
     for (size_t i = 0; i < query->rank_count && beat.name && !steps.count; i++) {
         free(steps.items);
@@ -155,21 +98,22 @@ static int64_t skip_warm_up(const gt_query *query, int64_t from_ns)
     return from_ns;
 }
 
-/* The phase begins once every rank is in it: until then, the early ones wait for start-up. */
 gt_interval gt_repeating_phase(const gt_query *query, gt_interval window, int share)
 {
     bool on_gpu = gt_job_has_gpu_data(query);
-    gt_interval all = {-GT_NEVER, -GT_NEVER}, own;
-    for (size_t i = 0; i < query->rank_count; i++)
-        if (find_rank_phase(query, &query->ranks[i], on_gpu, window, &own))
-            all = (gt_interval){gt_max(all.from_ns, own.from_ns), gt_max(all.to_ns, own.to_ns)};
+    search job = {query, on_gpu, window, .phase = {-GT_NEVER, -GT_NEVER}};
+    gt_each_rank(query, &(gt_rank_job){"finding the repeating phase", search_rank, take_finding,
+                                       &job, sizeof(finding), .has_all_ranks = true});
+    gt_interval all = job.phase;
     if (on_gpu && all.from_ns > -GT_NEVER)
-        all.from_ns = skip_warm_up(query, all.from_ns);
+        all.from_ns = skip_warm_up(query, gt_choose_beat(query, &job.census), all.from_ns);
+    gt_map_clear(&job.census.names);
     all = (gt_interval){all.from_ns / GT_US * GT_US, (all.to_ns + GT_US - 1) / GT_US * GT_US};
     int64_t length_ns = gt_min(all.to_ns, window.to_ns) - gt_max(all.from_ns, window.from_ns);
     bool stands_out = length_ns > gt_length(window) / (on_gpu ? SLIVER_ON_GPU : SLIVER_ON_HOST) &&
                       gt_length(window) - length_ns >= gt_length(window) / share;
-    return stands_out && holds_most(query, on_gpu, all) ? all : window;
+    job.phase = all;
+    return stands_out && holds_most(&job) ? all : window;
 }
 
 bool gt_captures_differ(const gt_query *query, gt_interval stretch)

@@ -17,6 +17,15 @@ typedef struct {
 
 gt_beat gt_find_beat(const gt_query *query);
 
+/* The same in parts, for a caller that goes through all ranks anyway: count each on any thread, add
+ * them in order to a census that is all zero at first, and choose. The last two use one up. */
+typedef struct {
+    gt_map names;
+} gt_census;
+gt_census gt_census_of(const gt_query *query, const gt_rank_row *rank);
+void gt_census_add(gt_census *all, gt_census *of_rank);
+gt_beat gt_choose_beat(const gt_query *query, gt_census *all);
+
 /* In order of time; unlike a window's, these may adjoin. The caller frees `items`. */
 typedef GT_VECTOR(gt_interval) gt_steps;
 

@@ -1,34 +1,64 @@
 #include "analysis/time/summary.h"
 
+#include "analysis/each_rank.h"
+
 #include <string.h>
+
+typedef struct {
+    const gt_query *query;
+    gt_interval outer;
+    gt_leads_of leads;
+    gt_summary all;
+} job;
+
+static void summarise_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    const job *of = context;
+    const gt_query *query = of->query;
+    gt_summary *own = result;
+    gt_window window = gt_rank_window(query, rank, of->outer);
+    gt_window captured = gt_window_captured(query, rank, &window);
+    gt_gpus gpus = gt_rank_gpus(query, rank);
+    gt_line line = {.rank = rank,
+                    .has_gpu = gpus.count > 0,
+                    .is_first_of_rank = true,
+                    .window_ns = gt_window_length(&window),
+                    .capture_off_ns = gt_window_length(&window) - gt_window_length(&captured)};
+    if (!line.has_gpu) {
+        line.mpi_time = gt_measure_mpi(query, rank, &window, NULL);
+        gt_push(&own->lines, line);
+    }
+    for (size_t i = 0; i < gpus.count; i++) {
+        gt_gpu_visitor visitor = {.leads = of->leads,
+                                  .mpi = i ? NULL : gt_mpi_sweep_begin(query, rank, &window, NULL)};
+        line.is_first_of_rank = i == 0;
+        line.gpu = gpus.items[i];
+        line.gpu_time = gt_measure_gpu(query, rank, &line.gpu, &window, &visitor);
+        if (visitor.mpi)
+            line.mpi_time = gt_mpi_sweep_end(visitor.mpi);
+        gt_push(&own->lines, line);
+    }
+    free(gpus.items);
+    free(captured.items);
+    free(window.items);
+}
+
+static void take_lines(void *context, const gt_rank_row *rank, void *result)
+{
+    (void)rank;
+    job *to = context;
+    gt_summary *own = result;
+    for (size_t i = 0; i < own->lines.count; i++)
+        gt_push(&to->all.lines, own->lines.items[i]);
+    free(own->lines.items);
+}
 
 gt_summary gt_summarise(const gt_query *query, gt_interval outer, gt_leads_of leads)
 {
-    gt_summary summary = {0};
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        gt_window window = gt_rank_window(query, rank, outer);
-        gt_window captured = gt_window_captured(query, rank, &window);
-        gt_gpus gpus = gt_rank_gpus(query, rank);
-        gt_line line = {.rank = rank,
-                        .has_gpu = gpus.count > 0,
-                        .is_first_of_rank = true,
-                        .window_ns = gt_window_length(&window),
-                        .capture_off_ns = gt_window_length(&window) - gt_window_length(&captured),
-                        .mpi_time = gt_measure_mpi(query, rank, &window, NULL)};
-        if (!line.has_gpu)
-            gt_push(&summary.lines, line);
-        for (size_t i = 0; i < gpus.count; i++) {
-            line.is_first_of_rank = i == 0;
-            line.gpu = gpus.items[i];
-            line.gpu_time =
-                gt_measure_gpu(query, rank, &line.gpu, &window, &(gt_gpu_visitor){.leads = leads});
-            gt_push(&summary.lines, line);
-        }
-        free(gpus.items);
-        free(captured.items);
-        free(window.items);
-    }
-    return summary;
+    job state = {query, outer, .leads = leads};
+    gt_each_rank(query, &(gt_rank_job){"adding up idle time and waits", summarise_rank, take_lines,
+                                       &state, .result_size = sizeof(gt_summary)});
+    return state.all;
 }
 
 void gt_summary_free(gt_summary *summary)
