@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 from typing import Callable, Dict
 
-from . import commands, cuda, footprint, mpi, nvtx, programs, sampling, summary
+from . import commands, cuda, footprint, mpi, nvtx, programs, sampling, scale, summary
 from .setting import ROOT, Bench, Skip
 from .usage import Failure
 
@@ -30,6 +30,10 @@ PARTS: Dict[str, Callable[[Bench], None]] = {
     "summary": summary.measure,
     "sampling": sampling.measure,
     "commands": commands.measure,
+    "rates": scale.measure_rates,
+    "growth": scale.measure_growth,
+    "large": scale.measure_large,
+    "processes": scale.measure_processes,
     "page": commands.measure_pages,
 }
 
