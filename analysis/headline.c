@@ -114,14 +114,14 @@ static void write_dozing(FILE *out, const gt_query *query, gt_interval stretch,
 }
 
 static void write_culprit(FILE *out, const gt_query *query, gt_interval stretch,
-                          const gt_totals *sum)
+                          const gt_totals *sum, gt_blame *blame)
 {
     if (sum->wait_ns <= sum->mpi_window_ns / NOTABLE_SHARE &&
         sum->comm_wait_ns <= sum->gpu_window_ns / NOTABLE_SHARE)
         return;
-    gt_sorter *rows = gt_blame(query, stretch, NULL);
-    gt_culprit culprit = gt_find_culprit(rows);
-    gt_sorter_free(rows);
+    gt_blame *own = blame ? NULL : gt_blame_open(query, &stretch, 1, true);
+    gt_culprit culprit = gt_find_culprit(gt_blame_add_up(own ? own : blame, stretch), query);
+    gt_blame_close(own);
     if (culprit.own.wait_ns <= culprit.all.wait_ns / MAIN_SHARE) {
         fputs("No one rank and range is behind much of the waiting; see gtgaps --by blame.", out);
         return;
@@ -131,7 +131,8 @@ static void write_culprit(FILE *out, const gt_query *query, gt_interval stretch,
     free(text);
 }
 
-char *gt_headline(const gt_query *query, gt_interval stretch, const gt_totals *sum, bool is_phase)
+char *gt_headline(const gt_query *query, gt_interval stretch, const gt_totals *sum, bool is_phase,
+                  gt_blame *blame)
 {
     if (gt_limits_miss(query, stretch))
         return gt_format("There are no totals: this time lies outside the window, which is from %s "
@@ -153,7 +154,7 @@ char *gt_headline(const gt_query *query, gt_interval stretch, const gt_totals *s
     else
         write_mpi_finding(out, sum, when);
     write_dozing(out, query, stretch, sum);
-    write_culprit(out, query, stretch, sum);
+    write_culprit(out, query, stretch, sum, blame);
     fclose(out);
     free(when);
     return text;

@@ -1,257 +1,236 @@
 #include "analysis/blame/clues.h"
+#include "analysis/blame/sweep.h"
+#include "analysis/each_rank.h"
 
-enum { MOST_HELD_ROWS = 1 << 17 };
+enum { MOST_HELD_ROWS = 1 << 16 };
 
-typedef struct {
-    int64_t since_ns;
-    uint32_t deed;
-} lane_state;
+struct gt_blame_sums {
+    const gt_blame *blame;
+    size_t stretch;
+    gt_tape *rows; /* by rank: the late rank and a part's number, and then the charge */
+};
 
-typedef struct {
-    gt_history history;
-    lane_state *lanes;
-    GT_VECTOR(uint32_t) used; /* the lanes that have had a turn */
-    uint32_t arriving[2];     /* the thread, and the GPU, that last began to communicate */
-    size_t open_wait;         /* its place in the batch, plus 1, until it is settled */
-} rank_state;
-
-typedef struct {
-    const gt_query *query;
-    const gt_root_visitor *visitor;
+struct gt_blame {
+    gt_query query;
     gt_events events;
-    gt_excess excess;
-    gt_clues *clues; /* NULL without sightings */
-    rank_state *ranks;
-    GT_VECTOR(gt_wait) batch; /* the waits that end now */
-    GT_VECTOR(size_t) chain;
-    gt_map held; /* of gt_blame_row */
-    gt_sorter *rows;
-} sweep;
+    gt_splits splits;
+    gt_blame_sums sums[GT_MOST_STRETCHES];
+};
 
-static uint32_t rank_of(const gt_wait *wait)
+gt_blame *gt_blame_open(const gt_query *query, const gt_interval *stretches, size_t count,
+                        bool wants_sites)
 {
-    return (uint32_t)((uint64_t)wait->waiter >> 32);
+    gt_blame *blame = gt_alloc(1, sizeof *blame);
+    blame->query = *query;
+    blame->events = gt_events_read(&blame->query, stretches, count, wants_sites);
+    blame->splits = gt_sweep(&blame->events);
+    gt_events_drop_turns(&blame->events);
+    return blame;
 }
 
-static void catch_up_lane(rank_state *rank, uint32_t index, int64_t now_ns)
+void gt_blame_close(gt_blame *blame)
 {
-    lane_state *lane = &rank->lanes[index];
-    gt_history_add(&rank->history, (gt_share){index, lane->deed, now_ns - lane->since_ns});
-    lane->since_ns = gt_max(lane->since_ns, now_ns);
-}
-
-static rank_state *catch_up(const sweep *state, uint32_t index, int64_t now_ns)
-{
-    rank_state *rank = &state->ranks[index];
-    for (size_t i = 0; i < rank->used.count; i++)
-        catch_up_lane(rank, rank->used.items[i], now_ns);
-    return rank;
-}
-
-static void take_turn(const sweep *state, const gt_turn *turn)
-{
-    rank_state *rank = &state->ranks[turn->rank];
-    if (turn->deed == GT_DEED_ARRIVES) {
-        rank->arriving[turn->lane >= state->query->ranks[turn->rank].threads.count] = turn->lane;
+    if (!blame)
         return;
+    for (gt_blame_sums *sums = blame->sums; sums < blame->sums + GT_MOST_STRETCHES; sums++) {
+        for (size_t i = 0; sums->rows && i < blame->query.rank_count; i++)
+            gt_tape_free(&sums->rows[i]);
+        free(sums->rows);
     }
-    lane_state *lane = &rank->lanes[turn->lane];
-    if (lane->since_ns == GT_NEVER) {
-        *lane = (lane_state){state->events.start_ns, GT_DEED_UNKNOWN};
-        gt_push(&rank->used, turn->lane);
-    }
-    catch_up_lane(rank, turn->lane, turn->time_ns);
-    lane->deed = turn->deed;
+    gt_splits_free(&blame->splits, &blame->query);
+    gt_events_free(&blame->events);
+    free(blame);
 }
 
-static void spill(sweep *state)
+static size_t need_stretch(const gt_blame *blame, gt_interval stretch)
 {
-    size_t position = 0;
-    for (const gt_blame_row *row; (row = gt_map_next(&state->held, &position));)
-        gt_sorter_add(state->rows, row);
-    gt_map_clear(&state->held);
+    size_t at = gt_find_stretch(&blame->events.scope, stretch);
+    if (at == blame->events.scope.stretch_count)
+        gt_die("blame was not traced for this time; this is a bug");
+    return at;
 }
 
-static void charge(sweep *state, const gt_wait *wait)
+/* Walks those of a rank's waits that count in a stretch. The parts of each are read by the caller.
+ */
+typedef struct {
+    size_t stretch;
+    gt_reel waits, charges, parts;
+    gt_wait wait;
+    gt_charge charge;
+} wait_walk;
+
+static wait_walk begin_walk(const gt_blame *blame, size_t stretch, const gt_rank_row *rank)
 {
-    const gt_excess *excess = &state->excess;
-    gt_blame_row all = {state->query->ranks[rank_of(wait)].rank,
-                        .late_rank = state->query->ranks[wait->late].rank};
-    int64_t total_ns = gt_max(wait->wait_ns, 1), sum_ns = 0;
-    for (size_t i = 0; i < excess->parts.count; i++) {
-        gt_share part = excess->parts.items[i];
-        gt_blame_row before = all;
-        sum_ns += part.ns;
-        all.mpi_wait_ns = gt_scale(wait->mpi_wait_ns, sum_ns, total_ns);
-        all.idle_in_wait_ns = gt_scale(wait->idle_in_wait_ns, sum_ns, total_ns);
-        all.comm_wait_ns = gt_scale(wait->comm_wait_ns, sum_ns, total_ns);
-        all.held_ns = gt_scale(wait->held_ns, sum_ns, total_ns);
-        if (!part.ns)
-            continue;
-        bool is_direct = i < excess->own_parts;
-        gt_blame_row *row = gt_map_put(
-            &state->held, gt_mix(gt_mix(rank_of(wait), wait->late), 2ULL * part.id + is_direct));
-        *row = (gt_blame_row){all.rank,
-                              all.late_rank,
-                              is_direct,
-                              excess->roots.items[part.id],
-                              row->mpi_wait_ns + all.mpi_wait_ns - before.mpi_wait_ns,
-                              row->idle_in_wait_ns + all.idle_in_wait_ns - before.idle_in_wait_ns,
-                              row->comm_wait_ns + all.comm_wait_ns - before.comm_wait_ns,
-                              row->held_ns + all.held_ns - before.held_ns};
-    }
-    if (state->held.count > MOST_HELD_ROWS)
-        spill(state);
+    size_t place = (size_t)(rank - blame->query.ranks);
+    const gt_wait_tapes *own = &blame->events.ranks[place].waits;
+    return (wait_walk){stretch, .waits = {&own->waits}, .charges = {&own->charges[stretch]},
+                       .parts = {&blame->splits.parts[place]}};
 }
 
-static void settle(sweep *state, const gt_wait *wait)
+static bool walk_on(wait_walk *walk)
 {
-    const gt_rank_row *own = &state->query->ranks[rank_of(wait)];
-    rank_state *waiter = catch_up(state, rank_of(wait), wait->time_ns);
-    rank_state *late = catch_up(state, wait->late, wait->time_ns);
-    uint32_t lane = (uint32_t)wait->waiter;
-    gt_party waiting = {&waiter->history, lane, own->rank};
-    gt_party awaited = {&late->history, late->arriving[lane >= own->threads.count],
-                        state->query->ranks[wait->late].rank};
-    gt_excess_split(&state->excess, wait, waiting, awaited);
-    if (state->clues)
-        gt_clues_add(state->clues, &state->excess, wait, waiting, awaited);
-    gt_share largest = {0};
-    for (size_t i = 0; i < state->excess.parts.count; i++) {
-        gt_share part = state->excess.parts.items[i];
-        gt_history_add(&waiter->history, part);
-        largest = part.ns > largest.ns ? part : largest;
-    }
-    if (!wait->mpi_wait_ns && !wait->idle_in_wait_ns && !wait->comm_wait_ns && !wait->held_ns)
-        return;
-    if (state->clues && !gt_query_has_rank(state->query, own->rank))
-        return;
-    charge(state, wait);
-    if (state->visitor && largest.ns)
-        state->visitor->visit(state->visitor->context,
-                              &(gt_traced_wait){own->rank, wait->time_ns, wait->start_ns,
-                                                wait->held_ns + wait->comm_wait_ns,
-                                                state->excess.roots.items[largest.id],
-                                                state->query->ranks[wait->late].rank,
-                                                wait->idle_in_wait_ns > 0});
-}
-
-static void read_batch(sweep *state, int64_t now_ns)
-{
-    state->batch.count = 0;
-    for (const gt_wait *part = gt_sorter_peek(state->events.waits); part && part->time_ns == now_ns;
-         part = gt_sorter_next(state->events.waits)) {
-        gt_wait *wait = state->batch.count ? &state->batch.items[state->batch.count - 1] : NULL;
-        if (!wait || wait->waiter != part->waiter || wait->late != part->late) {
-            gt_push(&state->batch, *part);
-            state->ranks[rank_of(part)].open_wait = state->batch.count;
-            continue;
+    while (gt_next_wait(&walk->waits, &walk->wait)) {
+        if (walk->wait.counts_in >> walk->stretch & 1) {
+            walk->charge = gt_next_charge(&walk->charges);
+            return true;
         }
-        wait->start_ns = gt_min(wait->start_ns, part->start_ns);
-        wait->wait_ns += part->wait_ns;
-        wait->mpi_wait_ns += part->mpi_wait_ns;
-        wait->idle_in_wait_ns += part->idle_in_wait_ns;
-        wait->comm_wait_ns += part->comm_wait_ns;
-        wait->held_ns += part->held_ns;
-        wait->is_collective = wait->is_collective || part->is_collective;
+        while (walk->wait.counts_in && gt_reel_get(&walk->parts).b)
+            continue;
+    }
+    gt_reel_close(&walk->charges);
+    gt_reel_close(&walk->parts);
+    return false;
+}
+
+void gt_blame_visit_waits(const gt_blame *blame, gt_interval stretch, const gt_rank_row *rank,
+                          void (*visit)(void *context, const gt_traced_wait *wait), void *context)
+{
+    for (wait_walk walk = begin_walk(blame, need_stretch(blame, stretch), rank); walk_on(&walk);) {
+        gt_pair largest = {0};
+        for (gt_pair part; (part = gt_reel_get(&walk.parts)).b;)
+            largest = (int64_t)part.b > (int64_t)largest.b ? part : largest;
+        if (largest.b)
+            visit(context, &(gt_traced_wait){rank->rank, walk.wait.time_ns, walk.wait.start_ns,
+                                             walk.charge.held_ns + walk.charge.comm_wait_ns,
+                                             blame->splits.roots[largest.a / 2],
+                                             blame->query.ranks[walk.wait.late].rank,
+                                             walk.charge.idle_in_wait_ns > 0});
     }
 }
 
-/* A late rank whose own wait ends in the same instant is settled first. */
-static void settle_batch(sweep *state)
+static int64_t scale(int64_t ns, int64_t part, int64_t whole)
 {
-    for (size_t i = 0; i < state->batch.count; i++)
-        if (state->ranks[rank_of(&state->batch.items[i])].open_wait != i + 1)
-            settle(state, &state->batch.items[i]);
-    for (size_t i = 0; i < state->batch.count; i++) {
-        for (rank_state *rank = &state->ranks[rank_of(&state->batch.items[i])]; rank->open_wait;) {
-            size_t open = rank->open_wait - 1;
-            gt_push(&state->chain, open);
-            rank->open_wait = 0;
-            rank = &state->ranks[state->batch.items[open].late];
+    return ns == whole ? part : ns ? gt_scale(ns, part, whole) : 0;
+}
+
+static gt_charge scaled(const gt_charge *all, int64_t part, int64_t whole)
+{
+    int64_t idle_ns = scale(all->idle_in_wait_ns, part, whole);
+    return (gt_charge){
+        scale(all->mpi_wait_ns, part, whole), idle_ns, scale(all->comm_wait_ns, part, whole),
+        all->held_ns == all->idle_in_wait_ns ? idle_ns : scale(all->held_ns, part, whole)};
+}
+
+static gt_charge less(gt_charge one, const gt_charge *other)
+{
+    return (gt_charge){one.mpi_wait_ns - other->mpi_wait_ns,
+                       one.idle_in_wait_ns - other->idle_in_wait_ns,
+                       one.comm_wait_ns - other->comm_wait_ns, one.held_ns - other->held_ns};
+}
+
+typedef struct {
+    gt_pair key;
+    gt_charge sum;
+} held_row;
+
+typedef struct {
+    gt_tape *tape;
+    gt_map places;
+    GT_VECTOR(held_row) rows;
+} tally;
+
+static void put_rows(tally *held)
+{
+    for (const held_row *row = held->rows.items; row < held->rows.items + held->rows.count; row++) {
+        gt_tape_put(held->tape, row->key.a, row->key.b);
+        gt_put_charge(held->tape, row->sum);
+    }
+    held->rows.count = 0;
+    gt_map_clear(&held->places);
+}
+
+static gt_charge *sum_for(tally *held, gt_pair key)
+{
+    size_t *place = gt_map_put(&held->places, key.a << 33 | key.b);
+    if (!*place) {
+        gt_push(&held->rows, (held_row){.key = key});
+        *place = held->rows.count;
+    }
+    return &held->rows.items[*place - 1].sum;
+}
+
+static void add_up_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    (void)result;
+    const gt_blame_sums *sums = context;
+    tally held = {&sums->rows[rank - sums->blame->query.ranks], .places = GT_MAP_OF(size_t)};
+    held.tape->shelf = sums->blame->events.scope.shelf;
+    for (wait_walk walk = begin_walk(sums->blame, sums->stretch, rank); walk_on(&walk);) {
+        gt_charge given = {0};
+        int64_t sum_ns = 0;
+        for (gt_pair part; (part = gt_reel_get(&walk.parts)).b;) {
+            sum_ns += (int64_t)part.b;
+            gt_charge so_far = scaled(&walk.charge, sum_ns, gt_max(walk.wait.wait_ns, 1));
+            gt_charge own = less(so_far, &given);
+            gt_charge_add(sum_for(&held, (gt_pair){walk.wait.late, part.a}), &own);
+            given = so_far;
         }
-        while (state->chain.count)
-            settle(state, &state->batch.items[state->chain.items[--state->chain.count]]);
+        if (held.rows.count > MOST_HELD_ROWS)
+            put_rows(&held);
     }
+    put_rows(&held);
+    gt_tape_seal(held.tape);
+    free(held.rows.items);
 }
 
-/* All who wait for one rank at one instant have met each other too. */
-static void meet_after(const sweep *state, const gt_wait *wait)
+const gt_blame_sums *gt_blame_add_up(gt_blame *blame, gt_interval stretch)
 {
-    enum { ANY_COLLECTIVE = -1 };
-    gt_history *waiter = &state->ranks[rank_of(wait)].history,
-               *late = &state->ranks[wait->late].history;
-    size_t in_waiter = 0, in_late = 0;
-    gt_history_common(waiter, late, wait->time_ns, &in_waiter, &in_late);
-    if (in_waiter && waiter->items[in_waiter].since_ns == wait->time_ns)
-        return;
-    uint64_t meeting = gt_mix((uint64_t)wait->time_ns, wait->late);
-    gt_history_meet(waiter, wait->time_ns, meeting,
-                    wait->is_collective ? (uint64_t)ANY_COLLECTIVE : wait->late);
-    gt_history_meet(late, wait->time_ns, meeting,
-                    wait->is_collective ? (uint64_t)ANY_COLLECTIVE : rank_of(wait));
+    size_t at = need_stretch(blame, stretch);
+    gt_blame_sums *sums = &blame->sums[at];
+    if (!sums->rows) {
+        *sums = (gt_blame_sums){blame, at, gt_alloc(blame->query.rank_count, sizeof *sums->rows)};
+        gt_each_rank(&blame->query,
+                     &(gt_rank_job){"adding up the blame", add_up_rank, .context = sums});
+    }
+    return sums;
 }
 
-static void take_sighting(const sweep *state, const gt_spot_time *seen)
+static bool read_row(gt_blame_rows *rows)
 {
-    gt_history *history = &state->ranks[seen->rank].history;
-    gt_history_sight(history, (gt_share){seen->lane, 2 * seen->spot, seen->ns});
-    gt_history_sight(history, (gt_share){seen->lane, 2 * seen->spot + 1, seen->variance_us2});
+    const gt_blame *blame = rows->sums->blame;
+    while (!rows->rank || !gt_reel_has_more(&rows->reel)) {
+        rows->rank = gt_query_next_rank(rows->query, rows->rank);
+        if (!rows->rank)
+            return false;
+        rows->reel = (gt_reel){.tape = &rows->sums->rows[rows->rank - blame->query.ranks]};
+    }
+    gt_pair key = gt_reel_get(&rows->reel);
+    gt_charge sum = gt_next_charge(&rows->reel);
+    rows->whole = (gt_blame_row){rows->rank->rank, blame->query.ranks[key.a].rank,
+                                 key.b & 1,        blame->splits.roots[key.b / 2],
+                                 sum.mpi_wait_ns,  sum.idle_in_wait_ns,
+                                 sum.comm_wait_ns, sum.held_ns};
+    return true;
 }
 
-static void run(sweep *state)
+static const gt_blame_row *next_site(gt_blame_rows *rows)
 {
-    gt_events *events = &state->events;
-    const gt_spot_time *seen = events->sightings ? gt_sorter_first(events->sightings) : NULL;
-    const gt_turn *turn = gt_sorter_first(events->turns);
-    const gt_meeting *meeting = gt_sorter_first(events->meetings);
-    for (const gt_wait *wait = gt_sorter_first(events->waits); wait;
-         wait = gt_sorter_peek(events->waits)) {
-        int64_t now_ns = gt_min(wait->time_ns, meeting ? meeting->time_ns : GT_NEVER);
-        for (; turn && turn->time_ns <= now_ns; turn = gt_sorter_next(events->turns))
-            take_turn(state, turn);
-        for (; seen && seen->time_ns <= now_ns; seen = gt_sorter_next(events->sightings))
-            take_sighting(state, seen);
-        read_batch(state, now_ns);
-        settle_batch(state);
-        for (; meeting && meeting->time_ns == now_ns; meeting = gt_sorter_next(events->meetings))
-            gt_history_meet(&catch_up(state, meeting->rank, now_ns)->history, now_ns,
-                            meeting->group, meeting->comm);
-        for (size_t i = 0; i < state->batch.count; i++)
-            meet_after(state, &state->batch.items[i]);
-    }
+    gt_blame_row *part = &rows->part;
+    *part = rows->whole;
+    int64_t *times[] = {&part->mpi_wait_ns, &part->idle_in_wait_ns, &part->comm_wait_ns,
+                        &part->held_ns};
+    for (size_t i = 0; i < GT_COUNT(times); i++)
+        *times[i] = scale(*times[i], rows->given + rows->site->ns, rows->total) -
+                    scale(*times[i], rows->given, rows->total);
+    part->root.deed.site = rows->site->site;
+    rows->given += rows->site++->ns;
+    return part;
 }
 
-gt_sorter *gt_blame(const gt_query *query, gt_interval outer, const gt_root_visitor *visitor)
+const gt_blame_row *gt_blame_next_row(gt_blame_rows *rows)
 {
-    sweep state = {query,
-                   visitor,
-                   gt_events_read(query, outer, !visitor),
-                   .ranks = gt_alloc(query->rank_count, sizeof *state.ranks),
-                   .held = GT_MAP_OF(gt_blame_row),
-                   .rows = gt_sorter_create(sizeof(gt_blame_row), 1, GT_SORTER_MEMORY)};
-    state.excess = gt_excess_create(&state.events);
-    state.clues = state.events.sightings ? gt_clues_create(query, &state.events) : NULL;
-    for (size_t i = 0; i < query->rank_count; i++) {
-        size_t count = query->ranks[i].threads.count + query->ranks[i].gpus.count;
-        state.ranks[i].lanes = gt_alloc(count, sizeof *state.ranks[i].lanes);
-        state.ranks[i].arriving[1] = (uint32_t)query->ranks[i].threads.count;
-        while (count)
-            state.ranks[i].lanes[--count].since_ns = GT_NEVER;
-    }
-    run(&state);
-    spill(&state);
-    for (size_t i = 0; i < query->rank_count; i++) {
-        gt_history_free(&state.ranks[i].history);
-        free(state.ranks[i].lanes);
-        free(state.ranks[i].used.items);
-    }
-    free(state.ranks);
-    free(state.batch.items);
-    free(state.chain.items);
-    if (state.clues)
-        state.rows = gt_clues_apply(state.clues, state.rows);
-    gt_excess_free(&state.excess);
-    gt_events_free(&state.events);
-    return state.rows;
+    if (rows->site != rows->end_of_sites)
+        return next_site(rows);
+    if (!read_row(rows))
+        return NULL;
+    const gt_site_split *split =
+        gt_sites_of(&rows->sums->blame->splits.sites[rows->sums->stretch], &rows->whole.root);
+    if (!split)
+        return &rows->whole;
+    rows->site = split->items;
+    rows->end_of_sites = split->items + split->count;
+    rows->given = rows->total = 0;
+    for (size_t i = 0; i < split->count; i++)
+        rows->total += split->items[i].ns;
+    return next_site(rows);
 }

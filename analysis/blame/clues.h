@@ -7,16 +7,22 @@
 #define GT_ANALYSIS_BLAME_CLUES_H
 
 #include "analysis/blame/excess.h"
+#include "analysis/blame/split.h"
 
 typedef struct gt_clues gt_clues;
 
-gt_clues *gt_clues_create(const gt_query *query, const gt_events *events);
+/* For one of the stretches. */
+gt_clues *gt_clues_create(const gt_events *events, size_t stretch);
 
 /* After gt_excess_split, with the same arguments. */
-void gt_clues_add(gt_clues *clues, const gt_excess *excess, const gt_wait *wait, gt_party waiter,
-                  gt_party late);
+void gt_clues_add(gt_clues *clues, const gt_excess *excess, const gt_wait *wait, gt_charge charge,
+                  gt_party waiter, gt_party late);
 
-/* Returns the gt_blame_rows, split by site and with the same sums. Frees both arguments. */
-gt_sorter *gt_clues_apply(gt_clues *clues, gt_sorter *rows);
+/* Frees the clues, and returns a map for the two below. */
+gt_map gt_clues_judge(gt_clues *clues);
+
+/* NULL if no site stands out. */
+const gt_site_split *gt_sites_of(const gt_map *splits, const gt_root *root);
+void gt_site_splits_free(gt_map *splits);
 
 #endif

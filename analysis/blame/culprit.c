@@ -6,11 +6,11 @@ static gt_loss_of_time plus(gt_loss_of_time sum, const gt_blame_row *row)
                              sum.gpu_ns + row->idle_in_wait_ns + row->comm_wait_ns};
 }
 
-static gt_culprit find_largest(gt_sorter *rows)
+static gt_culprit find_largest(gt_blame_rows rows)
 {
     gt_map sums = GT_MAP_OF(gt_loss_of_time);
     gt_culprit best = {.rank = -1};
-    for (const gt_blame_row *row = gt_sorter_first(rows); row; row = gt_sorter_next(rows)) {
+    for (const gt_blame_row *row; (row = gt_blame_next_row(&rows));) {
         gt_root root = row->root;
         best.all = plus(best.all, row);
         if (!gt_root_explains(&root))
@@ -24,11 +24,12 @@ static gt_culprit find_largest(gt_sorter *rows)
     return best;
 }
 
-gt_culprit gt_find_culprit(gt_sorter *rows)
+gt_culprit gt_find_culprit(const gt_blame_sums *sums, const gt_query *query)
 {
+    gt_blame_rows rows = gt_blame_rows_of(sums, query);
     gt_culprit culprit = find_largest(rows);
     gt_deed_mix mix = {0};
-    for (const gt_blame_row *row = gt_sorter_first(rows); row; row = gt_sorter_next(rows))
+    for (const gt_blame_row *row; (row = gt_blame_next_row(&rows));)
         if (gt_root_explains(&row->root) && row->root.rank == culprit.rank &&
             row->root.deed.range == culprit.range)
             gt_deed_mix_add(&mix, row->root.deed, row->mpi_wait_ns + row->comm_wait_ns);

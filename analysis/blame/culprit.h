@@ -17,7 +17,7 @@ typedef struct {
     gt_loss_of_time own, all;
 } gt_culprit;
 
-gt_culprit gt_find_culprit(gt_sorter *rows);
+gt_culprit gt_find_culprit(const gt_blame_sums *sums, const gt_query *query);
 
 /* A sentence on it. The caller frees it. */
 char *gt_describe_culprit(const gt_query *query, const gt_culprit *culprit);

@@ -1,76 +1,76 @@
-/* The whole job as blame sees it, in order of time. Ranks are places in the query's list, and a
- * rank's lanes are its threads and then its GPUs. */
+/* The whole job as blame sees it: for each rank, some tapes in order of time. Ranks are places in
+ * the query's list, and a rank's lanes are its threads and then its GPUs. */
 #ifndef GT_ANALYSIS_BLAME_EVENTS_H
 #define GT_ANALYSIS_BLAME_EVENTS_H
 
-#include "analysis/blame/blame.h"
+#include "analysis/blame/waits.h"
 
-/* Deeds that every job has. The last is none: its lane begins a call or kernel that others may be
- * waiting for. */
-enum { GT_DEED_WAITS, GT_DEED_UNKNOWN, GT_DEED_ARRIVES };
+/* Deeds that every job has. The last two are none: the lane begins a call or kernel that others may
+ * be waiting for, or it was seen at a spot. */
+enum { GT_DEED_WAITS, GT_DEED_UNKNOWN, GT_DEED_ARRIVES, GT_DEED_SIGHTED, GT_FIXED_DEEDS };
 
-/* From now on, a lane is at this deed. */
-typedef struct {
-    int64_t time_ns;
-    uint32_t rank, lane, deed;
-} gt_turn;
-
-/* A part of a wait, at the time when its partner arrived. Those with the same key add up. */
-typedef struct {
-    int64_t time_ns;
-    int64_t waiter; /* the rank above the lane */
-    int64_t start_ns, wait_ns;
-    int64_t mpi_wait_ns, idle_in_wait_ns, comm_wait_ns,
-        held_ns; /* what of it counts in the window */
-    uint32_t late;
-    uint8_t origin;
-    bool is_collective;
-} gt_wait;
-
-/* All members of a collective were in it. */
-typedef struct {
-    int64_t time_ns;
-    uint64_t group, comm;
-    uint32_t rank;
-} gt_meeting;
-
-/* A line at which a deed was seen. The first of a job's is none. */
+/* A line at which a deed was seen. The first of a job's is none. In a history, the time at a spot
+ * and its variance have the ids 2 * spot and 2 * spot + 1. */
 typedef struct {
     uint32_t deed;
     gt_site site;
     int64_t period_ns;
 } gt_spot;
 
-/* By now, a lane has spent this much more time at a spot. In a history the two figures have the ids
- * 2 * spot and 2 * spot + 1. */
+/* Numbers deeds and spots as they first come. */
 typedef struct {
-    int64_t time_ns, ns, variance_us2;
-    uint32_t rank, lane, spot;
-} gt_spot_time;
+    GT_VECTOR(gt_deed) deeds;
+    GT_VECTOR(gt_spot) spots;
+    gt_map deed_numbers, spot_numbers;
+} gt_catalogue;
+
+gt_catalogue gt_catalogue_create(void);
+void gt_catalogue_free(gt_catalogue *catalogue);
+uint32_t gt_number_of_deed(gt_catalogue *catalogue, gt_deed deed);
+uint32_t gt_number_of_spot(gt_catalogue *catalogue, gt_spot spot);
+
+/* A track has turns: from now on, a lane is at this deed. Each is a pair of the step in time, and
+ * the rank's own number of the deed above `lane_bits` of the lane. GT_DEED_SIGHTED is followed by
+ * the time spent, its variance in us^2, the rank's own number of the spot, and 0. */
+typedef struct {
+    GT_VECTOR(gt_tape) tracks; /* of turns in the same instant, the earlier track's come first */
+    unsigned lane_bits;
+    uint32_t *deeds, *spots; /* the job's numbers, by the rank's own */
+    gt_wait_tapes waits;
+} gt_rank_events;
+
+/* The values of a card that says: all members of a collective are in it. */
+enum { GT_MEETING_GROUP, GT_MEETING_COMM, GT_MEETING_IS_OF_ALL };
 
 typedef struct {
-    gt_sorter *turns, *waits, *meetings;
-    GT_VECTOR(gt_deed) deeds;
-    gt_map deed_numbers;
-    int64_t start_ns;     /* of the earliest turn */
-    gt_sorter *sightings; /* of gt_spot_time; NULL unless sites are wanted and any rank has them */
-    GT_VECTOR(gt_spot) spots;
-    gt_map spot_numbers;
+    gt_blame_scope scope;
+    gt_catalogue all;
+    int64_t start_ns; /* of the earliest turn */
+    uint64_t wait_count;
+    gt_rank_events *ranks;
+    gt_tape *meetings; /* a hand for each rank; NULL if nobody waits */
+    gt_shelf *for_sweep;
 } gt_events;
 
-gt_events gt_events_read(const gt_query *query, gt_interval outer, bool wants_sites);
+gt_events gt_events_read(const gt_query *query, const gt_interval *stretches, size_t count,
+                         bool wants_sites);
+
+/* The first leaves only the waits and the catalogue, for the second. */
+void gt_events_drop_turns(gt_events *events);
 void gt_events_free(gt_events *events);
 
-/* The parts of gt_events_read. A rank's `lanes` say which of them take part in any wait. */
 typedef struct {
     bool on_host, on_gpu;
 } gt_wait_places;
 
-gt_wait_places gt_read_waits(gt_events *events, const gt_query *query, const gt_rank_row *rank,
-                             gt_interval outer, bool *lanes);
+/* Ranks leave MPI_Init together, whatever they did before. */
+static inline int64_t gt_first_time(const gt_rank_row *rank)
+{
+    return gt_max(rank->start_ns, rank->init_ns);
+}
 
-/* Adds to the wait of the kernel that the piece is spent in. */
-void gt_add_gpu_wait(gt_events *events, const gt_query *query, const gt_rank_row *rank,
-                     const gt_piece *piece, bool is_charged);
+/* The part of gt_events_read that reads one rank. `any` is where the job has waits. */
+gt_rank_events gt_read_turns(const gt_events *events, const gt_rank_row *rank, gt_wait_places any,
+                             gt_catalogue *own);
 
 #endif

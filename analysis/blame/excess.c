@@ -154,7 +154,7 @@ void gt_excess_split(gt_excess *excess, const gt_wait *wait, gt_party waiter, gt
     int64_t explained_ns = take_surplus(&excess->deeds, doubt_ns, parts);
     int64_t total_ns = gt_max(explained_ns + waited_ns + gt_max(unknown_ns, 0), wait_ns);
     excess->blamed.count = 0;
-    for (size_t i = 0; i < parts->count && excess->events->sightings; i++)
+    for (size_t i = 0; i < parts->count && excess->events->scope.has_sites; i++)
         gt_push(&excess->blamed, parts->items[i]);
     excess->total_ns = total_ns;
     excess->doubt_ns = doubt_ns;
@@ -165,7 +165,7 @@ void gt_excess_split(gt_excess *excess, const gt_wait *wait, gt_party waiter, gt
 
     for (size_t i = 0; i < excess->own_parts; i++) {
         gt_share *own = &parts->items[i];
-        gt_root root = {late.rank, excess->events->deeds.items[own->id], wait->origin, false};
+        gt_root root = {late.rank, excess->events->all.deeds.items[own->id], wait->origin, false};
         root.is_chained =
             root.origin != GT_ORIGIN_MEETING && follows_same_range(excess, *own, root.deed.range);
         own->id = id_of(excess, root);

@@ -3,6 +3,7 @@
 #define GT_ANALYSIS_BLAME_GAPS_H
 
 #include "analysis/blame/blame.h"
+#include "util/sorter.h"
 
 typedef struct {
     int64_t order[2], rank, ordinal; /* the key, with the gap's start */
@@ -18,7 +19,8 @@ typedef struct {
     int64_t count, idle_ns;
 } gt_gap_list;
 
+/* `rows` may lack all but the first `wanted`; the totals do not. */
 gt_gap_list gt_list_gaps(const gt_query *query, gt_interval outer, int64_t min_ns,
-                         gt_gap_order order);
+                         gt_gap_order order, int64_t wanted);
 
 #endif

@@ -55,22 +55,21 @@ static void add_to(gt_pile *pile, gt_share share)
     }
 }
 
-static void begin(gt_history *history)
+gt_history gt_history_create(void)
 {
-    if (!history->count)
-        gt_push(history, (gt_stretch){.since_ns = -GT_NEVER});
+    gt_history history = {.made = 1};
+    gt_push(&history, (gt_stretch){.since_ns = -GT_NEVER});
+    return history;
 }
 
 void gt_history_add(gt_history *history, gt_share share)
 {
-    begin(history);
     if (share.ns > 0)
         add_to(&history->items[history->count - 1].done, share);
 }
 
 void gt_history_sight(gt_history *history, gt_share share)
 {
-    begin(history);
     if (share.ns > 0)
         add_to(&history->items[history->count - 1].sighted, share);
 }
@@ -86,7 +85,6 @@ static gt_pile pour(gt_pile from, gt_pile *to)
 
 void gt_history_meet(gt_history *history, int64_t time_ns, uint64_t meeting, uint64_t partner)
 {
-    begin(history);
     gt_stretch *all = history->items;
     if (history->count > 1 && all[history->count - 1].meeting == meeting)
         return;
@@ -99,8 +97,22 @@ void gt_history_meet(gt_history *history, int64_t time_ns, uint64_t meeting, uin
         added.done = pour(all[old].done, &all[old - 1].done);
         added.sighted = pour(all[old].sighted, &all[old - 1].sighted);
         memmove(all + old, all + old + 1, (--history->count - old) * sizeof *all);
+    } else if (history->count < history->made) {
+        added.done = all[history->count].done;
+        added.sighted = all[history->count].sighted;
+    } else {
+        history->made++;
     }
     gt_push(history, added);
+}
+
+void gt_history_forget(gt_history *history)
+{
+    for (gt_stretch *one = history->items; one < history->items + history->count; one++)
+        one->done.shares.count = one->done.tidy_at = one->sighted.shares.count =
+            one->sighted.tidy_at = 0;
+    history->count = 1;
+    history->has_forgotten = true;
 }
 
 void gt_history_common(const gt_history *one, const gt_history *other, int64_t until_ns,
@@ -125,7 +137,7 @@ void gt_history_common(const gt_history *one, const gt_history *other, int64_t u
 
 void gt_history_free(gt_history *history)
 {
-    for (size_t i = 0; i < history->count; i++) {
+    for (size_t i = 0; i < history->made; i++) {
         free(history->items[i].done.shares.items);
         free(history->items[i].sighted.shares.items);
     }

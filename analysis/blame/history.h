@@ -1,5 +1,5 @@
 /* What one rank has done, in stretches that begin where it last met each other rank or
- * communicator. Older stretches are added together. All zero is empty. */
+ * communicator. Older stretches are added together. */
 #ifndef GT_ANALYSIS_BLAME_HISTORY_H
 #define GT_ANALYSIS_BLAME_HISTORY_H
 
@@ -34,11 +34,20 @@ typedef struct {
     gt_pile sighted; /* apart, so as to have no effect on the other; see events.h for its ids */
 } gt_stretch;
 
-typedef GT_VECTOR(gt_stretch) gt_history;
+typedef struct {
+    gt_stretch *items;
+    size_t count, capacity;
+    size_t made; /* those beyond `count` are empty, and keep their memory */
+    bool has_forgotten;
+} gt_history;
 
+gt_history gt_history_create(void);
 void gt_history_add(gt_history *history, gt_share share);
 void gt_history_sight(gt_history *history, gt_share share);
 void gt_history_meet(gt_history *history, int64_t time_ns, uint64_t meeting, uint64_t partner);
+
+/* Drops all that it has. It is then of use only from a meeting on. */
+void gt_history_forget(gt_history *history);
 
 /* Where the stretches of each begin that follow their last meeting up to `until_ns`; 0 for both if
  * none is remembered. */

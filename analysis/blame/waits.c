@@ -1,68 +1,111 @@
-/* A rank's waits, and how much of each counts in the reports' figures. */
-#include "analysis/blame/events.h"
+#include "analysis/blame/waits.h"
+
 #include "analysis/time/mpi_time.h"
 #include "analysis/time/threads.h"
+#include "util/sorter.h"
+
+enum { SORTER_MEMORY = 8 << 20 };
+
+/* Those with the same key and late rank add up. */
+typedef struct {
+    int64_t time_ns, lane;
+    int64_t start_ns, wait_ns;
+    gt_charge charge;
+    uint32_t late;
+    uint8_t origin, stretch;
+    bool is_collective;
+} part;
 
 typedef struct {
-    gt_events *events;
+    uint32_t number, sort;
+} known_name;
+
+struct gt_wait_reader {
+    const gt_blame_scope *scope;
     const gt_query *query;
     const gt_rank_row *rank;
-} reader;
+    gt_sorter *parts;
+    part last;       /* is held back, as long as the next ones add to it; of lane -1 if none */
+    uint8_t stretch; /* that is being charged */
+    known_name names[64];
+};
 
-static void add(const reader *from, gt_wait wait, uint64_t lane, int32_t late_rank)
+static bool is_same_wait(const part *one, const part *other)
+{
+    return one->time_ns == other->time_ns && one->lane == other->lane && one->late == other->late;
+}
+
+static void join(part *sum, const part *more)
+{
+    sum->start_ns = gt_min(sum->start_ns, more->start_ns);
+    sum->wait_ns += more->wait_ns;
+    sum->is_collective = sum->is_collective || more->is_collective;
+}
+
+static void add(gt_wait_reader *from, part one, uint64_t lane, int32_t late_rank)
 {
     const gt_rank_row *late = gt_query_find_rank(from->query, late_rank);
     if (!late)
         gt_source_reject(from->query->timeline, "a wait is for a rank that is not there");
     if (lane >= from->rank->threads.count + from->rank->gpus.count)
         gt_source_reject(from->query->timeline, "a row names a thread that is not there");
-    wait.waiter = (int64_t)((uint64_t)(from->rank - from->query->ranks) << 32 | lane);
-    wait.late = (uint32_t)(late - from->query->ranks);
-    gt_sorter_add(from->events->waits, &wait);
+    one.lane = (int64_t)lane;
+    one.late = (uint32_t)(late - from->query->ranks);
+    one.stretch = from->stretch;
+    if (is_same_wait(&from->last, &one) && from->last.stretch == one.stretch) {
+        join(&from->last, &one);
+        gt_charge_add(&from->last.charge, &one.charge);
+        return;
+    }
+    if (from->last.lane >= 0)
+        gt_sorter_add(from->parts, &from->last);
+    from->last = one;
 }
 
-static void add_for_call(const reader *from, const gt_call_row *call, gt_wait wait)
+static void add_for_call(gt_wait_reader *from, const gt_call_row *call, part one)
 {
-    wait.time_ns = gt_arrival_time(call);
-    wait.start_ns = call->start_ns;
-    add(from, wait, call->thread, call->late_rank);
+    one.time_ns = gt_arrival_time(call);
+    one.start_ns = call->start_ns;
+    add(from, one, call->thread, call->late_rank);
 }
 
-void gt_add_gpu_wait(gt_events *events, const gt_query *query, const gt_rank_row *rank,
-                     const gt_piece *piece, bool is_charged)
+static void add_for_kernel(gt_wait_reader *from, const gt_work_row *work, part one)
 {
-    gt_wait wait = {gt_work_wait_end(piece->work), .start_ns = piece->work->start_ns,
-                    .is_collective = true};
-    *(is_charged ? &wait.comm_wait_ns : &wait.wait_ns) = piece->to_ns - piece->from_ns;
-    add(&(reader){events, query, rank}, wait, rank->threads.count + piece->work->gpu,
-        piece->work->late_rank);
+    one.time_ns = gt_work_wait_end(work);
+    one.start_ns = work->start_ns;
+    one.is_collective = true;
+    add(from, one, from->rank->threads.count + work->gpu, work->late_rank);
+}
+
+void gt_add_gpu_wait(gt_wait_reader *reader, const gt_piece *piece)
+{
+    add_for_kernel(reader, piece->work, (part){.wait_ns = piece->to_ns - piece->from_ns});
 }
 
 static void charge_call(void *context, const gt_call_row *call, int64_t wait_ns)
 {
-    const reader *from = context;
+    gt_wait_reader *from = context;
     bool is_alone = !from->rank->work.count && from->rank->threads.count < 2;
-    add_for_call(from, call, (gt_wait){.mpi_wait_ns = wait_ns, .held_ns = is_alone ? wait_ns : 0});
+    add_for_call(from, call, (part){.charge = {wait_ns, .held_ns = is_alone ? wait_ns : 0}});
 }
 
 static void charge_pacing(void *context, const gt_call_row *call, int64_t wait_ns)
 {
-    add_for_call(context, call, (gt_wait){.held_ns = wait_ns});
+    add_for_call(context, call, (part){.charge.held_ns = wait_ns});
 }
 
 static void charge_piece(void *context, const gt_piece *piece)
 {
-    const reader *from = context;
+    int64_t ns = piece->to_ns - piece->from_ns;
     if (piece->state == GT_GPU_AWAITS)
-        gt_add_gpu_wait(from->events, from->query, from->rank, piece, true);
+        add_for_kernel(context, piece->work, (part){.charge.comm_wait_ns = ns});
     else if (piece->state == GT_GPU_IDLES && piece->cause == GT_CAUSE_MPI_WAIT && piece->call)
-        add_for_call(from, piece->call,
-                     (gt_wait){.idle_in_wait_ns = piece->to_ns - piece->from_ns,
-                               .held_ns = piece->to_ns - piece->from_ns});
+        add_for_call(context, piece->call,
+                     (part){.charge = {.idle_in_wait_ns = ns, .held_ns = ns}});
 }
 
 /* These are the sweeps that give the reports' totals, so blame adds up to them. */
-static void charge(reader *from, gt_interval outer)
+static void charge(gt_wait_reader *from, gt_interval outer)
 {
     gt_window window = gt_rank_window(from->query, from->rank, outer);
     gt_measure_mpi(from->query, from->rank, &window,
@@ -84,16 +127,30 @@ static uint64_t bit_of(int32_t peer)
     return peer >= 0 ? UINT64_C(1) << gt_mix(0, (uint64_t)peer) % 64 : 0;
 }
 
-/* Persistent requests do not say whom they are for. */
-static void note_postings(const gt_query *query, const gt_call_row *call, postings *posted)
+enum { IS_KNOWN = 1, STARTS_ALL = 2, IS_IMMEDIATE = 4, WAITS_FOR_ALL = 8 };
+
+static unsigned sort_of(gt_wait_reader *from, uint32_t number)
 {
-    const char *name = gt_query_string(query, call->name);
-    if (gt_begins_with(name, "MPI_Startall"))
+    known_name *known = &from->names[number % GT_COUNT(from->names)];
+    if (known->number != number || !known->sort) {
+        const char *name = gt_query_string(from->query, number);
+        *known = (known_name){number, IS_KNOWN | STARTS_ALL * gt_begins_with(name, "MPI_Startall") |
+                                          IS_IMMEDIATE * gt_begins_with(name, "MPI_I") |
+                                          WAITS_FOR_ALL * gt_begins_with(name, "MPI_Waitall")};
+    }
+    return known->sort;
+}
+
+/* Persistent requests do not say whom they are for. */
+static void note_postings(gt_wait_reader *from, const gt_call_row *call, postings *posted)
+{
+    unsigned sort = sort_of(from, call->name);
+    if (sort & STARTS_ALL)
         *posted = (postings){UINT64_MAX, UINT64_MAX};
-    if (call->role == GT_ROLE_MESSAGE && gt_begins_with(name, "MPI_I")) {
+    if (call->role == GT_ROLE_MESSAGE && sort & IS_IMMEDIATE) {
         posted->sends |= bit_of(call->send_peer);
         posted->receives |= bit_of(call->recv_peer);
-    } else if (call->role == GT_ROLE_COLLECTIVE || gt_begins_with(name, "MPI_Waitall")) {
+    } else if (call->role == GT_ROLE_COLLECTIVE || sort & WAITS_FOR_ALL) {
         *posted = (postings){0};
     }
 }
@@ -108,17 +165,7 @@ static gt_origin origin_of(const gt_call_row *call, const postings *posted)
                                                                     : GT_ORIGIN_MEETING;
 }
 
-static void add_arrival(const reader *from, int64_t time_ns, uint64_t lane, bool *lanes)
-{
-    if (lane >= from->rank->threads.count + from->rank->gpus.count)
-        gt_source_reject(from->query->timeline, "a row names a thread or GPU that is not there");
-    lanes[lane] = true;
-    gt_sorter_add(from->events->turns,
-                  &(gt_turn){time_ns, (uint32_t)(from->rank - from->query->ranks), (uint32_t)lane,
-                             GT_DEED_ARRIVES});
-}
-
-static bool read_calls(const reader *from, bool *lanes)
+static bool read_calls(gt_wait_reader *from, gt_arrival_visitor *arrive, void *context)
 {
     const gt_rank_row *rank = from->rank;
     postings *posted = gt_alloc(rank->threads.count + rank->gpus.count, sizeof *posted);
@@ -129,22 +176,21 @@ static bool read_calls(const reader *from, bool *lanes)
         if (!gt_cause_is_mpi(call->cause))
             continue;
         if (call->thread != last_thread)
-            add_arrival(from, call->start_ns, last_thread = call->thread, lanes);
+            arrive(context, false, last_thread = call->thread, call->start_ns);
         if (call->wait_ns > 0) {
             has_waits = true;
-            add_for_call(
-                from, call,
-                (gt_wait){.wait_ns = gt_time_in_call(call, call->start_ns, gt_wait_end(call)),
-                          .origin = origin_of(call, &posted[call->thread]),
-                          .is_collective = call->pattern == GT_PATTERN_COLLECTIVE});
+            add_for_call(from, call,
+                         (part){.wait_ns = gt_time_in_call(call, call->start_ns, gt_wait_end(call)),
+                                .origin = origin_of(call, &posted[call->thread]),
+                                .is_collective = call->pattern == GT_PATTERN_COLLECTIVE});
         }
-        note_postings(from->query, call, &posted[call->thread]);
+        note_postings(from, call, &posted[call->thread]);
     }
     free(posted);
     return has_waits;
 }
 
-static bool read_kernels(const reader *from, bool *lanes)
+static bool read_kernels(const gt_wait_reader *from, gt_arrival_visitor *arrive, void *context)
 {
     uint64_t last_gpu = UINT64_MAX;
     bool has_waits = false;
@@ -154,20 +200,112 @@ static bool read_kernels(const reader *from, bool *lanes)
             continue;
         has_waits = has_waits || work->wait_ns > 0;
         if (work->gpu != last_gpu)
-            add_arrival(from, work->start_ns, from->rank->threads.count + (last_gpu = work->gpu),
-                        lanes);
+            arrive(context, true, from->rank->threads.count + (last_gpu = work->gpu),
+                   work->start_ns);
     }
     return has_waits;
 }
 
-gt_wait_places gt_read_waits(gt_events *events, const gt_query *query, const gt_rank_row *rank,
-                             gt_interval outer, bool *lanes)
+gt_wait_reader *gt_wait_reader_open(const gt_blame_scope *scope, const gt_rank_row *rank)
 {
-    reader from = {events, query, rank};
-    gt_wait_places places = {read_calls(&from, lanes), read_kernels(&from, lanes)};
+    gt_wait_reader *from = gt_alloc(1, sizeof *from);
+    *from = (gt_wait_reader){scope, scope->query, rank,
+                             gt_sorter_create(sizeof(part), 2, SORTER_MEMORY), .last.lane = -1};
+    return from;
+}
+
+void gt_read_waits(gt_wait_reader *reader, gt_arrival_visitor *arrive, void *context)
+{
+    const gt_blame_scope *scope = reader->scope;
+    bool on_host = read_calls(reader, arrive, context);
+    bool on_gpu = read_kernels(reader, arrive, context);
     /* Functions are weighed by all ranks' waits, so that the choice of ranks changes no figure. */
-    if ((places.on_host || places.on_gpu) &&
-        (events->sightings || gt_query_has_rank(query, rank->rank)))
-        charge(&from, outer);
-    return places;
+    if ((on_host || on_gpu) &&
+        (scope->has_sites || gt_query_has_rank(scope->query, reader->rank->rank)))
+        for (size_t i = 0; i < scope->stretch_count; i++) {
+            reader->stretch = (uint8_t)i;
+            charge(reader, scope->stretches[i]);
+        }
+}
+
+void gt_put_charge(gt_tape *tape, gt_charge charge)
+{
+    gt_tape_put(tape, (uint64_t)charge.mpi_wait_ns, (uint64_t)charge.comm_wait_ns);
+    gt_tape_put(tape, (uint64_t)charge.idle_in_wait_ns,
+                gt_step_to(charge.held_ns, charge.idle_in_wait_ns));
+}
+
+gt_charge gt_next_charge(gt_reel *charges)
+{
+    gt_pair waited = gt_reel_get(charges), idled = gt_reel_get(charges);
+    return (gt_charge){(int64_t)waited.a, (int64_t)idled.a, (int64_t)waited.b,
+                       gt_step_from((int64_t)idled.a, idled.b)};
+}
+
+static void put_wait(gt_wait_tapes *to, const part *wait, const gt_charge *charges, int64_t last_ns)
+{
+    uint64_t counts_in = 0;
+    for (size_t i = 0; i < GT_MOST_STRETCHES; i++) {
+        const gt_charge *own = &charges[i];
+        if (own->mpi_wait_ns || own->idle_in_wait_ns || own->comm_wait_ns || own->held_ns) {
+            counts_in |= 1U << i;
+            gt_put_charge(&to->charges[i], *own);
+        }
+    }
+    gt_tape_put(&to->waits, gt_step_to(wait->time_ns, last_ns), wait->late);
+    gt_tape_put(&to->waits, (uint64_t)wait->wait_ns,
+                gt_step_to(wait->start_ns, wait->time_ns - wait->wait_ns));
+    gt_tape_put(&to->waits, (uint64_t)wait->lane,
+                counts_in << 3 | (unsigned)wait->origin << 1 | wait->is_collective);
+    to->count++;
+}
+
+bool gt_next_wait(gt_reel *waits, gt_wait *wait)
+{
+    if (!gt_reel_has_more(waits))
+        return false;
+    gt_pair arrival = gt_reel_get(waits), length = gt_reel_get(waits), kind = gt_reel_get(waits);
+    wait->time_ns = gt_step_from(wait->time_ns, arrival.a);
+    wait->late = (uint32_t)arrival.b;
+    wait->wait_ns = (int64_t)length.a;
+    wait->start_ns = gt_step_from(wait->time_ns - wait->wait_ns, length.b);
+    wait->lane = (uint32_t)kind.a;
+    wait->counts_in = (uint8_t)(kind.b >> 3);
+    wait->origin = kind.b >> 1 & 3;
+    wait->is_collective = kind.b & 1;
+    return true;
+}
+
+gt_wait_tapes gt_wait_reader_close(gt_wait_reader *reader)
+{
+    gt_wait_tapes tapes = {.waits = {reader->scope->shelf}};
+    for (size_t i = 0; i < GT_MOST_STRETCHES; i++)
+        tapes.charges[i] = tapes.waits;
+    if (reader->last.lane >= 0)
+        gt_sorter_add(reader->parts, &reader->last);
+    int64_t last_ns = 0;
+    for (const part *next = gt_sorter_first(reader->parts); next;) {
+        part wait = *next;
+        gt_charge charges[GT_MOST_STRETCHES] = {0};
+        for (wait.wait_ns = 0; next && is_same_wait(&wait, next);
+             next = gt_sorter_next(reader->parts)) {
+            join(&wait, next);
+            gt_charge_add(&charges[next->stretch], &next->charge);
+        }
+        put_wait(&tapes, &wait, charges, last_ns);
+        last_ns = wait.time_ns;
+    }
+    gt_tape_seal(&tapes.waits);
+    for (size_t i = 0; i < GT_MOST_STRETCHES; i++)
+        gt_tape_seal(&tapes.charges[i]);
+    gt_sorter_free(reader->parts);
+    free(reader);
+    return tapes;
+}
+
+void gt_wait_tapes_free(gt_wait_tapes *tapes)
+{
+    gt_tape_free(&tapes->waits);
+    for (size_t i = 0; i < GT_MOST_STRETCHES; i++)
+        gt_tape_free(&tapes->charges[i]);
 }

@@ -213,7 +213,7 @@ gt_events gt_events_open(const gt_query *query)
                         .sources = gt_alloc(1, sizeof *events.sources)};
     /* A window may well lie before the first GPU operation, which is no mistake here. */
     events.sources->gaps =
-        gt_list_gaps(query, gt_find_job_window(query), 0, GT_BY_RANK_AND_TIME).rows;
+        gt_list_gaps(query, gt_find_job_window(query), 0, GT_BY_RANK_AND_TIME, GT_NEVER).rows;
     gt_sorter_rewind(events.sources->gaps);
     return events;
 }

@@ -1,7 +1,9 @@
 #include "analysis/blame/culprit.h"
 #include "analysis/caveats.h"
+#include "analysis/each_rank.h"
 #include "analysis/gtgaps/reports.h"
 #include "analysis/time/dozing.h"
+#include "util/progress.h"
 
 enum { ROWS_FOR_PEOPLE = 20, NOTABLE_SHARE = 50 };
 enum { SHORT_FOR_PEOPLE = 2 }; /* `detail` then says where, too */
@@ -23,18 +25,14 @@ typedef GT_VECTOR(gt_blame_row) row_list;
 static int by_columns(const void *left, const void *right)
 {
     const gt_blame_row *a = left, *b = right;
-    const int64_t steps[] = {
-        GT_ORDER(a->rank, b->rank),
-        GT_ORDER(a->late_rank, b->late_rank),
-        GT_ORDER(a->root.rank, b->root.rank),
-        GT_ORDER(a->root.deed.range, b->root.deed.range),
-        GT_ORDER(a->root.deed.state, b->root.deed.state),
-        GT_ORDER(a->root.deed.detail, b->root.deed.detail),
-        GT_ORDER(gt_line_hash(a->root.deed.site), gt_line_hash(b->root.deed.site))};
-    for (size_t i = 0; i < GT_COUNT(steps); i++)
-        if (steps[i])
-            return (int)steps[i];
-    return 0;
+    const gt_deed *one = &a->root.deed, *other = &b->root.deed;
+    int order = GT_ORDER(a->rank, b->rank);
+    order = order ? order : GT_ORDER(a->late_rank, b->late_rank);
+    order = order ? order : GT_ORDER(a->root.rank, b->root.rank);
+    order = order ? order : GT_ORDER(one->range, other->range);
+    order = order ? order : GT_ORDER(one->state, other->state);
+    order = order ? order : GT_ORDER(one->detail, other->detail);
+    return order ? order : GT_ORDER(gt_line_hash(one->site), gt_line_hash(other->site));
 }
 
 static int by_size(const void *left, const void *right)
@@ -86,10 +84,10 @@ static void print_rows(gt_printer *printer, const gt_query *query, row_list *row
     rows->count = 0;
 }
 
-static void print_finding(const gt_request *request, gt_sorter *blame)
+static void print_finding(const gt_request *request, const gt_blame_sums *sums)
 {
     const gt_query *query = &request->query;
-    gt_culprit culprit = gt_find_culprit(blame);
+    gt_culprit culprit = gt_find_culprit(sums, query);
     int64_t window_ns = gt_min(request->window.to_ns, query->limits.to_ns) -
                         gt_max(request->window.from_ns, query->limits.from_ns);
     int64_t least_ns = query->range ? 0 : window_ns / NOTABLE_SHARE;
@@ -114,29 +112,64 @@ static void print_finding(const gt_request *request, gt_sorter *blame)
     }
 }
 
+typedef struct {
+    const gt_query *query;
+    const gt_blame_sums *sums;
+    gt_printer *printer;
+    row_list largest; /* for people */
+} report;
+
+static void keep_largest(row_list *rows)
+{
+    rows->count = rows->count < ROWS_FOR_PEOPLE ? rows->count : ROWS_FOR_PEOPLE;
+}
+
+static void list_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    const report *all = context;
+    row_list *own = result;
+    gt_query one = *all->query;
+    one.only = rank;
+    gt_blame_rows rows = gt_blame_rows_of(all->sums, &one);
+    for (const gt_blame_row *row; (row = gt_blame_next_row(&rows));)
+        gt_push(own, *row);
+    tidy(own);
+}
+
+static void take_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    (void)rank;
+    report *all = context;
+    row_list *own = result;
+    if (all->query->style != GT_AS_COLUMN) {
+        gt_progress_end();
+        print_rows(all->printer, all->query, own);
+    }
+    keep_largest(own);
+    for (size_t i = 0; i < own->count; i++)
+        gt_push(&all->largest, own->items[i]);
+    gt_sort(&all->largest, by_size);
+    keep_largest(&all->largest);
+    free(own->items);
+}
+
 void gt_by_blame(const gt_request *request)
 {
     const gt_query *query = &request->query;
     bool for_people = query->style == GT_AS_COLUMN;
-    gt_sorter *blame = gt_blame(query, request->window, NULL);
-    gt_printer *printer = gt_printer_begin(
-        query->style, headings, GT_COUNT(headings) - (for_people ? SHORT_FOR_PEOPLE : 0));
-    gt_printer_spare(printer, "gpu_comm_wait_ns");
-    gt_printer_optional(printer, "range|gpu_idle_ns|gpu_comm_wait_ns");
-    row_list rows = {0};
-    for (const gt_blame_row *row = gt_sorter_first(blame); row;) {
-        for (int64_t rank = row->rank; row && row->rank == rank; row = gt_sorter_next(blame))
-            gt_push(&rows, *row);
-        tidy(&rows);
-        if (!for_people)
-            print_rows(printer, query, &rows);
-        rows.count = rows.count < ROWS_FOR_PEOPLE ? rows.count : ROWS_FOR_PEOPLE;
-    }
-    print_rows(printer, query, &rows);
+    gt_blame *blame = gt_blame_open(query, &request->window, 1, true);
+    report all = {query, .sums = gt_blame_add_up(blame, request->window)};
+    all.printer = gt_printer_begin(query->style, headings,
+                                   GT_COUNT(headings) - (for_people ? SHORT_FOR_PEOPLE : 0));
+    gt_printer_spare(all.printer, "gpu_comm_wait_ns");
+    gt_printer_optional(all.printer, "range|gpu_idle_ns|gpu_comm_wait_ns");
+    gt_each_rank(query, &(gt_rank_job){"sorting the blame", list_rank, take_rank, &all,
+                                       .result_size = sizeof(row_list)});
+    print_rows(all.printer, query, &all.largest);
     if (for_people)
-        print_finding(request, blame);
-    gt_printer_end(printer);
+        print_finding(request, all.sums);
+    gt_printer_end(all.printer);
+    gt_blame_close(blame);
     gt_tell_caveats(query, request->window);
-    free(rows.items);
-    gt_sorter_free(blame);
+    free(all.largest.items);
 }

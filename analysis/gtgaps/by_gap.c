@@ -17,7 +17,8 @@ enum { SHORT_FOR_PEOPLE = 3 }; /* `detail` then says where, too */
 void gt_by_gap(const gt_request *request)
 {
     const gt_query *query = &request->query;
-    gt_gap_list gaps = gt_list_gaps(query, request->window, request->min_ns, GT_LONGEST_FIRST);
+    gt_gap_list gaps =
+        gt_list_gaps(query, request->window, request->min_ns, GT_LONGEST_FIRST, request->top);
     bool for_people = query->style == GT_AS_COLUMN;
     gt_printer *printer = gt_printer_begin(
         query->style, headings, GT_COUNT(headings) - (for_people ? SHORT_FOR_PEOPLE : 0));

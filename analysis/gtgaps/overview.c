@@ -121,7 +121,7 @@ void gt_overview(const gt_request *request)
     gt_summary summary = gt_summarise(query, stretch, GT_LEADS_OF_CODE);
     gt_totals sum = gt_add_up(&summary);
 
-    char *headline = gt_headline(query, stretch, &sum, is_phase);
+    char *headline = gt_headline(query, stretch, &sum, is_phase, NULL);
     gt_print_paragraph("%s", headline);
     free(headline);
     if (sum.longest_window_ns) {

@@ -1,6 +1,8 @@
 #include "analysis/gtview/map.h"
 
 #include "analysis/headline.h"
+#include "util/parallel.h"
+#include "util/progress.h"
 
 #include <math.h>
 
@@ -79,6 +81,21 @@ static void paint_line(const gt_query *query, const gt_time_map *map, size_t row
     free(window.items);
 }
 
+typedef struct {
+    const gt_query *query;
+    const gt_time_map *map;
+} canvas;
+
+static void paint_row(void *context, size_t row, void *result)
+{
+    (void)result;
+    const canvas *on = context;
+    for (size_t i = gt_first_line_of(on->map, row); i < gt_first_line_of(on->map, row + 1); i++) {
+        paint_line(on->query, on->map, row, &on->map->summary.lines.items[i]);
+        gt_progress_add(1);
+    }
+}
+
 static gt_split sum_of_lines(const gt_time_map *map)
 {
     gt_split sum = {0};
@@ -119,7 +136,7 @@ static void pick_lines(gt_time_map *map)
 }
 
 gt_time_map gt_time_map_measure(const gt_query *query, gt_interval window, gt_interval stretch,
-                                gt_map_limits most)
+                                gt_map_limits most, gt_blame *blame)
 {
     gt_time_map map = {{gt_max(stretch.from_ns, query->limits.from_ns),
                         gt_min(stretch.to_ns, query->limits.to_ns)},
@@ -128,7 +145,7 @@ gt_time_map gt_time_map_measure(const gt_query *query, gt_interval window, gt_in
     map.stretch.to_ns = gt_max(map.stretch.to_ns, map.stretch.from_ns + 1);
     map.totals = gt_add_up(&map.summary);
     map.on_gpu = map.totals.gpus > 0;
-    map.headline = gt_headline(query, stretch, &map.totals, map.is_phase);
+    map.headline = gt_headline(query, stretch, &map.totals, map.is_phase, blame);
     map.rows = (size_t)gt_min((int64_t)map.summary.lines.count, (int64_t)most.rows);
     map.band = (map.summary.lines.count + map.rows - 1) / map.rows;
     if (most.picks)
@@ -137,9 +154,9 @@ gt_time_map gt_time_map_measure(const gt_query *query, gt_interval window, gt_in
         gt_clamp((int64_t)(most.cells / map.rows), FEWEST_COLUMNS, (int64_t)most.columns),
         gt_length(map.stretch));
     map.cells = gt_alloc(map.rows * map.columns, sizeof *map.cells);
-    for (size_t row = 0; row < map.rows; row++)
-        for (size_t i = gt_first_line_of(&map, row); i < gt_first_line_of(&map, row + 1); i++)
-            paint_line(query, &map, row, &map.summary.lines.items[i]);
+    gt_progress_begin("drawing the map", map.summary.lines.count);
+    gt_parallel_run(&(gt_parallel){map.rows, paint_row, .context = &(canvas){query, &map}});
+    gt_progress_end();
     return map;
 }
 

@@ -2,6 +2,7 @@
 #ifndef GT_GTVIEW_MAP_H
 #define GT_GTVIEW_MAP_H
 
+#include "analysis/blame/blame.h"
 #include "analysis/parts.h"
 
 /* A row is one line of the summary or, where there are too many, a band of them. */
@@ -21,9 +22,9 @@ typedef struct {
     bool picks; /* of each band the line that is least like the rest, since a mean would hide it */
 } gt_map_limits;
 
-/* `stretch` is the job's `window` or its repeating phase. */
+/* `stretch` is the job's `window` or its repeating phase. `blame` is as for gt_headline. */
 gt_time_map gt_time_map_measure(const gt_query *query, gt_interval window, gt_interval stretch,
-                                gt_map_limits most);
+                                gt_map_limits most, gt_blame *blame);
 void gt_time_map_free(gt_time_map *map);
 
 /* Also for the row and the column after the last. */

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     const gt_query *query;
     const gt_choice *choice;
-    gt_sorter *rows;
+    gt_blame_rows rows; /* before the first */
     bool on_gpu;
     int64_t least_ns;
     gt_map ranges;
@@ -139,8 +139,8 @@ static void weigh_waiter(gatherer *from, const gt_blame_row *row, int64_t ns)
 
 static void for_all_rows(gatherer *from, void (*take)(gatherer *, const gt_blame_row *, int64_t))
 {
-    for (const gt_blame_row *row = gt_sorter_first(from->rows); row;
-         row = gt_sorter_next(from->rows)) {
+    gt_blame_rows rows = from->rows;
+    for (const gt_blame_row *row; (row = gt_blame_next_row(&rows));) {
         int64_t ns = time_lost(from, row);
         if (ns > 0)
             take(from, row, ns);
@@ -183,14 +183,14 @@ static gt_delay conclude(const gt_query *query, group *in)
     return *delay;
 }
 
-gt_delays gt_find_delays(const gt_query *query, gt_interval stretch, const gt_choice *choice,
+gt_delays gt_find_delays(const gt_query *query, const gt_blame_sums *sums, const gt_choice *choice,
                          int64_t least_ns)
 {
     gt_query all = *query;
     all.chosen.count = 0;
     gatherer from = {query,
                      choice,
-                     gt_blame(&all, stretch, NULL),
+                     gt_blame_rows_of(sums, &all),
                      gt_job_has_gpu_data(query),
                      least_ns,
                      .ranges = GT_MAP_OF(range_total)};
@@ -208,7 +208,6 @@ gt_delays gt_find_delays(const gt_query *query, gt_interval stretch, const gt_ch
     }
     free(from.groups.items);
     gt_map_clear(&from.ranges);
-    gt_sorter_free(from.rows);
     return delays;
 }
 

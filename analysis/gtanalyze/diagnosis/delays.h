@@ -6,8 +6,8 @@
 
 typedef GT_VECTOR(gt_delay) gt_delays;
 
-/* Ranges that cost less than `least_ns` are pooled. */
-gt_delays gt_find_delays(const gt_query *query, gt_interval stretch, const gt_choice *choice,
+/* `sums` are of all ranks. Ranges that cost less than `least_ns` are pooled. */
+gt_delays gt_find_delays(const gt_query *query, const gt_blame_sums *sums, const gt_choice *choice,
                          int64_t least_ns);
 void gt_delays_free(gt_delays *delays);
 

@@ -40,16 +40,22 @@ static const gt_rule *judge(const gt_choice *choice, const gt_delay *delay)
     return best;
 }
 
-/* Only those that a chosen rule takes; false if no such rule was chosen. */
-static bool find_delays(const inquiry *at, gt_delays *delays)
+static bool wants_delays(const gt_choice *choice)
 {
     bool is_wanted = false;
     for (int r = 0; r < GT_RULE_COUNT; r++)
-        is_wanted = is_wanted || (at->choice->is_chosen[r] && gt_rules[r]->fits);
-    if (!is_wanted)
+        is_wanted = is_wanted || (choice->is_chosen[r] && gt_rules[r]->fits);
+    return is_wanted;
+}
+
+/* Only those that a chosen rule takes; false if no such rule was chosen. */
+static bool find_delays(const inquiry *at, gt_delays *delays)
+{
+    if (!wants_delays(at->choice))
         return false;
-    *delays = gt_find_delays(&at->request->query, at->diagnosis->phases[at->phase], at->choice,
-                             at->least_ns);
+    const gt_blame_sums *sums =
+        gt_blame_add_up(at->diagnosis->blame, at->diagnosis->phases[at->phase]);
+    *delays = gt_find_delays(&at->request->query, sums, at->choice, at->least_ns);
     size_t kept = 0;
     for (size_t i = 0; i < delays->count; i++) {
         if (judge(at->choice, &delays->items[i]))
@@ -239,7 +245,27 @@ static int64_t least_cost(const gt_choice *choice, int64_t length_ns)
                   1);
 }
 
-gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice)
+static bool is_worth_a_look(const inquiry *at)
+{
+    return at->length_ns >= (at->phase == GT_MAIN_PHASE ? 1 : at->least_ns);
+}
+
+static gt_blame *trace_blame(const inquiry inquiries[GT_PHASES], const gt_interval also[2])
+{
+    gt_interval stretches[GT_MOST_STRETCHES];
+    size_t count = 0;
+    for (const inquiry *at = inquiries; at < inquiries + GT_PHASES; at++)
+        if (is_worth_a_look(at) && wants_delays(at->choice))
+            stretches[count++] = at->diagnosis->phases[at->phase];
+    for (size_t i = 0; also && i < 2; i++)
+        stretches[count++] = also[i];
+    gt_query all = inquiries->request->query;
+    all.chosen.count = 0;
+    return count ? gt_blame_open(&all, stretches, count, true) : NULL;
+}
+
+gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice,
+                         const gt_interval also[2])
 {
     gt_diagnosis diagnosis = {0};
     find_phases(request, &diagnosis);
@@ -249,6 +275,7 @@ gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice)
     gt_summary_free(&summary);
     free(diagnosis.totals.causes.items);
     diagnosis.totals.causes = (gt_causes){0};
+    inquiry inquiries[GT_PHASES];
     for (gt_phase phase = 0; phase < GT_PHASES; phase++) {
         bool is_main = phase == GT_MAIN_PHASE;
         inquiry at = {request,
@@ -260,9 +287,12 @@ gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice)
                       .least_ns = least_cost(choice, is_main ? diagnosis.totals.longest_window_ns
                                                              : gt_length(request->window))};
         diagnosis.least_ns[phase] = at.least_ns;
-        if (at.length_ns >= (is_main ? 1 : at.least_ns))
-            examine(&at);
+        inquiries[phase] = at;
     }
+    diagnosis.blame = trace_blame(inquiries, also);
+    for (gt_phase phase = 0; phase < GT_PHASES; phase++)
+        if (is_worth_a_look(&inquiries[phase]))
+            examine(&inquiries[phase]);
     gt_sort(&diagnosis.verdicts, by_cost);
     for (int r = 0; r < GT_RULE_COUNT; r++) {
         if (choice->is_chosen[r] && gt_rules[r]->remark)
@@ -280,6 +310,7 @@ void gt_diagnosis_free(gt_diagnosis *diagnosis)
         free(diagnosis->verdicts.items[i].finding.text);
     }
     free(diagnosis->verdicts.items);
+    gt_blame_close(diagnosis->blame);
     for (int r = 0; r < GT_RULE_COUNT; r++)
         free(diagnosis->remarks[r]);
 }

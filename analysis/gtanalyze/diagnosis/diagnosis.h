@@ -30,9 +30,12 @@ typedef struct {
     /* What each chosen rule gave from `remark` and `lacks`. */
     char *remarks[GT_RULE_COUNT];
     const char *lacking[GT_RULE_COUNT];
+    gt_blame *blame; /* of all ranks; NULL if nobody needs it */
 } gt_diagnosis;
 
-gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice);
+/* `blame` is to cover the two stretches of `also` too, unless that is NULL. */
+gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice,
+                         const gt_interval also[2]);
 void gt_diagnosis_free(gt_diagnosis *diagnosis);
 
 static inline bool gt_verdict_counts(const gt_diagnosis *diagnosis, const gt_verdict *verdict)

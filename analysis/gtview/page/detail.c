@@ -20,7 +20,7 @@ typedef struct {
     gt_page *page;
     const gt_request *request;
     const gt_foci *foci;
-    gt_sorter *waits;
+    const gt_blame *blame;
     gt_path path;
     gt_foci host_foci;
     gt_page_names names;
@@ -38,31 +38,38 @@ static int by_arrival(const void *left, const void *right)
     return GT_ORDER((*(gt_item *const *)left)->link_ns, (*(gt_item *const *)right)->link_ns);
 }
 
-static gt_roots find_roots(gt_sorter *waits, int32_t rank, gt_lanes *lanes)
+typedef struct {
+    GT_VECTOR(gt_item *) waiting; /* by arrival */
+    size_t first;
+    gt_roots roots;
+} root_search;
+
+static void take_wait(void *context, const gt_traced_wait *wait)
 {
-    GT_VECTOR(gt_item *) waiting = {0};
+    root_search *all = context;
+    gt_item **items = all->waiting.items;
+    while (all->first < all->waiting.count && items[all->first]->link_ns < wait->arrival_ns)
+        all->first++;
+    for (size_t i = all->first; i < all->waiting.count && items[i]->link_ns == wait->arrival_ns;
+         i++)
+        if (items[i]->late_rank == wait->late_rank && !items[i]->root) {
+            gt_push(&all->roots, wait->root);
+            items[i]->root = (uint32_t)all->roots.count;
+        }
+}
+
+static gt_roots find_roots(const writer *to, const gt_rank_row *rank, gt_lanes *lanes)
+{
+    root_search all = {0};
     for (gt_lane *lane = lanes->lanes.items; lane < lanes->lanes.items + lanes->lanes.count; lane++)
         for (size_t i = 0; i < lane->items.count; i++)
             if (lane->items.items[i].late_rank >= 0)
-                gt_push(&waiting, &lane->items.items[i]);
-    gt_sort(&waiting, by_arrival);
-    gt_roots roots = {0};
-    size_t first = 0;
-    for (const gt_traced_wait *wait = gt_sorter_peek(waits); wait && wait->rank <= rank;
-         wait = gt_sorter_next(waits)) {
-        if (wait->rank < rank)
-            continue;
-        while (first < waiting.count && waiting.items[first]->link_ns < wait->arrival_ns)
-            first++;
-        for (size_t i = first; i < waiting.count && waiting.items[i]->link_ns == wait->arrival_ns;
-             i++)
-            if (waiting.items[i]->late_rank == wait->late_rank && !waiting.items[i]->root) {
-                gt_push(&roots, wait->root);
-                waiting.items[i]->root = (uint32_t)roots.count;
-            }
-    }
-    free(waiting.items);
-    return roots;
+                gt_push(&all.waiting, &lane->items.items[i]);
+    gt_sort(&all.waiting, by_arrival);
+    if (all.waiting.count)
+        gt_blame_visit_waits(to->blame, to->request->window, rank, take_wait, &all);
+    free(all.waiting.items);
+    return all.roots;
 }
 
 static int64_t size_of(const gt_query *query, const gt_lanes *lanes)
@@ -98,7 +105,7 @@ static void list_threads(writer *to, const gt_rank_row *rank)
 /* Each as its kind, owner, stream, level, first byte and number of items. */
 static void put_lanes(writer *to, const gt_rank_row *rank, gt_lanes *lanes, gt_keyed_stacks *stacks)
 {
-    gt_roots roots = find_roots(to->waits, rank->rank, lanes);
+    gt_roots roots = find_roots(to, rank, lanes);
     const char *comma = "";
     fputs(",\"lanes\":[", to->list);
     for (const gt_lane *lane = lanes->lanes.items; lane < lanes->lanes.items + lanes->lanes.count;
@@ -242,14 +249,13 @@ bool gt_put_detail(gt_page *page, const gt_request *request, const gt_findings *
     writer to = {page,
                  request,
                  foci,
-                 findings->waits,
+                 findings->diagnosis.blame,
                  find_path(request),
                  .list = gt_json_begin(&json),
                  .room = (budget->size - (int64_t)page->size - budget->names_size) / 4 * 3 -
                          budget->focus_size,
                  .focus_room = budget->focus_size};
     hold_room_back(&to, findings);
-    gt_sorter_rewind(to.waits);
     const char *lead = "{\"ranks\":[";
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank)); lead = ",") {
         fputs(lead, to.list);

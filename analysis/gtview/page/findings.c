@@ -1,28 +1,73 @@
 #include "analysis/gtview/page/findings.h"
 
+#include "analysis/each_rank.h"
 #include "analysis/gtanalyze/diagnosis/advice.h"
 #include "analysis/gtview/page/packet.h"
+#include "analysis/time/phase.h"
 
-/* A delay is shown by the wait in which it cost most, if possible one with the same deed. */
+/* A delay is shown by the first wait in which it cost most, if possible one with the same deed. */
+static void offer_place(gt_placed_finding *best, const gt_placed_finding *other)
+{
+    bool is_better = other->has_same_deed != best->has_same_deed ? other->has_same_deed
+                     : other->lost_ns != best->lost_ns           ? other->lost_ns > best->lost_ns
+                                                       : other->when.to_ns < best->when.to_ns;
+    if (other->lost_ns > 0 && is_better)
+        *best = *other;
+}
+
+typedef struct {
+    gt_findings *findings;
+    gt_interval window;
+    const gt_verdict *verdicts[GT_MOST_FINDINGS]; /* NULL for all but delays */
+} search;
+
+typedef struct {
+    const search *all;
+    gt_placed_finding best[GT_MOST_FINDINGS];
+} rank_search;
+
 static void take_wait(void *context, const gt_traced_wait *wait)
 {
-    gt_findings *findings = context;
-    gt_sorter_add(findings->waits, wait);
-    for (gt_placed_finding *one = findings->top; one < findings->top + findings->count; one++) {
-        const gt_verdict *verdict = one->verdict;
-        gt_interval phase = findings->diagnosis.phases[verdict->phase];
-        int64_t inside_ns =
-            gt_min(wait->arrival_ns, phase.to_ns) - gt_max(wait->start_ns, phase.from_ns);
-        int64_t lost_ns = gt_min(wait->lost_ns, inside_ns);
-        if (!verdict->is_delay || lost_ns <= 0 || wait->root.rank != verdict->rank ||
+    rank_search *own = context;
+    for (size_t i = 0; i < GT_MOST_FINDINGS; i++) {
+        const gt_verdict *verdict = own->all->verdicts[i];
+        if (!verdict || wait->root.rank != verdict->rank ||
             (verdict->finding.range && wait->root.deed.range != verdict->finding.range))
             continue;
-        bool is_same = gt_deed_hash(wait->root.deed) == gt_deed_hash(verdict->deed);
-        if (is_same == one->has_same_deed ? lost_ns > one->lost_ns : is_same)
-            *one = (gt_placed_finding){verdict,         (int32_t)wait->rank,
-                                       wait->late_rank, {wait->start_ns, wait->arrival_ns},
-                                       lost_ns,         is_same};
+        gt_interval phase = own->all->findings->diagnosis.phases[verdict->phase];
+        int64_t inside_ns =
+            gt_min(wait->arrival_ns, phase.to_ns) - gt_max(wait->start_ns, phase.from_ns);
+        offer_place(
+            &own->best[i],
+            &(gt_placed_finding){verdict, (int32_t)wait->rank, wait->late_rank,
+                                 (gt_interval){wait->start_ns, wait->arrival_ns},
+                                 gt_min(wait->lost_ns, inside_ns),
+                                 gt_deed_hash(wait->root.deed) == gt_deed_hash(verdict->deed)});
     }
+}
+
+static void search_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    rank_search *own = result;
+    own->all = context;
+    gt_blame_visit_waits(own->all->findings->diagnosis.blame, own->all->window, rank, take_wait,
+                         own);
+}
+
+static void take_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    (void)rank;
+    for (size_t i = 0; i < GT_MOST_FINDINGS; i++)
+        offer_place(&((search *)context)->findings->top[i], &((rank_search *)result)->best[i]);
+}
+
+static void place_delays(gt_findings *findings, const gt_request *request)
+{
+    search all = {findings, .window = request->window};
+    for (size_t i = 0; i < findings->count; i++)
+        all.verdicts[i] = findings->top[i].verdict->is_delay ? findings->top[i].verdict : NULL;
+    gt_each_rank(&request->query, &(gt_rank_job){"placing the findings", search_rank, take_rank,
+                                                 &all, .result_size = sizeof(rank_search)});
 }
 
 static gt_placed_finding place(const gt_query *query, const gt_diagnosis *diagnosis,
@@ -40,21 +85,21 @@ void gt_findings_make(gt_findings *findings, const gt_request *request)
 {
     const gt_query *query = &request->query;
     gt_choice choice = gt_choose_rules(NULL, NULL);
+    gt_interval stretch = gt_main_stretch(query, request->window, GT_LARGE_SHARE);
     *findings =
-        (gt_findings){gt_diagnose(request, &choice),
-                      .waits = gt_sorter_create(sizeof(gt_traced_wait), 2, GT_SORTER_MEMORY)};
+        (gt_findings){gt_diagnose(request, &choice, (gt_interval[]){request->window, stretch}),
+                      .stretch = stretch};
     const gt_diagnosis *diagnosis = &findings->diagnosis;
     for (size_t i = 0; i < diagnosis->verdicts.count && findings->count < GT_MOST_FINDINGS; i++)
         if (gt_verdict_counts(diagnosis, &diagnosis->verdicts.items[i]))
             findings->top[findings->count++] =
                 place(query, diagnosis, &diagnosis->verdicts.items[i]);
-    gt_sorter_free(gt_blame(query, request->window, &(gt_root_visitor){take_wait, findings}));
+    place_delays(findings, request);
 }
 
 void gt_findings_free(gt_findings *findings)
 {
     gt_diagnosis_free(&findings->diagnosis);
-    gt_sorter_free(findings->waits);
 }
 
 static void put_finding(FILE *out, const gt_request *request, const gt_diagnosis *diagnosis,

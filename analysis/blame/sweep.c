@@ -1,0 +1,331 @@
+/* A rank is brought up to date only when it waits or is waited for, so only the waits are put in
+ * order across the ranks. */
+#include "analysis/blame/sweep.h"
+
+#include "analysis/blame/clues.h"
+#include "analysis/deal.h"
+#include "util/progress.h"
+#include "util/race.h"
+
+enum { WAITS_PER_TICK = 1 << 14 };
+
+typedef struct {
+    int64_t since_ns;
+    uint32_t deed;
+} lane_state;
+
+/* With its next turn. */
+typedef struct {
+    gt_reel reel;
+    int64_t time_ns;
+    uint64_t turn;
+} track;
+
+typedef struct {
+    gt_history history;
+    const gt_rank_events *events;
+    lane_state *lanes;
+    GT_VECTOR(uint32_t) used; /* the lanes that have had a turn */
+    GT_VECTOR(track) tracks;  /* those that have not ended */
+    int64_t now_ns;
+    int32_t number;
+    uint32_t thread_count;
+    uint32_t arriving[2]; /* the thread, and the GPU, that last began to communicate */
+    size_t open_wait;     /* its place in the batch, plus 1, until it is settled */
+    gt_hand meetings;
+    gt_reel waits;
+    gt_wait next_wait;
+    gt_reel *charges; /* NULL without sites */
+} rank_state;
+
+typedef struct {
+    const gt_events *events;
+    /* Nearly always, nothing from before a meeting of all ranks is asked for again, and carrying
+     * it along would take most of the time. If it is, the sweep has to begin anew. */
+    bool forgets, misses_past;
+    gt_excess excess;
+    gt_clues *clues[GT_MOST_STRETCHES]; /* NULL without sites */
+    rank_state *ranks;
+    gt_race next_waits;
+    GT_VECTOR(gt_wait) batch; /* the waits that end now */
+    GT_VECTOR(size_t) chain;
+    gt_tape *parts;
+} sweep;
+
+static inline void catch_up_lane(rank_state *rank, uint32_t index, int64_t now_ns)
+{
+    lane_state *lane = &rank->lanes[index];
+    gt_history_add(&rank->history, (gt_share){index, lane->deed, now_ns - lane->since_ns});
+    lane->since_ns = gt_max(lane->since_ns, now_ns);
+}
+
+static void take_sighting(rank_state *rank, uint32_t lane, gt_reel *reel)
+{
+    gt_pair seen = gt_reel_get(reel);
+    uint32_t spot = rank->events->spots[gt_reel_get(reel).a];
+    gt_history_sight(&rank->history, (gt_share){lane, 2 * spot, (int64_t)seen.a});
+    gt_history_sight(&rank->history, (gt_share){lane, 2 * spot + 1, (int64_t)seen.b});
+}
+
+static inline void take_turn(const sweep *state, rank_state *rank, track *on)
+{
+    uint32_t deed = (uint32_t)(on->turn >> rank->events->lane_bits);
+    uint32_t index = (uint32_t)(on->turn ^ (uint64_t)deed << rank->events->lane_bits);
+    lane_state *lane = &rank->lanes[index];
+    if (deed == GT_DEED_ARRIVES) {
+        rank->arriving[index >= rank->thread_count] = index;
+    } else if (deed == GT_DEED_SIGHTED) {
+        take_sighting(rank, index, &on->reel);
+    } else {
+        if (lane->since_ns == GT_NEVER) {
+            *lane = (lane_state){state->events->start_ns, GT_DEED_UNKNOWN};
+            gt_push(&rank->used, index);
+        }
+        catch_up_lane(rank, index, on->time_ns);
+        lane->deed = rank->events->deeds[deed];
+    }
+}
+
+static inline bool fetch_turn(track *on)
+{
+    if (!gt_reel_has_more(&on->reel))
+        return false;
+    gt_pair next = gt_reel_get(&on->reel);
+    on->time_ns = gt_step_from(on->time_ns, next.a);
+    on->turn = next.b;
+    return true;
+}
+
+static void go_on_to(const sweep *state, rank_state *rank, int64_t now_ns)
+{
+    while (rank->now_ns != now_ns && rank->tracks.count) {
+        track *first = rank->tracks.items, *end = first + rank->tracks.count;
+        for (track *other = first + 1; other < end; other++)
+            first = other->time_ns < first->time_ns ? other : first;
+        if (first->time_ns > now_ns)
+            break;
+        take_turn(state, rank, first);
+        if (!fetch_turn(first)) {
+            memmove(first, first + 1, (size_t)(end - first - 1) * sizeof *first);
+            rank->tracks.count--;
+        }
+    }
+    rank->now_ns = now_ns;
+    for (size_t i = 0; i < rank->used.count; i++)
+        catch_up_lane(rank, rank->used.items[i], now_ns);
+}
+
+static rank_state *go_to_meetings(const sweep *state, uint32_t place, int64_t before_ns)
+{
+    rank_state *rank = &state->ranks[place];
+    for (const gt_card *next = &rank->meetings.card; next->time_ns < before_ns;
+         gt_hand_next(&rank->meetings)) {
+        go_on_to(state, rank, next->time_ns);
+        if (state->forgets && next->values[GT_MEETING_IS_OF_ALL])
+            gt_history_forget(&rank->history);
+        gt_history_meet(&rank->history, next->time_ns, (uint64_t)next->values[GT_MEETING_GROUP],
+                        (uint64_t)next->values[GT_MEETING_COMM]);
+    }
+    return rank;
+}
+
+/* The meetings of this instant follow its waits. */
+static rank_state *catch_up(const sweep *state, uint32_t place, int64_t now_ns)
+{
+    rank_state *rank = go_to_meetings(state, place, now_ns);
+    go_on_to(state, rank, now_ns);
+    return rank;
+}
+
+static void settle(sweep *state, const gt_wait *wait)
+{
+    gt_excess *excess = &state->excess;
+    rank_state *waiter = catch_up(state, wait->rank, wait->time_ns);
+    rank_state *late = catch_up(state, wait->late, wait->time_ns);
+    gt_party waiting = {&waiter->history, wait->lane, waiter->number};
+    gt_party awaited = {&late->history, late->arriving[wait->lane >= waiter->thread_count],
+                        late->number};
+    gt_excess_split(excess, wait, waiting, awaited);
+    state->misses_past |=
+        !excess->waiter_first && (waiter->history.has_forgotten || late->history.has_forgotten);
+    for (size_t i = 0; waiter->charges && wait->counts_in >> i; i++)
+        if (wait->counts_in >> i & 1)
+            gt_clues_add(state->clues[i], excess, wait, gt_next_charge(&waiter->charges[i]),
+                         waiting, awaited);
+    gt_tape *parts = &state->parts[wait->rank];
+    for (size_t i = 0; i < excess->parts.count; i++) {
+        gt_share part = excess->parts.items[i];
+        gt_history_add(&waiter->history, part);
+        if (wait->counts_in && part.ns)
+            gt_tape_put(parts, 2ULL * part.id + (i < excess->own_parts), (uint64_t)part.ns);
+    }
+    if (wait->counts_in)
+        gt_tape_put(parts, 0, 0);
+}
+
+static void fetch_wait(const sweep *state, size_t place)
+{
+    rank_state *rank = &state->ranks[place];
+    bool has_more = gt_next_wait(&rank->waits, &rank->next_wait);
+    gt_race_set(&state->next_waits, place, has_more ? rank->next_wait.time_ns : GT_RACE_OVER);
+}
+
+static bool read_batch(sweep *state)
+{
+    state->batch.count = 0;
+    int64_t now_ns = gt_race_leader(&state->next_waits).key;
+    for (gt_race_entry next;
+         now_ns != GT_RACE_OVER && (next = gt_race_leader(&state->next_waits)).key == now_ns;) {
+        gt_push(&state->batch, state->ranks[next.runner].next_wait);
+        state->ranks[next.runner].open_wait = state->batch.count;
+        fetch_wait(state, next.runner);
+    }
+    return state->batch.count > 0;
+}
+
+/* A late rank whose own wait ends in the same instant is settled first. */
+static void settle_batch(sweep *state)
+{
+    for (size_t i = 0; i < state->batch.count; i++)
+        if (state->ranks[state->batch.items[i].rank].open_wait != i + 1)
+            settle(state, &state->batch.items[i]);
+    for (size_t i = 0; i < state->batch.count; i++) {
+        for (rank_state *rank = &state->ranks[state->batch.items[i].rank]; rank->open_wait;) {
+            size_t open = rank->open_wait - 1;
+            gt_push(&state->chain, open);
+            rank->open_wait = 0;
+            rank = &state->ranks[state->batch.items[open].late];
+        }
+        while (state->chain.count)
+            settle(state, &state->batch.items[state->chain.items[--state->chain.count]]);
+    }
+}
+
+/* All who wait for one rank at one instant have met each other too. */
+static void meet_after(const sweep *state, const gt_wait *wait)
+{
+    enum { ANY_COLLECTIVE = -1 };
+    gt_history *waiter = &go_to_meetings(state, wait->rank, wait->time_ns + 1)->history,
+               *late = &go_to_meetings(state, wait->late, wait->time_ns + 1)->history;
+    size_t in_waiter = 0, in_late = 0;
+    gt_history_common(waiter, late, wait->time_ns, &in_waiter, &in_late);
+    if (in_waiter && waiter->items[in_waiter].since_ns == wait->time_ns)
+        return;
+    uint64_t meeting = gt_mix((uint64_t)wait->time_ns, wait->late);
+    gt_history_meet(waiter, wait->time_ns, meeting,
+                    wait->is_collective ? (uint64_t)ANY_COLLECTIVE : wait->late);
+    gt_history_meet(late, wait->time_ns, meeting,
+                    wait->is_collective ? (uint64_t)ANY_COLLECTIVE : wait->rank);
+}
+
+static void begin_rank(sweep *state, size_t place)
+{
+    const gt_events *events = state->events;
+    const gt_rank_row *row = &events->scope.query->ranks[place];
+    const gt_rank_events *own = &events->ranks[place];
+    size_t count = row->threads.count + row->gpus.count;
+    rank_state *rank = &state->ranks[place];
+    *rank = (rank_state){gt_history_create(),
+                         own,
+                         gt_alloc(count, sizeof *rank->lanes),
+                         .now_ns = -GT_NEVER,
+                         row->rank,
+                         (uint32_t)row->threads.count,
+                         {0, (uint32_t)row->threads.count},
+                         .meetings.reel = {&events->meetings[place]},
+                         .waits = {&own->waits.waits},
+                         .next_wait.rank = (uint32_t)place};
+    while (count)
+        rank->lanes[--count].since_ns = GT_NEVER;
+    for (size_t i = 0; i < own->tracks.count; i++) {
+        gt_push(&rank->tracks, (track){.reel = {&own->tracks.items[i]}});
+        fetch_turn(&rank->tracks.items[i]);
+    }
+    if (events->scope.has_sites)
+        rank->charges = gt_alloc(GT_MOST_STRETCHES, sizeof *rank->charges);
+    for (size_t i = 0; rank->charges && i < GT_MOST_STRETCHES; i++)
+        rank->charges[i].tape = &own->waits.charges[i];
+    state->parts[place].shelf = events->scope.shelf;
+    gt_hand_next(&rank->meetings);
+    fetch_wait(state, place);
+}
+
+static void end_rank(rank_state *rank)
+{
+    for (size_t i = 0; i < rank->tracks.count; i++)
+        gt_reel_close(&rank->tracks.items[i].reel);
+    for (size_t i = 0; rank->charges && i < GT_MOST_STRETCHES; i++)
+        gt_reel_close(&rank->charges[i]);
+    gt_reel_close(&rank->meetings.reel);
+    gt_reel_close(&rank->waits);
+    gt_history_free(&rank->history);
+    free(rank->lanes);
+    free(rank->used.items);
+    free(rank->tracks.items);
+    free(rank->charges);
+}
+
+static void run(sweep *state)
+{
+    size_t rank_count = state->events->scope.query->rank_count;
+    state->ranks = gt_alloc(rank_count, sizeof *state->ranks);
+    state->next_waits = gt_race_create(rank_count);
+    for (size_t i = 0; i < rank_count; i++)
+        begin_rank(state, i);
+    gt_progress_begin("tracing waits to their causes", state->events->wait_count);
+    for (size_t untold = 0; !state->misses_past && read_batch(state);) {
+        settle_batch(state);
+        for (size_t i = 0; i < state->batch.count; i++)
+            meet_after(state, &state->batch.items[i]);
+        if ((untold += state->batch.count) >= WAITS_PER_TICK) {
+            gt_progress_add(untold);
+            untold = 0;
+        }
+    }
+    gt_progress_end();
+    for (size_t i = 0; i < rank_count; i++) {
+        end_rank(&state->ranks[i]);
+        gt_tape_seal(&state->parts[i]);
+    }
+    free(state->ranks);
+    free(state->next_waits.entries);
+    free(state->batch.items);
+    free(state->chain.items);
+}
+
+static bool try_sweep(const gt_events *events, bool forgets, gt_splits *splits)
+{
+    const gt_blame_scope *scope = &events->scope;
+    sweep state = {events, forgets, .excess = gt_excess_create(events),
+                   .parts = gt_alloc(scope->query->rank_count, sizeof *state.parts)};
+    for (size_t i = 0; i < scope->stretch_count && scope->has_sites; i++)
+        state.clues[i] = gt_clues_create(events, i);
+    if (events->wait_count)
+        run(&state);
+    *splits = (gt_splits){state.excess.roots.items, .parts = state.parts};
+    for (size_t i = 0; i < scope->stretch_count && scope->has_sites; i++)
+        splits->sites[i] = gt_clues_judge(state.clues[i]);
+    state.excess.roots.items = NULL;
+    gt_excess_free(&state.excess);
+    return !state.misses_past;
+}
+
+gt_splits gt_sweep(const gt_events *events)
+{
+    gt_splits splits;
+    if (!try_sweep(events, true, &splits)) {
+        gt_splits_free(&splits, events->scope.query);
+        try_sweep(events, false, &splits);
+    }
+    return splits;
+}
+
+void gt_splits_free(gt_splits *splits, const gt_query *query)
+{
+    for (size_t i = 0; i < query->rank_count; i++)
+        gt_tape_free(&splits->parts[i]);
+    for (size_t i = 0; i < GT_MOST_STRETCHES; i++)
+        gt_site_splits_free(&splits->sites[i]);
+    free(splits->parts);
+    free(splits->roots);
+}
