@@ -52,6 +52,14 @@ typedef struct {
     gt_tape *parts;
 } sweep;
 
+/* In a history, communicators count down from the top, and ranks up from 0. */
+#define ANY_COLLECTIVE UINT64_MAX
+
+static uint64_t partner_in(int64_t comm)
+{
+    return ANY_COLLECTIVE - 1 - (uint64_t)comm;
+}
+
 static inline void catch_up_lane(rank_state *rank, uint32_t index, int64_t now_ns)
 {
     lane_state *lane = &rank->lanes[index];
@@ -124,7 +132,7 @@ static rank_state *go_to_meetings(const sweep *state, uint32_t place, int64_t be
         if (state->forgets && next->values[GT_MEETING_IS_OF_ALL])
             gt_history_forget(&rank->history);
         gt_history_meet(&rank->history, next->time_ns, (uint64_t)next->values[GT_MEETING_GROUP],
-                        (uint64_t)next->values[GT_MEETING_COMM]);
+                        partner_in(next->values[GT_MEETING_COMM]));
     }
     return rank;
 }
@@ -204,7 +212,6 @@ static void settle_batch(sweep *state)
 /* All who wait for one rank at one instant have met each other too. */
 static void meet_after(const sweep *state, const gt_wait *wait)
 {
-    enum { ANY_COLLECTIVE = -1 };
     gt_history *waiter = &go_to_meetings(state, wait->rank, wait->time_ns + 1)->history,
                *late = &go_to_meetings(state, wait->late, wait->time_ns + 1)->history;
     size_t in_waiter = 0, in_late = 0;
@@ -213,9 +220,9 @@ static void meet_after(const sweep *state, const gt_wait *wait)
         return;
     uint64_t meeting = gt_mix((uint64_t)wait->time_ns, wait->late);
     gt_history_meet(waiter, wait->time_ns, meeting,
-                    wait->is_collective ? (uint64_t)ANY_COLLECTIVE : wait->late);
+                    wait->is_collective ? ANY_COLLECTIVE : wait->late);
     gt_history_meet(late, wait->time_ns, meeting,
-                    wait->is_collective ? (uint64_t)ANY_COLLECTIVE : wait->rank);
+                    wait->is_collective ? ANY_COLLECTIVE : wait->rank);
 }
 
 static void begin_rank(sweep *state, size_t place)

@@ -85,6 +85,18 @@ def test_only_what_came_after_the_last_meeting_counts(meet, expected):
     assert blame(run.finish(), "range") == expected
 
 
+def test_a_rank_is_not_taken_for_the_communicator_of_its_number():
+    """Rank 3 meets ranks 0 and 1, and still knows that it met rank 2 in the collective."""
+    run = Simulation(4)
+    run.work("a", [0, 0, 30 * MS, 0])
+    run.work("c", [30 * MS, 30 * MS, 0, 30 * MS])
+    run.collective(US)
+    run.work("b", [MS, 2 * MS, 12 * MS, 0])
+    for sender in range(3):
+        run.message(sender, 3, 100)
+    assert blame(run.finish(), "range", "--ranks", 3) == {("b",): 12}
+
+
 def test_a_meeting_with_others_does_not_count():
     run = Simulation(3)
     for rank in run.ranks[1:]:
