@@ -40,6 +40,7 @@ static const gt_command command = {
 static bool seal_traces(gt_job *job)
 {
     bool fine = true;
+    gt_remove_on_exit(NULL); /* for the drafts of gt_seal */
     for (size_t i = 0; i < job->inputs.count; i++) {
         gt_input *input = &job->inputs.items[i];
         if (input->is_running)

@@ -175,15 +175,12 @@ bool gt_merge(gt_job *job, const gt_selection *selection, const gt_merge_output 
 
 static gt_source *open_merged(gt_job *job, const gt_selection *selection)
 {
-    char *path = gt_format("%s/gtwrap-XXXXXX", gt_temp_folder());
     char *name = gt_format("a temporary timeline in %s (set TMPDIR)", gt_temp_folder());
     gt_source *timeline = NULL;
-    int fd = mkstemp(path);
-    if (fd < 0) {
+    char *path = gt_named_temp_file();
+    if (!path) {
         gt_say("cannot write %s: %s", name, strerror(errno));
     } else {
-        close(fd);
-        gt_remove_on_exit(path);
         if (gt_merge(job, selection, &(gt_merge_output){path, name, false}))
             timeline = gt_source_open(path);
         unlink(path);

@@ -71,6 +71,7 @@ bool gt_seal(const char *path, void (*progress)(void))
     int error = 0;
     if (source->journal) {
         char *draft = gt_draft_path(path);
+        gt_note_draft(draft);
         error = write_sealed(source, draft, progress);
         if (!error && rename(draft, path) != 0)
             error = errno;
@@ -79,6 +80,7 @@ bool gt_seal(const char *path, void (*progress)(void))
             gt_say("cannot seal %s: %s; it stays as it is, and gtmerge reads it", path,
                    strerror(error));
         }
+        gt_note_draft(NULL);
         free(draft);
     }
     gt_source_close(source);

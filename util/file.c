@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -93,14 +94,38 @@ const char *gt_temp_folder(void)
     return folder && *folder ? folder : "/tmp";
 }
 
+/* No interrupt comes between making the file and `settle`, which sees to it that it will go. */
+static int make_temp_file(char **path, void (*settle)(const char *))
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    *path = gt_format("%s/gtwrap-XXXXXX", gt_temp_folder());
+    int fd = mkostemp(*path, O_CLOEXEC);
+    if (fd >= 0)
+        settle(*path);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return fd;
+}
+
 int gt_temp_file(void)
 {
-    char *path = gt_format("%s/gtwrap-XXXXXX", gt_temp_folder());
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(path);
+    int fd = open(gt_temp_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    char *path = NULL;
+    if (fd < 0) /* as on NFS */
+        fd = make_temp_file(&path, gt_remove_tree);
     free(path);
     return fd;
+}
+
+char *gt_named_temp_file(void)
+{
+    char *path = NULL;
+    int fd = make_temp_file(&path, gt_remove_on_exit);
+    if (fd >= 0 && close(fd) == 0)
+        return path;
+    free(path);
+    return NULL;
 }
 
 char *gt_draft_path(const char *path)
@@ -139,10 +164,11 @@ void gt_remove_tree(const char *path)
 }
 
 static char doomed[PATH_MAX];
+static atomic_bool is_doomed;
 
 static void remove_doomed(void)
 {
-    if (doomed[0])
+    if (is_doomed)
         gt_remove_tree(doomed);
 }
 
@@ -153,10 +179,17 @@ static void remove_and_die(int signo)
     raise(signo);
 }
 
+/* A part of the path could name a folder of the user's, so no handler may see just a part. */
+void gt_note_draft(const char *path)
+{
+    is_doomed = false;
+    is_doomed = path && snprintf(doomed, sizeof doomed, "%s", path) < PATH_MAX;
+}
+
 void gt_remove_on_exit(const char *path)
 {
     static bool installed;
-    snprintf(doomed, sizeof doomed, "%s", path ? path : "");
+    gt_note_draft(path);
     if (installed)
         return;
     installed = true;

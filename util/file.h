@@ -22,13 +22,22 @@ const char *gt_temp_folder(void);
 /* A nameless file in the temporary folder, gone when closed. */
 int gt_temp_file(void);
 
+/* The path of a new, empty file there, which gt_remove_on_exit has been given; or NULL. The caller
+ * frees it. */
+char *gt_named_temp_file(void);
+
 /* A hidden name beside `path`, for a file that will be renamed onto it. The caller frees it. */
 char *gt_draft_path(const char *path);
 
 /* A file, or a folder with all in it. Follows no link, and a signal handler may call it. */
 void gt_remove_tree(const char *path);
 
-/* Removes `path` if the command exits or is interrupted. One path at a time; NULL forgets it. */
+/* Removes `path` if the command exits or is interrupted. One path at a time; NULL forgets it.
+ * Call it before the file is made. */
 void gt_remove_on_exit(const char *path);
+
+/* The same, but only where gt_remove_on_exit has been called before. For code that also runs in
+ * the writer, whose signals are its own affair. */
+void gt_note_draft(const char *path);
 
 #endif

@@ -46,11 +46,11 @@ static void divert_stdout(const gt_task *task)
     if (gt_finish_output() != GT_EXIT_OK)
         exit(GT_EXIT_FAULT);
     draft = gt_draft_path(task->path);
+    gt_remove_on_exit(draft);
     real_stdout = dup(STDOUT_FILENO);
     int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL, 0666);
     if (fd < 0)
         fail_to_write(task);
-    gt_remove_on_exit(draft);
     if (real_stdout < 0 || dup2(fd, STDOUT_FILENO) < 0)
         fail_to_write(task);
     close(fd);

@@ -133,9 +133,9 @@ gt_archive gt_archive_open(const char *path)
     gt_archive archive = {.stem = gt_format("%.*s", (int)(dot - path), path),
                           .draft = gt_draft_path(path)};
     refuse_others_files(archive.stem);
+    gt_remove_on_exit(archive.draft);
     if (!gt_prepare_folder_of(path) || mkdir(archive.draft, 0777) != 0)
         give_up(strerror(errno));
-    gt_remove_on_exit(archive.draft);
     OTF2_Error_RegisterCallback(on_error, NULL);
     archive.handle =
         OTF2_Archive_Open(archive.draft, DRAFT_NAME, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,

@@ -14,7 +14,8 @@ enum {
     HOST_LATENCY_NS = 1 * GT_US,
     NETWORK_LATENCY_NS = 3 * GT_US,
     ALLREDUCE_NS = 8 * GT_US,
-    PAUSE_NS = 40
+    PAUSE_NS = 40,
+    LEAVING_NS = 2 * PAUSE_NS /* from the Allreduce to the end of the step */
 };
 
 typedef enum { FOR_CLOCK, FOR_FRAME, FOR_RELEASE, FOR_STEP } purpose;
@@ -86,7 +87,7 @@ static actor begin_step(const gt_synth_job *job, int rank, int64_t step, int64_t
                         gt_synth_step *times)
 {
     actor self = cast(job, FOR_STEP, rank, step);
-    self.now_ns = release(job, rank, step, origin_ns) + 2 * PAUSE_NS;
+    self.now_ns = release(job, rank, step, origin_ns) + LEAVING_NS;
     times->whole.from_ns = move_on(&self);
     times->solve.from_ns = move_on(&self);
     times->stencil = submit(&self, STENCIL_NS);
@@ -160,7 +161,7 @@ gt_synth_step gt_synth_step_of(const gt_synth_job *job, int rank, int64_t step)
     times.wait_ns += job->origins[step + 1] - times.allreduce.from_ns;
     times.allreduce.to_ns = release(job, rank, step + 1, job->origins[step + 1]);
     times.residual.to_ns = times.allreduce.to_ns + PAUSE_NS;
-    times.whole.to_ns = times.residual.to_ns + PAUSE_NS;
+    times.whole.to_ns = times.allreduce.to_ns + LEAVING_NS;
     return times;
 }
 
@@ -172,7 +173,7 @@ gt_synth_frame gt_synth_frame_of(const gt_synth_job *job, int rank)
     frame.init = (gt_interval){frame.recorded.from_ns + about(&self, GT_MS),
                                release(job, rank, 0, job->origins[0])};
     int64_t origin_ns = job->origins[job->steps];
-    self.now_ns = release(job, rank, job->steps, origin_ns) + 2 * PAUSE_NS;
+    self.now_ns = release(job, rank, job->steps, origin_ns) + LEAVING_NS;
     frame.result = submit(&self, SMALL_WORK_NS);
     frame.sync = synchronise(&self);
     frame.finalize.from_ns = origin_ns + about(&self, GT_MS);

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#define FIRST_CLOCK_NS (24 * 3600 * GT_SECOND) /* rank 0's, at true time 0 */
+#define FIRST_CLOCK_NS (GT_SECOND * 24 * 3600) /* rank 0's, at true time 0 */
 #define FIRST_REALTIME_NS (1700000000 * GT_SECOND)
 #define COMMIT_PERIOD_NS (500 * GT_MS)
 
