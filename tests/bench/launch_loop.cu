@@ -16,7 +16,6 @@ int main(int, char **argv)
 {
     long count = parse_count(argv[1]);
     launch(1);
-    await_turn();
-    end_turn(time_each(launch, count));
+    take_turns(launch, count);
     return 0;
 }

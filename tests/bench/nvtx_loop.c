@@ -20,7 +20,6 @@ int main(int argc, char **argv)
     (void)argc;
     long ranges = parse_count(argv[1]);
     nvtxMarkA("start");
-    await_turn();
-    end_turn(time_each(push_and_pop, ranges));
+    take_turns(push_and_pop, ranges);
     return 0;
 }

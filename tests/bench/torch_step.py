@@ -32,12 +32,11 @@ def main():
 
     train(3)
     print("ready", flush=True)
-    sys.stdin.readline()
-    train(steps // 10)
-    start = time.perf_counter_ns()
-    train(steps)
-    print("figure", (time.perf_counter_ns() - start) / steps, flush=True)
-    sys.stdin.read()
+    while sys.stdin.readline():
+        train(steps // 10)
+        start = time.perf_counter_ns()
+        train(steps)
+        print("figure", (time.perf_counter_ns() - start) / steps, flush=True)
 
 
 if __name__ == "__main__":

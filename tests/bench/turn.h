@@ -1,24 +1,9 @@
-/* Lets many programs start and end together, and yet be timed one at a time: each says when it is
- * ready, waits for a line, prints its figure, and waits for the end of its input. */
+/* Lets several programs start and end together, and yet be timed one at a time: each says when it
+ * is ready, and then takes a turn for every line of its input. `echo | PROGRAM` takes one. */
 #ifndef GT_TESTS_TURN_H
 #define GT_TESTS_TURN_H
 
 #include "tests/programs/support.h"
-
-static inline void await_turn(void)
-{
-    puts("ready");
-    fflush(stdout);
-    getchar();
-}
-
-static inline void end_turn(double figure)
-{
-    printf("figure %f\n", figure);
-    fflush(stdout);
-    while (getchar() != EOF)
-        continue;
-}
 
 /* Warms up with a tenth as many more, and gives the nanoseconds that one repetition takes. */
 static inline double time_each(void (*repeat)(long count), long count)
@@ -27,6 +12,15 @@ static inline double time_each(void (*repeat)(long count), long count)
     long long start = now_ns();
     repeat(count);
     return (double)(now_ns() - start) / (double)count;
+}
+
+static inline void take_turns(void (*repeat)(long count), long count)
+{
+    alarm(0); /* the end of the input limits its life */
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    puts("ready");
+    while (getchar() != EOF)
+        printf("figure %f\n", time_each(repeat, count));
 }
 
 static inline long parse_count(const char *word)

@@ -5,33 +5,33 @@ from typing import Callable, Dict, List, Sequence, Tuple
 from . import tracers
 from .figure import Figure
 from .setting import ROOT, Bench, Skip
+from .tracers import CLIENT
 from .turns import take_turns
 from .usage import Failure, Word, run
 
-LAUNCHES, STEPS = 100_000, 150
-CLIENT = "a bare CUPTI client"
+LAUNCHES, STEPS = 40_000, 30
 
 
-def compare(bench: Bench, program: Sequence[Word], rounds: int) -> Tuple[Dict[str, Figure], int]:
-    """The program's figure for each way, and the kernels that every tracer saw."""
+def compare(bench: Bench, program: Sequence[Word], rounds: int) -> Tuple[Dict[str, Figure], float]:
+    """The program's figure for each way, and the kernels for each turn, which every tracer saw."""
     ways: Dict[str, Callable[[int], List[Word]]] = {
         "bare": lambda _: [*program],
         CLIENT: lambda _: [*tracers.bare_client(bench), *program],
-        "gtwrap": lambda number: [*tracers.gtwrap("cuda,nvtx", f"g{number}"), *program]}
+        "gtwrap": lambda copy: [*tracers.gtwrap("cuda,nvtx", f"g{copy}"), *program]}
     if bench.nsys:
-        ways["nsys"] = lambda number: [*tracers.nsys(bench, "cuda,nvtx", f"n{number}"), *program]
+        ways["nsys"] = lambda copy: [*tracers.nsys(bench, "cuda,nvtx", f"n{copy}"), *program]
     else:
         bench.sheet.skip("against nsys", tracers.NO_NSYS)
-    outputs = take_turns(ways, rounds)
+    figures, outputs, turns = take_turns(ways, rounds)
 
-    kernels = int(max(tracers.printed(output, "kernels") for output in outputs.results[CLIENT]))
-    for number, output in enumerate(outputs.results[CLIENT]):
+    kernels = int(max(tracers.printed(output, "kernels") for output in outputs[CLIENT]))
+    for copy, output in enumerate(outputs[CLIENT]):
         tracers.expect(f"kernels that {CLIENT} saw", tracers.printed(output, "kernels"), kernels)
         tracers.expect(f"calls that {CLIENT} saw", tracers.printed(output, "others"), kernels)
-        tracers.check_trace(f"g{number}", 2 * kernels)
+        tracers.check_trace(f"g{copy}", 2 * kernels)
     if bench.nsys:
         tracers.check_nsys(bench, "n0", "cuda_gpu_kern_sum", kernels)
-    return outputs.figures(tracers.printed), kernels
+    return figures, kernels / turns
 
 
 def measure_launch(bench: Bench) -> None:
@@ -40,7 +40,7 @@ def measure_launch(bench: Bench) -> None:
     sheet, launches = bench.sheet, bench.scaled(LAUNCHES)
     sheet.heading(f"{launches:,} launches of an empty kernel")
     time, kernels = compare(bench, [bench.built("tests/bench/launch_loop"), launches],
-                            bench.rounds(6))
+                            bench.rounds(15))
     tracers.expect("kernels that were recorded", kernels, tracers.with_warm_up(launches))
     sheet.show_each("a launch", time, "ns")
     sheet.judge(f"a launch, gtwrap over {CLIENT}", time["gtwrap"] / time[CLIENT], "x", at_most=1.1)
@@ -58,9 +58,9 @@ def measure_pytorch(bench: Bench) -> None:
     sheet, steps = bench.sheet, bench.scaled(STEPS)
     sheet.heading(f"{steps} steps of a small transformer")
     time, kernels = compare(bench, [sys.executable, ROOT / "tests/bench/torch_step.py", steps],
-                            bench.rounds(6))
+                            bench.rounds(15))
     tracers.expect("kernels that were recorded", kernels, steps)
-    sheet.show("kernels in a step", kernels / (tracers.with_warm_up(steps) + 3), "")
+    sheet.show("kernels in a step, about", kernels / tracers.with_warm_up(steps), "")
     sheet.show("a step, bare", time["bare"] / 1e3, "us")
     added = {way: (time[way] - time["bare"]) / 1e3 for way in time if way != "bare"}
     sheet.show_each("added", added, "us")

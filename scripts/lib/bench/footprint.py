@@ -8,7 +8,7 @@ from .setting import Bench
 from .usage import Word, run
 
 MOST_SECONDS, MOST_MB = 0.3, 64
-MPI_ROUNDS, LAUNCHES = (300_000, 10_000_000), (50_000, 500_000)
+MPI_ROUNDS, LAUNCHES = (300_000, 3_000_000), (40_000, 400_000)
 
 
 def launches(bench: Bench, wrapper: Sequence[Word], count: int) -> List[Word]:
@@ -18,7 +18,7 @@ def launches(bench: Bench, wrapper: Sequence[Word], count: int) -> List[Word]:
 def measure_start(bench: Bench) -> None:
     """start-up plus finish, with MPI and with CUDA"""
     def judge(name: str, without: Sequence[Word], wrapped: Sequence[Word], events: int) -> None:
-        ways = {"without": partial(run, *without), "with": partial(run, *wrapped)}
+        ways = {"without": partial(run, *without, lines=1), "with": partial(run, *wrapped, lines=1)}
         time = interleave(ways, bench.rounds(5)).figures(lambda used: used.seconds)
         tracers.check_trace("out", events)
         bench.sheet.show(name, time["without"], "s")
@@ -36,7 +36,7 @@ def measure_start(bench: Bench) -> None:
 def measure_memory(bench: Bench) -> None:
     """the recorder's memory in a short and a long run, with MPI and with CUDA"""
     def peak(command: Sequence[Word]) -> float:
-        return run(*command, memory=True).total_mb
+        return run(*command, memory=True, lines=1).total_mb
 
     sheet, wrap = bench.sheet, tracers.gtwrap("cuda,nvtx,mpi", "out")
     sheet.heading("the peak of all processes together, less that without gtwrap")

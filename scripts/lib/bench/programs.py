@@ -1,33 +1,22 @@
-"""How much slower real programs run. Each times its own main loop, which leaves start-up out."""
+"""How much slower the main loops of real programs run."""
 import math
 import shutil
 from functools import partial
 from pathlib import Path
-from typing import Dict, Sequence
+from typing import Dict, List
 
 from . import tracers
 from .figure import Figure, interleave
 from .setting import ROOT, Bench, Skip, size
+from .slices import time_in_slices
+from .tracers import CLIENT
 from .usage import Word, run
 
-LAMMPS_STEPS, MOST_LAMMPS_RANKS = 60, 4
-# In each direction that is split, ghosts go both ways and their forces back, in three calls.
+LAMMPS_STEPS, LONG_LAMMPS_STEPS, MOST_LAMMPS_RANKS = 60, 10_000, 4
+# Ghosts go to both neighbours and their forces come back, each in three calls.
 LAMMPS_CALLS_PER_STEP = 12
-JACOBI_STEPS, JACOBI_EVENTS_PER_STEP = 150, 19
-
-
-def compare(bench: Bench, launcher: Sequence[Word], program: Sequence[Word], label: str,
-            least_events: int, rounds: int) -> Dict[str, Figure]:
-    """The numbers after `label` in the program's output. The last traces stay in out/."""
-    def time_loop(*wrapper: Word) -> float:
-        output = run(*launcher, *wrapper, *program).output
-        if wrapper:
-            tracers.check_trace("out", least_events)
-        return tracers.printed(output, label)
-
-    ways = {"bare": partial(time_loop),
-            "gtwrap": partial(time_loop, *tracers.gtwrap("cuda,nvtx,mpi", "out"))}
-    return interleave(ways, rounds).figures(float)
+JACOBI_STEPS, JACOBI_EVENTS_PER_STEP = 80, 23
+EVERYTHING = "cuda,nvtx,mpi"
 
 
 def measure_lammps(bench: Bench) -> None:
@@ -39,21 +28,28 @@ def measure_lammps(bench: Bench) -> None:
         raise Skip("it takes two cores")
     sheet, steps = bench.sheet, bench.scaled(LAMMPS_STEPS)
     sheet.heading(f"32,000 atoms on each of {ranks} ranks, bound to a core with its writer")
-    launcher = [*bench.mpirun(ranks, binding="hwthread"), "--use-hwthread-cpus"]
 
-    def lammps(steps: int) -> Sequence[Word]:
-        return ["lmp", "-in", ROOT / "tests/bench/in.lj", "-log", "none", "-nocite",
+    def lammps(wrapper: List[Word], steps: int) -> List[Word]:
+        return [*bench.mpirun(ranks, binding="hwthread"), "--use-hwthread-cpus", *wrapper,
+                "lmp", "-in", ROOT / "tests/bench/in.lj", "-log", "none", "-nocite",
                 "-var", "ranks", ranks, "-var", "steps", steps]
 
-    least_events = ranks * steps * LAMMPS_CALLS_PER_STEP // 2
-    time = compare(bench, launcher, lammps(steps), "Loop time of", least_events, bench.rounds(15))
-    sheet.show_each("a step", {way: time[way] * 1e3 / steps for way in time}, "ms")
-    sheet.judge("slower", (time["gtwrap"] / time["bare"] - 1) * 100, "%", at_most=1)
+    def compare(number: int) -> Dict[str, float]:
+        ways = [("bare", lammps([], steps)),
+                ("gtwrap", lammps(tracers.gtwrap(EVERYTHING, "out"), steps))]
+        seconds = time_in_slices(dict(ways[::-1 if number % 2 else 1]), "loop begins", "loop ends")
+        tracers.check_trace("out", ranks * steps * LAMMPS_CALLS_PER_STEP)
+        return seconds
+
+    rounds = [compare(number) for number in range(bench.rounds(9))]
+    bare, wrapped = (Figure(seconds[way] for seconds in rounds) for way in ("bare", "gtwrap"))
+    sheet.show("a step, bare", bare * 1e3 / steps, "ms")
+    sheet.judge("slower", (wrapped / bare - 1) * 100, "%", at_most=1)
 
     # A trace has a fixed part, which would outweigh the few events of so short a run.
-    long_steps = bench.scaled(10_000)
-    run(*launcher, *tracers.gtwrap("mpi", "long"), *lammps(long_steps), "-var", "cells", 4)
-    events = tracers.check_trace("long", ranks * long_steps * LAMMPS_CALLS_PER_STEP // 2)
+    steps = bench.scaled(LONG_LAMMPS_STEPS)
+    run(*lammps(tracers.gtwrap(EVERYTHING, "long"), steps), "-var", "cells", 4)
+    events = tracers.check_trace("long", ranks * steps * LAMMPS_CALLS_PER_STEP)
     sheet.judge(f"stored for an event, of {events:,}", size(Path("long")) / events, "B", at_most=8)
 
 
@@ -61,12 +57,24 @@ def measure_jacobi(bench: Bench) -> None:
     """how much slower examples/jacobi runs on a GPU"""
     tracers.need_gpu(bench)
     mebibytes = run("nvidia-smi", "--query-gpu=memory.total", "--format=csv,noheader,nounits")
-    cells = tracers.printed(mebibytes.output, "") * 2 ** 20 / 4 / 16
+    cells = tracers.printed(mebibytes.output, "") * 2 ** 20 / 4 / 16  # two grids of doubles
     side, steps = max(1, int(math.sqrt(cells)) // 4096) * 4096, bench.scaled(JACOBI_STEPS)
     bench.sheet.heading(f"one rank, {side} x {side}: up to a quarter of the GPU's memory")
-    time = compare(bench, bench.mpirun(1),
-                   [bench.built("examples/jacobi"), "--size", side, "--steps", steps],
-                   "rank 0: loop_ns=", steps * JACOBI_EVENTS_PER_STEP, bench.rounds(5))
-    bench.sheet.show("a step, bare", time["bare"] / steps / 1e3, "us")
-    bench.sheet.show("added to a step", (time["gtwrap"] - time["bare"]) / steps / 1e3, "us")
-    bench.sheet.judge("slower", (time["gtwrap"] / time["bare"] - 1) * 100, "%", at_most=1)
+
+    def step_us(*wrapper: Word) -> float:
+        output = run(*bench.mpirun(1), *wrapper, bench.built("examples/jacobi"), "--size", side,
+                     "--steps", steps).output
+        if "gtwrap" in wrapper:
+            tracers.check_trace("out", steps * JACOBI_EVENTS_PER_STEP)
+        elif wrapper:
+            tracers.expect(f"kernels that {CLIENT} saw", tracers.printed(output, "kernels"), steps)
+        return tracers.printed(output, "rank 0: loop_ns=") / steps / 1e3
+
+    time = interleave({"bare": partial(step_us),
+                       CLIENT: partial(step_us, *tracers.bare_client(bench)),
+                       "gtwrap": partial(step_us, *tracers.gtwrap(EVERYTHING, "out"))},
+                      bench.rounds(3)).figures(float)
+    bare = time.pop("bare")
+    bench.sheet.show("a step, bare", bare, "us")
+    bench.sheet.show_each("added", {way: time[way] - bare for way in time}, "us")
+    bench.sheet.judge("slower", (time["gtwrap"] / bare - 1) * 100, "%", at_most=1)

@@ -7,6 +7,7 @@ from typing import Dict, List
 from .setting import Bench, Skip, table
 from .usage import Failure, Word, run
 
+CLIENT = "a bare CUPTI client"
 NO_NSYS = "nsys is not on PATH, and GT_NSYS does not name it"
 
 

@@ -1,71 +1,84 @@
-"""Times programs that are slow to start and end, such as any under nsys, in quick succession.
+"""Keeps programs running side by side and times them in turns, as tests/bench/turn.h explains.
 
-They start and end together, and in between take turns, as tests/bench/turn.h explains.
+Start-up and finish under a profiler take far longer than a measurement, and are paid once.
 """
 import contextlib
 import shlex
 import subprocess
 import tempfile
-from typing import Callable, Dict, List, Mapping, Sequence
+from typing import Callable, Dict, List, Mapping, NamedTuple, Sequence
 
-from .figure import Rounds, order
+from .figure import Figure, order
+from .tracers import printed
 from .usage import Failure, Word, reap_orphans
 
-# Each holds a context on the GPU.
-MOST_AT_ONCE = 12
+# Of each way. Where a process happens to lie in memory makes it a little faster or slower.
+COPIES = 3
 
 
-class _Player:
+class Player:
+    """A running command, which ends with the stack at the latest."""
+
     def __init__(self, command: Sequence[Word], stack: contextlib.ExitStack) -> None:
-        self.words, self.output = [str(word) for word in command], ""
-        self.errors = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
+        self._words, self._output = [str(word) for word in command], ""
+        self._errors = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
         self.process = stack.enter_context(subprocess.Popen(
-            self.words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.errors,
-            errors="replace", bufsize=1))
+            self._words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors,
+            bufsize=0))
         assert self.process.stdin and self.process.stdout
         self.input, self.lines = self.process.stdin, self.process.stdout
 
-    def failure(self) -> Failure:
-        self.errors.seek(0)
-        return Failure(f"{shlex.join(self.words)} failed: "
-                       f"{(self.errors.read().strip() or self.output.strip())[-1000:]}")
+    def _failure(self) -> Failure:
+        self._errors.seek(0)
+        return Failure(f"{shlex.join(self._words)} failed: "
+                       f"{(self._errors.read().strip() or self._output.strip())[-1000:]}")
 
-    def await_word(self, word: str) -> None:
-        for line in self.lines:
-            self.output += line
-            if line.startswith(word):
-                return
-        raise self.failure()
+    def read_line(self) -> str:
+        line = self.lines.readline().decode(errors="replace")
+        if not line:
+            raise self._failure()
+        self._output += line
+        return line.strip()
+
+    def await_word(self, word: str) -> str:
+        while not (line := self.read_line()).startswith(word):
+            continue
+        return line
+
+    def take_turn(self) -> float:
+        with contextlib.suppress(BrokenPipeError):
+            self.input.write(b"\n")
+        return printed(self.await_word("figure"))
 
     def finish(self) -> str:
-        self.output += self.lines.read()
+        """Returns all that it has printed."""
+        self._output += self.lines.read().decode(errors="replace")
         if self.process.wait():
-            raise self.failure()
-        return self.output
+            raise self._failure()
+        return self._output
 
 
-def _play(commands: Sequence[Sequence[Word]]) -> List[str]:
+class Turns(NamedTuple):
+    figures: Dict[str, Figure]
+    outputs: Dict[str, List[str]]  # of each copy
+    each: int  # how many turns a copy took
+
+
+def take_turns(ways: Mapping[str, Callable[[int], Sequence[Word]]], rounds: int) -> Turns:
+    """A way gives the command for a copy, by its number. The rounds are shared evenly."""
+    copies = min(COPIES, rounds)
+    each = rounds // copies
+    values: Dict[str, List[float]] = {way: [] for way in ways}
     with contextlib.ExitStack() as stack:
         stack.callback(reap_orphans)
-        players = [_Player(command, stack) for command in commands]
-        for player in players:
+        players = {way: [Player(command(copy), stack) for copy in range(copies)]
+                   for way, command in ways.items()}
+        everyone = [player for group in players.values() for player in group]
+        for player in everyone:
             player.await_word("ready")
-        for player in players:
-            player.input.write("\n")
-            player.await_word("figure")
-        for player in players:
+        for way, number in order(list(ways), copies * each):
+            values[way].append(players[way][number % copies].take_turn())
+        for player in everyone:
             player.input.close()
-        outputs = [player.finish() for player in players]
-    return outputs
-
-
-def take_turns(ways: Mapping[str, Callable[[int], Sequence[Word]]], rounds: int) -> Rounds[str]:
-    """A way gives the command for a round, by its number. The results are what those print."""
-    turns = list(order(list(ways), rounds))
-    outputs: Dict[str, List[str]] = {way: [] for way in ways}
-    at_once = max(1, MOST_AT_ONCE // len(ways)) * len(ways)
-    for first in range(0, len(turns), at_once):
-        group = turns[first:first + at_once]
-        for (way, _), output in zip(group, _play([ways[way](number) for way, number in group])):
-            outputs[way].append(output)
-    return Rounds(outputs)
+        outputs = {way: [player.finish() for player in players[way]] for way in ways}
+    return Turns({way: Figure(values[way]) for way in ways}, outputs, each)

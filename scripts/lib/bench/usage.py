@@ -44,16 +44,19 @@ def _megabytes(pid: int, name: str, field: str) -> float:
     return int(rest.split()[0]) * 1024 / 1e6 if found else 0
 
 
-def _descendants() -> List[int]:
+def descendants(ancestor: int) -> Dict[int, str]:
+    """With their names."""
     children: Dict[int, List[int]] = {}
+    names = {}
     for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
-        fields = _read(pid, "stat").rpartition(")")[2].split()
+        name, _, fields = _read(pid, "stat").partition("(")[2].rpartition(")")
         if fields:
-            children.setdefault(int(fields[1]), []).append(pid)
-    family = [os.getpid()]
+            names[pid] = name
+            children.setdefault(int(fields.split()[1]), []).append(pid)
+    family = [ancestor]
     for pid in family:
         family += children.get(pid, [])
-    return family[1:]
+    return {pid: names[pid] for pid in family[1:]}
 
 
 class _MemoryWatch(threading.Thread):
@@ -66,7 +69,7 @@ class _MemoryWatch(threading.Thread):
         pause = 0.0
         while not self.ended.wait(pause):
             start = time.thread_time()
-            pids = _descendants()
+            pids = descendants(os.getpid())
             total = sum(_megabytes(pid, "smaps_rollup", "Pss") for pid in pids)
             self.total_mb = max(self.total_mb, total)
             self.largest_mb = max([self.largest_mb,
@@ -84,7 +87,7 @@ def reap_orphans() -> List[resource.struct_rusage]:
             if pid:
                 reaped.append(used)
                 continue
-            for pid in _descendants() if time.monotonic() > deadline else []:
+            for pid in descendants(os.getpid()) if time.monotonic() > deadline else {}:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             time.sleep(0.005)
@@ -92,11 +95,12 @@ def reap_orphans() -> List[resource.struct_rusage]:
 
 
 def run(*command: Word, memory: bool = False, env: Optional[Mapping[str, str]] = None,
-        cores: Sequence[int] = (), open_files: int = 0) -> Usage:
+        cores: Sequence[int] = (), open_files: int = 0, lines: int = 0) -> Usage:
     """Raises Failure unless the command succeeds. No other child may be running meanwhile.
 
     The figures for memory are 0 without `memory`, since watching it disturbs fine timings. `env`
-    adds to the environment, `cores` binds the command, and `open_files` is its `ulimit -n`.
+    adds to the environment, `cores` binds the command, and `open_files` is its `ulimit -n`. Its
+    input is that many empty `lines`.
     """
     def limit() -> None:
         if cores:
@@ -106,11 +110,13 @@ def run(*command: Word, memory: bool = False, env: Optional[Mapping[str, str]] =
 
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
     words, watch = [str(word) for word in command], _MemoryWatch()
-    with tempfile.TemporaryFile("w+", errors="replace") as output, \
+    with tempfile.TemporaryFile() as given, \
+            tempfile.TemporaryFile("w+", errors="replace") as output, \
             tempfile.TemporaryFile("w+", errors="replace") as errors:
+        os.pwrite(given.fileno(), b"\n" * lines, 0)
         start = time.monotonic()
         try:
-            child = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=output, stderr=errors,
+            child = subprocess.Popen(words, stdin=given, stdout=output, stderr=errors,
                                      env={**os.environ, **(env or {})}, preexec_fn=limit)
         except OSError as error:
             raise Failure(f"cannot run {words[0]}: {error.strerror}") from error
