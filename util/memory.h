@@ -26,8 +26,10 @@ FILE *gt_text_stream(char **text, size_t *size) __attribute__((returns_nonnull))
 /* For gt_map_put. */
 void *gt_map_add(gt_map *map, uint64_t key) __attribute__((returns_nonnull));
 
-/* The key's value, added as zeros if absent. */
-__attribute__((returns_nonnull)) static inline void *gt_map_put(gt_map *map, uint64_t key)
+/* The key's value, added as zeros if absent. If GCC 12.2 inlines this late, it may lose count of
+ * the uses of a static map, and put that into read-only memory. */
+__attribute__((returns_nonnull, always_inline)) static inline void *gt_map_put(gt_map *map,
+                                                                               uint64_t key)
 {
     gt_map_slot *found = gt_map_has_room(map) ? gt_map_probe(map, key) : NULL;
     return found && found->used ? found + 1 : gt_map_add(map, key);
