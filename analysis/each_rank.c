@@ -5,7 +5,7 @@
 
 typedef struct {
     const gt_rank_job *job;
-    GT_VECTOR(const gt_rank_row *) ranks;
+    gt_ranks ranks;
     bool shows_progress;
 } run;
 
@@ -13,10 +13,10 @@ typedef struct {
 static _Thread_local uint64_t rows_left;
 static _Thread_local bool is_within_run;
 
-static uint64_t rows_of(const gt_rank_job *job, const gt_rank_row *rank)
+static uint64_t rows_of(const gt_rank_row *rank, unsigned sweeps)
 {
     uint64_t rows = rank->calls.count + rank->ranges.count + rank->work.count + rank->queue.count;
-    return (rows + 1) * (job->sweeps ? job->sweeps : 1);
+    return (rows + 1) * (sweeps ? sweeps : 1);
 }
 
 void gt_count_rows_read(uint64_t rows)
@@ -33,7 +33,7 @@ static void work(void *context, size_t item, void *result)
     bool was_within_run = is_within_run;
     is_within_run = true;
     if (all->shows_progress)
-        rows_left = rows_of(all->job, rank);
+        rows_left = rows_of(rank, all->job->sweeps);
     all->job->work(all->job->context, rank, result);
     if (all->shows_progress)
         gt_count_rows_read(rows_left);
@@ -47,17 +47,24 @@ static void take(void *context, size_t item, void *result)
         all->job->take(all->job->context, all->ranks.items[item], result);
 }
 
+gt_ranks gt_chosen_ranks(const gt_query *query)
+{
+    gt_ranks ranks = {0};
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));)
+        gt_push(&ranks, rank);
+    return ranks;
+}
+
 void gt_each_rank(const gt_query *query, const gt_rank_job *job)
 {
-    run all = {job, .shows_progress = job->what && !is_within_run};
-    for (size_t i = 0; i < query->rank_count && job->has_all_ranks; i++)
-        gt_push(&all.ranks, &query->ranks[i]);
-    for (const gt_rank_row *rank = NULL;
-         !job->has_all_ranks && (rank = gt_query_next_rank(query, rank));)
-        gt_push(&all.ranks, rank);
+    run all = {job,
+               gt_chosen_ranks(job->has_all_ranks ? &(gt_query){.ranks = query->ranks,
+                                                                .rank_count = query->rank_count}
+                                                  : query),
+               job->what && !is_within_run};
     uint64_t rows = 0;
     for (size_t i = 0; i < all.ranks.count; i++)
-        rows += rows_of(job, all.ranks.items[i]);
+        rows += rows_of(all.ranks.items[i], job->sweeps);
     if (all.shows_progress)
         gt_progress_begin(job->what, rows);
     gt_parallel_run(
@@ -65,4 +72,18 @@ void gt_each_rank(const gt_query *query, const gt_rank_job *job)
     if (all.shows_progress)
         gt_progress_end();
     free(all.ranks.items);
+}
+
+void gt_begin_reading(const gt_query *query, const char *what, unsigned sweeps)
+{
+    rows_left = 0;
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));)
+        rows_left += rows_of(rank, sweeps);
+    gt_progress_begin(what, rows_left);
+}
+
+void gt_end_reading(void)
+{
+    rows_left = 0;
+    gt_progress_end();
 }

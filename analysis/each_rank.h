@@ -17,6 +17,14 @@ typedef struct {
 
 void gt_each_rank(const gt_query *query, const gt_rank_job *job);
 
+/* The caller frees `items`. */
+typedef GT_VECTOR(const gt_rank_row *) gt_ranks;
+gt_ranks gt_chosen_ranks(const gt_query *query);
+
+/* The same progress, for a thread that goes through the chosen ranks by itself. */
+void gt_begin_reading(const gt_query *query, const char *what, unsigned sweeps);
+void gt_end_reading(void);
+
 /* For gt_cursor_on_fill, so that progress moves within a rank too. */
 void gt_count_rows_read(uint64_t rows);
 

@@ -19,9 +19,23 @@ static const char *replacement(uint32_t code, gt_syntax syntax)
                                               : NULL;
 }
 
+static bool is_always_itself(char byte)
+{
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '<' &&
+           byte != '>' && byte != '&';
+}
+
 void gt_put_escaped(FILE *out, const char *text, gt_syntax syntax)
 {
     while (*text) {
+        size_t plain = 0;
+        while (is_always_itself(text[plain]))
+            plain++;
+        if (plain) {
+            fwrite_unlocked(text, 1, plain, out);
+            text += plain;
+            continue;
+        }
         uint32_t code = 0;
         size_t length = gt_utf8_decode(text, &code);
         const char *instead = length ? replacement(code, syntax) : "\xef\xbf\xbd";

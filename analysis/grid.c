@@ -11,23 +11,75 @@ enum {
     ROWS_OF_MANY = 40,
     NARROWEST_WORDS = 10,
     AMPLE_WORDS = 36,
-    GUTTER = 2
+    GUTTER = 2,
+    BATCH_BYTES = 4 << 20
 };
 
-static char *text_of(const gt_grid *grid, gt_unit unit, gt_cell cell)
+/* The text's length, if that is its width and it needs no change; else SIZE_MAX. */
+static size_t plain_length(const char *text)
 {
-    if (!cell.is_known)
-        return gt_strdup(grid->for_people && unit != GT_WORDS ? "-" : "");
-    if (unit == GT_WORDS)
-        return gt_printable(cell.text, grid->for_people ? GT_PAGE_WIDTH : SIZE_MAX);
-    return gt_strdup(gt_cell_label(unit, cell, grid->for_people).text);
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return text[length] ? SIZE_MAX : length;
 }
 
-static void free_row(const gt_grid *grid, gt_grid_row row)
+static size_t width_of(const char *text)
 {
+    size_t length = plain_length(text);
+    return length == SIZE_MAX ? gt_text_width(text) : length;
+}
+
+static void add_text(gt_bytes *texts, const char *text)
+{
+    gt_bytes_add(texts, text, strlen(text) + 1);
+}
+
+static void add_words(const gt_grid *grid, gt_bytes *texts, const char *text)
+{
+    size_t room = grid->for_people ? GT_PAGE_WIDTH : SIZE_MAX - 1;
+    char *changed = plain_length(text) <= room ? NULL : gt_printable(text, room);
+    add_text(texts, changed ? changed : text);
+    free(changed);
+}
+
+static void add_cells(const gt_grid *grid, gt_bytes *texts, const gt_cell *cells)
+{
+    for (size_t c = 0; c < grid->count; c++) {
+        gt_unit unit = grid->headings[c].unit;
+        if (!cells[c].is_known)
+            add_text(texts, grid->for_people && unit != GT_WORDS ? "-" : "");
+        else if (unit == GT_WORDS)
+            add_words(grid, texts, cells[c].text);
+        else
+            add_text(texts, gt_cell_label(unit, cells[c], grid->for_people).text);
+    }
+}
+
+static void begin_columns(gt_grid *grid)
+{
+    if (grid->columns)
+        return;
+    grid->columns = gt_alloc(grid->count, sizeof *grid->columns);
     for (size_t c = 0; c < grid->count; c++)
-        free(row.texts[c]);
-    free(row.texts);
+        grid->columns[c].width = gt_text_width(grid->titles[c]);
+}
+
+/* Of the row that has just been added to `texts`, from byte `first` on. */
+static void note_shown(gt_grid *grid, size_t first)
+{
+    const char *text = (const char *)grid->texts.items + first;
+    for (size_t c = 0; c < grid->count; c++, text += strlen(text) + 1) {
+        gt_grid_column *column = &grid->columns[c];
+        column->width = (size_t)gt_max((int64_t)column->width, (int64_t)width_of(text));
+        column->has_values =
+            column->has_values || strcmp(text, grid->headings[c].unit == GT_WORDS ? "" : "-") != 0;
+    }
+    grid->shown++;
+    if (grid->texts.count >= BATCH_BYTES) {
+        gt_push(&grid->batches, gt_spool_add(&grid->spool, grid->texts.items, grid->texts.count));
+        grid->texts.count = 0;
+    }
 }
 
 static int by_position(const void *a, const void *b)
@@ -51,39 +103,63 @@ static const gt_heading *weight_heading(const gt_grid *grid)
 
 static void keep_heaviest(gt_grid *grid)
 {
-    gt_sort(&grid->rows, by_weight);
-    while (grid->rows.count > ROWS_OF_MANY)
-        free_row(grid, grid->rows.items[--grid->rows.count]);
-    gt_sort(&grid->rows, by_position);
+    gt_sort(&grid->rivals, by_weight);
+    while (grid->rivals.count > ROWS_OF_MANY)
+        free(grid->rivals.items[--grid->rivals.count].texts.items);
+    grid->least_weight = grid->rivals.items[ROWS_OF_MANY - 1].weight;
+    gt_sort(&grid->rivals, by_position);
+}
+
+static void add_rival(gt_grid *grid, const gt_cell *cells)
+{
+    gt_grid_row row = {.position = grid->offered};
+    for (size_t c = 0; c < grid->count; c++)
+        if (grid->headings[c].is_weight)
+            row.weight = cells[c].is_known ? gt_cell_whole(cells[c]) : GT_NEVER;
+    if (grid->rivals.count < grid->offered && row.weight <= grid->least_weight)
+        return;
+    add_cells(grid, &row.texts, cells);
+    gt_push(&grid->rivals, row);
+    if (grid->rivals.count > ALL_ROWS_UP_TO)
+        keep_heaviest(grid);
 }
 
 void gt_grid_add(gt_grid *grid, const gt_cell *cells)
 {
-    gt_grid_row row = {.position = grid->offered++, .texts = gt_alloc(grid->count, sizeof(char *))};
-    for (size_t c = 0; c < grid->count; c++) {
-        row.texts[c] = text_of(grid, grid->headings[c].unit, cells[c]);
-        if (grid->headings[c].is_weight)
-            row.weight = cells[c].is_known ? gt_cell_whole(cells[c]) : GT_NEVER;
+    begin_columns(grid);
+    if (weight_heading(grid)) {
+        add_rival(grid, cells);
+    } else {
+        size_t first = grid->texts.count;
+        add_cells(grid, &grid->texts, cells);
+        note_shown(grid, first);
     }
-    gt_push(&grid->rows, row);
-    if (grid->rows.count > ALL_ROWS_UP_TO && weight_heading(grid))
-        keep_heaviest(grid);
+    grid->offered++;
 }
 
-static void widen(const gt_grid *grid, size_t *widths, char *const *texts)
+static void show_rivals(gt_grid *grid)
 {
-    for (size_t c = 0; c < grid->count; c++)
-        widths[c] = (size_t)gt_max((int64_t)widths[c], (int64_t)gt_text_width(texts[c]));
+    if (grid->rivals.count && grid->rivals.count < grid->offered)
+        keep_heaviest(grid);
+    for (size_t r = 0; r < grid->rivals.count; r++) {
+        gt_bytes texts = grid->rivals.items[r].texts;
+        size_t first = grid->texts.count;
+        gt_bytes_add(&grid->texts, texts.items, texts.count);
+        note_shown(grid, first);
+        free(texts.items);
+    }
+    free(grid->rivals.items);
 }
 
-static size_t line_width(const gt_grid *grid, const size_t *widths, size_t widest_words)
+static size_t line_width(const gt_grid *grid, size_t widest_words)
 {
     size_t total = 0;
     for (size_t c = 0; c < grid->count; c++)
-        if (widths[c])
-            total += GUTTER + (grid->headings[c].unit == GT_WORDS && widths[c] > widest_words
-                                   ? widest_words
-                                   : widths[c]);
+        if (grid->columns[c].width)
+            total += GUTTER +
+                     (grid->headings[c].unit == GT_WORDS && grid->columns[c].width > widest_words
+                          ? widest_words
+                          : grid->columns[c].width);
     return total - GUTTER;
 }
 
@@ -98,47 +174,38 @@ static size_t take_column(const gt_grid *grid, const char **names)
     return c;
 }
 
-static bool has_values(const gt_grid *grid, size_t c)
-{
-    const char *none = grid->headings[c].unit == GT_WORDS ? "" : "-";
-    for (size_t r = 0; r < grid->rows.count; r++)
-        if (strcmp(grid->rows.items[r].texts[c], none) != 0)
-            return true;
-    return false;
-}
-
 /* Gives those columns no width. Returns how many of them have values. */
-static size_t drop_spare_columns(const gt_grid *grid, size_t *widths)
+static size_t drop_spare_columns(gt_grid *grid)
 {
     for (const char *names = grid->optional; names && *names;) {
         size_t c = take_column(grid, &names);
-        if (c < grid->count && !has_values(grid, c))
-            widths[c] = 0;
+        if (c < grid->count && !grid->columns[c].has_values)
+            grid->columns[c].width = 0;
     }
     size_t dropped = 0;
     for (const char *names = grid->spare;
-         names && *names && line_width(grid, widths, AMPLE_WORDS) > GT_PAGE_WIDTH;) {
+         names && *names && line_width(grid, AMPLE_WORDS) > GT_PAGE_WIDTH;) {
         size_t c = take_column(grid, &names);
-        if (c < grid->count && widths[c]) {
-            widths[c] = 0;
+        if (c < grid->count && grid->columns[c].width) {
+            grid->columns[c].width = 0;
             dropped++;
         }
     }
     return dropped;
 }
 
-static void fit_page(const gt_grid *grid, size_t *widths)
+static void fit_page(gt_grid *grid)
 {
     for (;;) {
         size_t widest = grid->count;
         for (size_t c = 0; c < grid->count; c++)
             if (grid->headings[c].unit == GT_WORDS &&
-                (widest == grid->count || widths[c] > widths[widest]))
+                (widest == grid->count || grid->columns[c].width > grid->columns[widest].width))
                 widest = c;
-        if (line_width(grid, widths, SIZE_MAX) <= GT_PAGE_WIDTH || widest == grid->count ||
-            widths[widest] <= NARROWEST_WORDS)
+        if (line_width(grid, SIZE_MAX) <= GT_PAGE_WIDTH || widest == grid->count ||
+            grid->columns[widest].width <= NARROWEST_WORDS)
             return;
-        widths[widest]--;
+        grid->columns[widest].width--;
     }
 }
 
@@ -156,68 +223,95 @@ static char *cut_to(const char *text, size_t width)
     return cut;
 }
 
-static void print_line(const gt_grid *grid, const size_t *widths, char *const *texts)
+static void put_spaces(size_t count)
 {
-    int owed = 0; /* spaces are printed only before something, so that no line ends in them */
-    for (size_t c = 0; c < grid->count; c++) {
-        if (!widths[c])
+    while (count--)
+        putchar_unlocked(' ');
+}
+
+/* Returns where the next row's texts begin. */
+static const char *print_line(const gt_grid *grid, const char *texts)
+{
+    size_t owed = 0; /* spaces are printed only before something, so that no line ends in them */
+    for (size_t c = 0; c < grid->count; c++, texts += strlen(texts) + 1) {
+        size_t width = grid->columns[c].width, length = plain_length(texts);
+        if (!width)
             continue;
-        char *text = cut_to(texts[c], widths[c]);
-        int padding = (int)(widths[c] - gt_text_width(text));
-        int before = grid->headings[c].unit == GT_WORDS ? 0 : padding;
+        char *cut = length <= width ? NULL : cut_to(texts, width);
+        const char *text = cut ? cut : texts;
+        size_t padding = width - (cut ? gt_text_width(cut) : length);
+        size_t before = grid->headings[c].unit == GT_WORDS ? 0 : padding;
         if (!grid->for_people) {
-            printf("| %*s%s%*s ", before, "", text, padding - before, "");
+            putchar_unlocked('|');
+            put_spaces(1 + before);
+            fputs_unlocked(text, stdout);
+            put_spaces(padding - before + 1);
         } else if (*text) {
-            printf("%*s%s", owed + before, "", text);
+            put_spaces(owed + before);
+            fputs_unlocked(text, stdout);
             owed = padding - before + GUTTER;
         } else {
             owed += padding + GUTTER;
         }
-        free(text);
+        free(cut);
     }
     puts(grid->for_people ? "" : "|");
+    return texts;
 }
 
-static void print_rule(const gt_grid *grid, const size_t *widths)
+static void print_lines(const gt_grid *grid, const gt_bytes *texts)
+{
+    for (size_t at = 0; at < texts->count;)
+        at = (size_t)((const uint8_t *)print_line(grid, (const char *)texts->items + at) -
+                      texts->items);
+}
+
+static void print_rule(const gt_grid *grid)
 {
     if (grid->for_people)
         return;
     for (size_t c = 0; c < grid->count; c++)
-        for (size_t i = 0; i < widths[c] + 3; i++)
+        for (size_t i = 0; i < grid->columns[c].width + 3; i++)
             putchar(i ? '-' : '+');
     puts("+");
 }
 
+static void print_table(const gt_grid *grid)
+{
+    gt_bytes texts = {0};
+    for (size_t c = 0; c < grid->count; c++)
+        add_text(&texts, grid->titles[c]);
+    print_rule(grid);
+    print_lines(grid, &texts);
+    print_rule(grid);
+    for (size_t i = 0; i < grid->batches.count; i++) {
+        gt_extent batch = grid->batches.items[i];
+        texts.count = 0;
+        gt_spool_read(&grid->spool, batch, gt_bytes_extend(&texts, batch.count));
+        print_lines(grid, &texts);
+    }
+    print_lines(grid, &grid->texts);
+    if (grid->shown)
+        print_rule(grid);
+    free(texts.items);
+}
+
 void gt_grid_print(gt_grid *grid)
 {
-    bool is_cut = grid->rows.count < grid->offered;
-    if (is_cut)
-        keep_heaviest(grid);
-    size_t *widths = gt_alloc(grid->count, sizeof *widths);
-    widen(grid, widths, grid->titles);
-    for (size_t r = 0; r < grid->rows.count; r++)
-        widen(grid, widths, grid->rows.items[r].texts);
-    size_t dropped = grid->for_people ? drop_spare_columns(grid, widths) : 0;
+    begin_columns(grid);
+    show_rivals(grid);
+    size_t dropped = grid->for_people ? drop_spare_columns(grid) : 0;
     if (grid->for_people)
-        fit_page(grid, widths);
-
-    if (grid->rows.count || !grid->for_people) {
-        print_rule(grid, widths);
-        print_line(grid, widths, grid->titles);
-        print_rule(grid, widths);
-    }
-    for (size_t r = 0; r < grid->rows.count; r++) {
-        print_line(grid, widths, grid->rows.items[r].texts);
-        free_row(grid, grid->rows.items[r]);
-    }
-    if (grid->rows.count)
-        print_rule(grid, widths);
-    if (is_cut)
+        fit_page(grid);
+    if (grid->shown || !grid->for_people)
+        print_table(grid);
+    if (grid->shown < grid->offered)
         printf("These are the %zu of %zu rows with the most %s; -f table or -f csv gives all.\n",
-               grid->rows.count, grid->offered,
-               grid->titles[weight_heading(grid) - grid->headings]);
-    else if (dropped && grid->rows.count)
+               grid->shown, grid->offered, grid->titles[weight_heading(grid) - grid->headings]);
+    else if (dropped && grid->shown)
         printf("-f table or -f csv gives %zu more column%s.\n", dropped, dropped == 1 ? "" : "s");
-    free(widths);
-    free(grid->rows.items);
+    gt_spool_free(&grid->spool);
+    free(grid->batches.items);
+    free(grid->texts.items);
+    free(grid->columns);
 }

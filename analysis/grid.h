@@ -2,14 +2,21 @@
 #ifndef GT_ANALYSIS_GRID_H
 #define GT_ANALYSIS_GRID_H
 
+#include "analysis/bytes.h"
 #include "analysis/printer.h"
-#include "util/memory.h"
+#include "analysis/spool.h"
 
+/* A row's texts stand back to back, each with its NUL. */
 typedef struct {
     size_t position;
     int64_t weight;
-    char **texts;
+    gt_bytes texts;
 } gt_grid_row;
+
+typedef struct {
+    size_t width; /* 0 if it is not shown */
+    bool has_values;
+} gt_grid_column;
 
 typedef struct {
     bool for_people; /* with units, cut to the page; otherwise boxed, whole and exact */
@@ -17,8 +24,15 @@ typedef struct {
     char **titles;
     size_t count;
     const char *spare, *optional; /* see printer.h; may be NULL */
-    GT_VECTOR(gt_grid_row) rows;
-    size_t offered;
+    size_t offered, shown;
+    /* Where people get only the heaviest rows: those that may yet be among them. */
+    GT_VECTOR(gt_grid_row) rivals;
+    int64_t least_weight;
+    /* The rows that will be shown: first those in `batches` of the spool, then `texts`. */
+    gt_grid_column *columns;
+    gt_spool spool;
+    GT_VECTOR(gt_extent) batches;
+    gt_bytes texts;
 } gt_grid;
 
 void gt_grid_add(gt_grid *grid, const gt_cell *cells);

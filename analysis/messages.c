@@ -13,22 +13,36 @@ static bool is_in_window(const gt_query *query, const gt_window *windows,
     return at < window->count && window->items[at].from_ns <= message->start_ns;
 }
 
+gt_messages gt_messages_open(const gt_query *query)
+{
+    gt_query all = *query;
+    all.only = NULL;
+    all.chosen.count = 0;
+    return (gt_messages){query, query->is_narrowed ? gt_rank_windows(&all) : (gt_windows){0},
+                         gt_source_rows(query->timeline, GT_TIMELINE_MESSAGES)};
+}
+
+void gt_visit_some_messages(const gt_messages *all, gt_extent extent,
+                            void (*visit)(void *context, const gt_message_row *message),
+                            void *context)
+{
+    const gt_query *query = all->query;
+    bool has_all_ranks = !query->only && !query->chosen.count;
+    gt_cursor rows = gt_cursor_within(query->timeline, GT_TIMELINE_MESSAGES, extent,
+                                      query->limits.from_ns, query->limits.to_ns);
+    for (const gt_message_row *row; (row = gt_cursor_next(&rows));)
+        if ((has_all_ranks || gt_query_has_rank(query, row->sender) ||
+             gt_query_has_rank(query, row->receiver)) &&
+            (!query->is_narrowed || is_in_window(query, all->windows.items, row)))
+            visit(context, row);
+}
+
 void gt_visit_messages(const gt_query *query,
                        void (*visit)(void *context, const gt_message_row *message), void *context)
 {
-    gt_window *windows = gt_alloc(query->rank_count, sizeof *windows);
-    for (size_t i = 0; i < query->rank_count && query->is_narrowed; i++)
-        windows[i] = gt_rank_window(query, &query->ranks[i], GT_WHOLE_RUN);
-    gt_extent all = {0, gt_source_rows(query->timeline, GT_TIMELINE_MESSAGES)};
-    gt_cursor rows = gt_cursor_within(query->timeline, GT_TIMELINE_MESSAGES, all,
-                                      query->limits.from_ns, query->limits.to_ns);
-    for (const gt_message_row *row; (row = gt_cursor_next(&rows));)
-        if ((gt_query_has_rank(query, row->sender) || gt_query_has_rank(query, row->receiver)) &&
-            (!query->is_narrowed || is_in_window(query, windows, row)))
-            visit(context, row);
-    for (size_t i = 0; i < query->rank_count; i++)
-        free(windows[i].items);
-    free(windows);
+    gt_messages all = gt_messages_open(query);
+    gt_visit_some_messages(&all, (gt_extent){0, all.rows}, visit, context);
+    gt_windows_free(&all.windows);
 }
 
 /* The peer alone does not tell: one of another launch has no world rank. */

@@ -9,6 +9,18 @@
 void gt_visit_messages(const gt_query *query,
                        void (*visit)(void *context, const gt_message_row *message), void *context);
 
+/* The same in parts, for several threads. The owner frees `windows`. */
+typedef struct {
+    const gt_query *query;
+    gt_windows windows;
+    uint64_t rows;
+} gt_messages;
+
+gt_messages gt_messages_open(const gt_query *query);
+void gt_visit_some_messages(const gt_messages *all, gt_extent extent,
+                            void (*visit)(void *context, const gt_message_row *message),
+                            void *context);
+
 typedef struct {
     int32_t peer, tag;
     int64_t bytes;

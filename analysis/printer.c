@@ -19,28 +19,36 @@ struct gt_printer {
     size_t rows;
 };
 
+/* These write while the row's lock on stdout is held. */
+static void put_text(const char *text)
+{
+    while (*text)
+        putchar_unlocked(*text++);
+}
+
 static void put_words(const char *text, gt_style style)
 {
     bool is_quoted = style == GT_AS_JSON || strpbrk(text, style == GT_AS_CSV ? "\",;" : "\"");
-    if (is_quoted)
-        putchar('"');
+    put_text(is_quoted ? "\"" : "");
     /* A spreadsheet would run it as a formula. */
     if (style != GT_AS_JSON && *text && strchr("=+-@", *text))
-        putchar('\'');
+        put_text("'");
     gt_put_escaped(stdout, text, style == GT_AS_JSON ? GT_IN_JSON : GT_IN_CSV);
-    if (is_quoted)
-        putchar('"');
+    put_text(is_quoted ? "\"" : "");
 }
 
-static void put_cell(gt_style style, gt_unit unit, gt_cell cell)
+static void put_cell(gt_style style, gt_unit unit, const gt_cell *cell)
 {
-    if (!cell.is_known)
-        fputs(style == GT_AS_JSON ? "null" : "", stdout);
-    else if (unit == GT_WORDS)
-        put_words(cell.text, style);
-    else
-        printf(unit == GT_ADDRESS && style == GT_AS_JSON ? "\"%s\"" : "%s",
-               gt_cell_label(unit, cell, false).text);
+    const char *quote = unit == GT_ADDRESS && style == GT_AS_JSON ? "\"" : "";
+    if (!cell->is_known) {
+        put_text(style == GT_AS_JSON ? "null" : "");
+    } else if (unit == GT_WORDS) {
+        put_words(cell->text, style);
+    } else {
+        put_text(quote);
+        put_text(gt_cell_label(unit, *cell, false).text);
+        put_text(quote);
+    }
 }
 
 static const char *separator(gt_style style, size_t column)
@@ -92,16 +100,20 @@ void gt_printer_row(gt_printer *printer, const gt_cell *cells)
         gt_html_row(printer->grid.headings, cells, printer->grid.count);
         return;
     }
+    flockfile(stdout);
     if (style == GT_AS_JSON)
-        fputs(printer->rows++ ? ",\n{" : "[\n{", stdout);
+        put_text(printer->rows++ ? ",\n{" : "[\n{");
     for (size_t c = 0; c < printer->grid.count; c++) {
-        const gt_heading *heading = &printer->grid.headings[c];
-        fputs(separator(style, c), stdout);
-        if (style == GT_AS_JSON)
-            printf("\"%s\": ", printer->grid.titles[c]);
-        put_cell(style, heading->unit, cells[c]);
+        put_text(separator(style, c));
+        if (style == GT_AS_JSON) {
+            put_text("\"");
+            fputs_unlocked(printer->grid.titles[c], stdout);
+            put_text("\": ");
+        }
+        put_cell(style, printer->grid.headings[c].unit, &cells[c]);
     }
-    putchar(style == GT_AS_JSON ? '}' : '\n');
+    put_text(style == GT_AS_JSON ? "}" : "\n");
+    funlockfile(stdout);
 }
 
 void gt_printer_end(gt_printer *printer)

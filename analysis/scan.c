@@ -1,5 +1,7 @@
 #include "analysis/scan.h"
 
+#include "analysis/each_rank.h"
+
 gt_scan gt_scan_begin(const gt_query *query, const gt_rank_row *rank, gt_table table,
                       gt_extent extent)
 {
@@ -23,6 +25,39 @@ void gt_scan_end(gt_scan *scan)
     gt_cursor_close(&scan->rows);
     free(scan->window.items);
     scan->window = (gt_window){0};
+}
+
+typedef struct {
+    const gt_query *query;
+    gt_windows found;
+} window_job;
+
+static void find_window(void *job, const gt_rank_row *rank, void *window)
+{
+    *(gt_window *)window = gt_rank_window(((window_job *)job)->query, rank, GT_WHOLE_RUN);
+}
+
+static void take_window(void *job, const gt_rank_row *rank, void *window)
+{
+    (void)rank;
+    gt_push(&((window_job *)job)->found, *(gt_window *)window);
+}
+
+gt_windows gt_rank_windows(const gt_query *query)
+{
+    window_job job = {.query = query};
+    /* Without --range there is next to nothing to do. */
+    gt_each_rank(query,
+                 &(gt_rank_job){query->range ? "finding the range" : NULL, find_window, take_window,
+                                &job, sizeof(gt_window), .most_workers = query->range ? 0 : 1});
+    return job.found;
+}
+
+void gt_windows_free(gt_windows *windows)
+{
+    for (size_t i = 0; i < windows->count; i++)
+        free(windows->items[i].items);
+    free(windows->items);
 }
 
 gt_rank_parts gt_rank_parts_load(const gt_query *query, const gt_rank_row *rank)

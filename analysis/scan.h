@@ -29,6 +29,11 @@ static inline bool gt_event_counts(const gt_query *query, const gt_window *windo
     return !query->is_narrowed || gt_window_touches(window, start_ns, duration_ns);
 }
 
+/* The windows of the chosen ranks over the whole run, in order. */
+typedef GT_VECTOR(gt_window) gt_windows;
+gt_windows gt_rank_windows(const gt_query *query);
+void gt_windows_free(gt_windows *windows);
+
 /* The same for an allocation and its free. */
 static inline uint64_t gt_allocation_key(const gt_allocation_row *row)
 {

@@ -81,6 +81,8 @@ static const gt_measure *measure_of(gt_unit unit, bool for_people)
 /* printf would send a half to the even side. A long double holds ten times a double exactly. */
 double gt_tenths(double value)
 {
+    if (value > 0 && value < 0x1p48 && value == (double)(int64_t)value)
+        return value;
     return (double)roundl((long double)value * 10) / 10;
 }
 
@@ -90,8 +92,34 @@ int64_t gt_cell_whole(gt_cell cell)
                         : cell.number;
 }
 
+/* `digits` with a point before the last `decimals`. Long reports spend most of their time on
+ * numbers, and printf takes ten times as long. */
+static gt_label fixed_point(uint64_t digits, int decimals)
+{
+    char reversed[24];
+    int count = 0, length = 0;
+    for (; digits || count <= decimals; digits /= 10)
+        reversed[count++] = (char)('0' + digits % 10);
+    gt_label label = {""};
+    while (count) {
+        if (count == decimals)
+            label.text[length++] = '.';
+        label.text[length++] = reversed[--count];
+    }
+    return label;
+}
+
 static gt_label with_decimals(double value, int decimals, const char *suffix)
 {
+    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4};
+    double scaled = value * scales[decimals];
+    if (!signbit(value) && scaled < 0x1p48 && !*suffix) {
+        int64_t whole = (int64_t)scaled;
+        double beyond_half = scaled - (double)whole - 0.5;
+        /* Else the product's own rounding could tip it. */
+        if (fabs(beyond_half) > scaled * 0x1p-50)
+            return fixed_point((uint64_t)whole + (beyond_half > 0), decimals);
+    }
     gt_label label;
     snprintf(label.text, sizeof label.text, "%.*f%s", decimals, value, suffix);
     return label;
@@ -111,6 +139,8 @@ static gt_label exact_label(gt_unit unit, gt_cell cell)
                              measure->decimals, "");
     if (cell.is_real)
         return with_decimals(gt_tenths(value), 1, "");
+    if (unit != GT_ADDRESS && cell.number >= 0)
+        return fixed_point((uint64_t)cell.number, 0);
     if (unit == GT_ADDRESS)
         snprintf(label.text, sizeof label.text, "0x%llX", (unsigned long long)cell.number);
     else

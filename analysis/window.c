@@ -174,19 +174,6 @@ int64_t gt_window_length(const gt_window *window)
     return length_ns;
 }
 
-size_t gt_window_find(const gt_window *window, int64_t time_ns)
-{
-    size_t low = 0, high = window->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (window->items[middle].to_ns > time_ns)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
 int64_t gt_window_overlap(const gt_window *window, int64_t from_ns, int64_t to_ns)
 {
     int64_t ns = 0;
@@ -194,12 +181,6 @@ int64_t gt_window_overlap(const gt_window *window, int64_t from_ns, int64_t to_n
          i < window->count && window->items[i].from_ns < to_ns; i++)
         ns += gt_min(window->items[i].to_ns, to_ns) - gt_max(window->items[i].from_ns, from_ns);
     return ns;
-}
-
-bool gt_window_touches(const gt_window *window, int64_t start_ns, int64_t duration_ns)
-{
-    size_t at = gt_window_find(window, start_ns);
-    return at < window->count && window->items[at].from_ns < start_ns + gt_max(duration_ns, 1);
 }
 
 gt_cursor gt_window_cursor(const gt_query *query, const gt_window *window, gt_table table,

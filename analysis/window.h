@@ -53,10 +53,25 @@ int64_t gt_window_length(const gt_window *window);
 int64_t gt_window_overlap(const gt_window *window, int64_t from_ns, int64_t to_ns);
 
 /* The first interval that ends after the time; `count` if there is none. */
-size_t gt_window_find(const gt_window *window, int64_t time_ns);
+static inline size_t gt_window_find(const gt_window *window, int64_t time_ns)
+{
+    size_t low = 0, high = window->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (window->items[middle].to_ns > time_ns)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
 
 /* Whether any of an event lies in the window; for one without duration, its instant. */
-bool gt_window_touches(const gt_window *window, int64_t start_ns, int64_t duration_ns);
+static inline bool gt_window_touches(const gt_window *window, int64_t start_ns, int64_t duration_ns)
+{
+    size_t at = gt_window_find(window, start_ns);
+    return at < window->count && window->items[at].from_ns < start_ns + gt_max(duration_ns, 1);
+}
 
 /* A cursor that need not read rows which lie wholly before or after the window. */
 gt_cursor gt_window_cursor(const gt_query *query, const gt_window *window, gt_table table,

@@ -68,12 +68,8 @@ int main(int argc, char **argv)
         if (tasks->items[i].path)
             gt_output_check(&tasks->items[i], gt_option_is_on(overwrite));
     gt_output_start(&query, tasks->items);
-    for (size_t i = 0; i < tasks->count; i++) {
-        const gt_task *task = &tasks->items[i];
-        if (gt_print_report(&query, task, gt_option_is_on(by_rank)) && task->path &&
-            !gt_option_is_on(quiet))
-            gt_say("wrote %s", task->path);
-    }
+    gt_print_reports(&query, tasks->items, tasks->count, gt_option_is_on(by_rank),
+                     gt_option_is_on(quiet));
     gt_output_finish();
     gt_query_close(&query);
     return gt_finish_output();

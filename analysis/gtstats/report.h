@@ -2,7 +2,10 @@
  *
  * A report is one file, named as users type it, that defines `const gt_report gt_NAME`, and a line
  * in its folder's reports.def. It only hands over rows. Formats, files, --by-rank, and saying why
- * there is no data or that some is missing are the command's business. */
+ * there is no data or that some is missing are the command's business.
+ *
+ * A report that adds up events names a gatherer (gather.h), and `run` then finds them added up. It
+ * may run for several ranks at once, so it has no state of its own. */
 #ifndef GT_GTSTATS_REPORT_H
 #define GT_GTSTATS_REPORT_H
 
@@ -18,7 +21,8 @@ typedef struct {
     int64_t rows;       /* `:rows=N`, or else the report's default */
     bool wants_finding; /* the output is for people, and of all ranks together */
     struct gt_sheet *sheet;
-    bool is_for_people; /* also with --by-rank, which has no finding */
+    bool is_for_people;     /* also with --by-rank, which has no finding */
+    struct gt_tally *tally; /* what its gatherer has added up; not finished */
 } gt_request;
 
 typedef enum {
@@ -43,7 +47,9 @@ typedef struct {
     unsigned extras;     /* if not 0, it needs one of these: GT_CUDA_ALLOCATIONS and the like */
     const gt_heading *headings;
     size_t heading_count;
-    const char *spare; /* see gt_printer_spare; NULL for "StdDev|Min" */
+    const char *spare;                  /* see gt_printer_spare; NULL for "StdDev|Min" */
+    bool is_long;                       /* it has a row for each event */
+    const struct gt_gatherer *gatherer; /* or NULL */
     void (*run)(const gt_request *request);
 } gt_report;
 
@@ -62,5 +68,10 @@ void gt_add_caveat(const gt_request *request, const char *format, ...) GT_PRINTF
 /* A copy of the first `length` bytes that lasts as long as the report runs. Equal texts get the
  * same pointer. */
 const char *gt_keep_text(const gt_request *request, const char *text, size_t length);
+
+/* Calls `work` for each chosen rank, on all cores. The rows and caveats that it adds through the
+ * request that it is given come in order of rank. */
+void gt_report_each_rank(const gt_request *request,
+                         void (*work)(const gt_request *request, const gt_rank_row *rank));
 
 #endif

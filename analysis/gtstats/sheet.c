@@ -1,23 +1,28 @@
 #include "analysis/gtstats/sheet.h"
 
+#include "analysis/each_rank.h"
 #include "analysis/escape.h"
+#include "analysis/gtstats/branch.h"
 #include "analysis/gtstats/coverage.h"
-#include "util/intern.h"
+#include "analysis/gtstats/gather.h"
+#include "util/progress.h"
 
-#include <stdarg.h>
 #include <string.h>
 
-typedef struct gt_sheet {
+enum { ROWS_BETWEEN_TICKS = 4096 };
+
+typedef struct {
+    gt_sheet sheet; /* first, so that a request leads here */
     const gt_task *task;
+    gt_request request;
+    gt_tally tally;
     gt_printer *printer; /* NULL until the first row, since an empty table may be left out */
     bool by_rank;
     size_t own_rank; /* with --by-rank, the report's column that moves to the front, if any */
     GT_VECTOR(gt_heading) headings;
     gt_cell *cells;
-    GT_VECTOR(char *) findings;
-    gt_pool caveats;
-    gt_map texts; /* char *, by hash */
-} gt_sheet;
+    uint64_t rows;
+} table;
 
 /* Several reports often lack the same thing. */
 static gt_pool said;
@@ -29,100 +34,104 @@ static void say_once(const char *line)
         gt_say("%s", line);
 }
 
-static void begin_table(gt_sheet *sheet)
+/* Its printer shows nothing before the last row. */
+static bool is_held_back(const gt_task *task)
 {
-    const gt_report *report = sheet->task->choice.report;
-    sheet->own_rank = SIZE_MAX;
-    if (sheet->by_rank)
-        gt_push(&sheet->headings, (gt_heading){"Rank", GT_NUMBER, false});
-    for (size_t c = 0; c < report->heading_count; c++)
-        if (sheet->by_rank && strcmp(report->headings[c].name, "Rank") == 0)
-            sheet->own_rank = c;
-        else
-            gt_push(&sheet->headings, report->headings[c]);
-    sheet->cells = gt_alloc(sheet->headings.count, sizeof *sheet->cells);
-    sheet->printer = gt_printer_begin(gt_output_begin(sheet->task), sheet->headings.items,
-                                      sheet->headings.count);
-    gt_printer_spare(sheet->printer, report->spare ? report->spare : "StdDev|Min");
+    return (task->style == GT_AS_COLUMN || task->style == GT_AS_TABLE) && !gt_task_is_folded(task);
 }
 
-static void print_folded(const gt_request *request, const gt_cell *cells)
+static void begin_table(table *of, gt_style style)
 {
-    if (request->sheet->by_rank)
+    const gt_report *report = of->sheet.report;
+    of->own_rank = SIZE_MAX;
+    if (of->by_rank)
+        gt_push(&of->headings, (gt_heading){"Rank", GT_NUMBER, false});
+    for (size_t c = 0; c < report->heading_count; c++)
+        if (of->by_rank && strcmp(report->headings[c].name, "Rank") == 0)
+            of->own_rank = c;
+        else
+            gt_push(&of->headings, report->headings[c]);
+    of->cells = gt_alloc(of->headings.count, sizeof *of->cells);
+    of->printer = gt_printer_begin(style, of->headings.items, of->headings.count);
+    gt_printer_spare(of->printer, report->spare ? report->spare : "StdDev|Min");
+}
+
+static void begin_rows(table *of)
+{
+    const gt_report *report = of->sheet.report;
+    if (of->sheet.hides_progress)
+        gt_end_reading();
+    else if (report->is_long && !of->by_rank)
+        gt_progress_begin("writing the rows", 0);
+    begin_table(of, is_held_back(of->task) ? of->task->style : gt_output_begin(of->task));
+}
+
+static void print_folded(const table *of, const gt_request *request, const gt_cell *cells)
+{
+    if (of->by_rank)
         printf("rank %d;", request->query->only->rank);
     gt_put_escaped(stdout, cells[0].text, GT_IN_LINE);
     printf(" %lld\n", (long long)cells[1].number);
 }
 
-void gt_add_row(const gt_request *request, const gt_cell *cells)
+static void print_row(const gt_request *request, const gt_cell *cells)
 {
-    gt_sheet *sheet = request->sheet;
-    if (!sheet->printer)
-        begin_table(sheet);
-    if (gt_task_is_folded(sheet->task)) {
-        print_folded(request, cells);
+    table *of = (table *)request->sheet;
+    if (!of->printer)
+        begin_rows(of);
+    if (++of->rows % ROWS_BETWEEN_TICKS == 0)
+        gt_progress_add(0);
+    if (gt_task_is_folded(of->task)) {
+        print_folded(of, request, cells);
         return;
     }
-    if (sheet->by_rank) {
-        sheet->cells[0] = gt_number(request->query->only->rank);
-        for (size_t from = 0, to = 1; to < sheet->headings.count; from++)
-            if (from != sheet->own_rank)
-                sheet->cells[to++] = cells[from];
+    if (of->by_rank) {
+        of->cells[0] = gt_number(request->query->only->rank);
+        for (size_t from = 0, to = 1; to < of->headings.count; from++)
+            if (from != of->own_rank)
+                of->cells[to++] = cells[from];
     }
-    gt_printer_row(sheet->printer, sheet->by_rank ? sheet->cells : cells);
+    gt_printer_row(of->printer, of->by_rank ? of->cells : cells);
 }
 
-void gt_add_finding(const gt_request *request, const char *format, ...)
+static void run_on_rank(const gt_request *request, const gt_rank_row *rank)
 {
-    char text[4096];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    if (request->wants_finding)
-        gt_push(&request->sheet->findings, gt_strdup(text));
+    const gt_report *report = request->sheet->report;
+    gt_query alone = *request->query;
+    gt_tally tally = {0};
+    gt_request own = *request;
+    alone.only = rank;
+    own.query = &alone;
+    own.tally = &tally;
+    if (report->gatherer)
+        gt_gather(&alone, &(gt_order){report->gatherer, &own, &tally}, 1);
+    report->run(&own);
+    gt_tally_free(&tally);
 }
 
-void gt_add_caveat(const gt_request *request, const char *format, ...)
+static void run_report(table *of)
 {
-    char text[1024];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    gt_pool_intern(&request->sheet->caveats, text, strlen(text));
-}
-
-const char *gt_keep_text(const gt_request *request, const char *text, size_t length)
-{
-    for (uint64_t hash = gt_hash_text(text, length);; hash++) {
-        char **kept = gt_map_put(&request->sheet->texts, hash);
-        if (!*kept)
-            *kept = gt_format("%.*s", (int)length, text);
-        if (strncmp(*kept, text, length) == 0 && strlen(*kept) <= length)
-            return *kept;
+    const gt_report *report = of->sheet.report;
+    const gt_query *query = of->request.query;
+    if (of->by_rank && !report->is_long) {
+        gt_report_each_rank(&of->request, run_on_rank);
+        return;
     }
+    if (report->gatherer)
+        gt_progress_begin(report->name, 0);
+    else
+        gt_begin_reading(query, report->name, 1);
+    if (!of->by_rank)
+        report->run(&of->request);
+    for (const gt_rank_row *rank = NULL; of->by_rank && (rank = gt_query_next_rank(query, rank));)
+        run_on_rank(&of->request, rank);
+    gt_end_reading();
 }
 
-static void run_report(gt_sheet *sheet, const gt_query *query)
+static void explain_empty_table(const table *of, const gt_query *query)
 {
-    const gt_task *task = sheet->task;
-    gt_query own = *query;
-    gt_request request = {.query = &own,
-                          .arguments = task->choice.arguments,
-                          .rows = task->choice.rows,
-                          .wants_finding = task->style == GT_AS_COLUMN && !sheet->by_rank,
-                          .sheet = sheet,
-                          .is_for_people = task->style == GT_AS_COLUMN};
-    if (!sheet->by_rank)
-        task->choice.report->run(&request);
-    while (sheet->by_rank && (own.only = gt_query_next_rank(query, own.only)))
-        task->choice.report->run(&request);
-}
-
-static void explain_empty_table(const gt_sheet *sheet, const gt_query *query)
-{
-    const gt_report *report = sheet->task->choice.report;
+    const gt_sheet *sheet = &of->sheet;
+    const gt_report *report = sheet->report;
     const char *where = query->is_narrowed ? " in this window" : "";
     /* A comparison leaves out incomplete ranks, whatever they recorded, and has said so. */
     bool is_explained = report->ranks == GT_ACROSS_RANKS && sheet->caveats.starts.count;
@@ -132,10 +141,10 @@ static void explain_empty_table(const gt_sheet *sheet, const gt_query *query)
         : sheet->caveats.starts.count
             ? gt_format("No %s can be listed%s.", report->subject, where)
             : gt_format("There was no %s%s; one would have been recorded.", report->subject, where);
-    bool for_people = sheet->task->style == GT_AS_COLUMN && !report->is_folded;
+    bool for_people = of->task->style == GT_AS_COLUMN && !report->is_folded;
     if (for_people)
         gt_print_paragraph("%s", text);
-    if (!for_people || sheet->task->path)
+    if (!for_people || of->task->path)
         gt_say("%s: %s", report->name, text);
     free(text);
     free(missing);
@@ -152,43 +161,67 @@ static void mention_missing_records(const gt_report *report, const gt_query *que
     free(missing);
 }
 
-static void free_sheet(gt_sheet *sheet)
+static void print_report(table *of, bool is_quiet)
 {
-    size_t position = 0;
-    for (char **text; (text = gt_map_next(&sheet->texts, &position));)
-        free(*text);
-    for (size_t i = 0; i < sheet->findings.count; i++)
-        free(sheet->findings.items[i]);
-    gt_map_clear(&sheet->texts);
-    gt_pool_clear(&sheet->caveats);
-    free(sheet->findings.items);
-    free(sheet->headings.items);
-    free(sheet->cells);
-}
-
-bool gt_print_report(const gt_query *query, const gt_task *task, bool by_rank)
-{
-    const gt_report *report = task->choice.report;
-    gt_sheet sheet = {.task = task,
-                      .by_rank = by_rank && report->ranks == GT_OVER_RANKS,
-                      .texts = GT_MAP_OF(char *)};
+    const gt_task *task = of->task;
+    const gt_query *query = of->request.query;
+    gt_sheet *sheet = &of->sheet;
     gt_units_use(task->units);
-    run_report(&sheet, query);
-    bool has_rows = sheet.printer, is_printed = has_rows || !task->is_optional;
-    for (uint32_t i = 0; i < sheet.caveats.starts.count; i++)
-        say_once(gt_pool_text(&sheet.caveats, i));
+    run_report(of);
+    bool has_rows = of->printer, is_printed = has_rows || !task->is_optional;
+    if (has_rows && is_held_back(task))
+        gt_output_begin(task);
+    for (uint32_t i = 0; i < sheet->caveats.starts.count; i++)
+        say_once(gt_pool_text(&sheet->caveats, i));
     if (has_rows) {
-        mention_missing_records(report, query);
-        for (size_t i = 0; i < sheet.findings.count; i++)
-            gt_print_finding("%s", sheet.findings.items[i]);
+        mention_missing_records(sheet->report, query);
+        for (size_t i = 0; i < sheet->findings.count; i++)
+            gt_print_finding("%s", sheet->findings.items[i]);
     } else if (is_printed) {
-        begin_table(&sheet);
-        explain_empty_table(&sheet, query);
+        begin_table(of, gt_output_begin(task));
+        explain_empty_table(of, query);
     }
     if (is_printed) {
-        gt_printer_end(sheet.printer);
+        gt_printer_end(of->printer);
         gt_output_end(task);
     }
-    free_sheet(&sheet);
-    return is_printed;
+    if (is_printed && task->path && !is_quiet)
+        gt_say("wrote %s", task->path);
+    gt_tally_free(&of->tally);
+    gt_sheet_free(sheet);
+    free(of->headings.items);
+    free(of->cells);
+}
+
+static void set_up(table *of, const gt_query *query, const gt_task *task, bool by_rank)
+{
+    const gt_report *report = task->choice.report;
+    of->task = task;
+    of->by_rank = by_rank && report->ranks == GT_OVER_RANKS;
+    of->sheet = (gt_sheet){report, .print = print_row,
+                           .hides_progress = !is_held_back(task) && gt_output_may_show(task)};
+    of->request = (gt_request){.query = query,
+                               .arguments = task->choice.arguments,
+                               .rows = task->choice.rows,
+                               .wants_finding = task->style == GT_AS_COLUMN && !of->by_rank,
+                               .sheet = &of->sheet,
+                               .is_for_people = task->style == GT_AS_COLUMN,
+                               .tally = &of->tally};
+}
+
+void gt_print_reports(const gt_query *query, const gt_task *tasks, size_t count, bool by_rank,
+                      bool is_quiet)
+{
+    table *tables = gt_alloc(count, sizeof *tables);
+    GT_VECTOR(gt_order) orders = {0};
+    for (table *of = tables; of < tables + count; of++) {
+        set_up(of, query, &tasks[of - tables], by_rank);
+        if (of->sheet.report->gatherer && !of->by_rank)
+            gt_push(&orders, (gt_order){of->sheet.report->gatherer, &of->request, &of->tally});
+    }
+    gt_gather(query, orders.items, orders.count);
+    for (size_t i = 0; i < count; i++)
+        print_report(&tables[i], is_quiet);
+    free(orders.items);
+    free(tables);
 }

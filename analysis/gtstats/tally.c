@@ -1,21 +1,12 @@
 #include "analysis/gtstats/tally.h"
 
 #include "util/intern.h"
-#include "util/sorter.h"
+#include "util/parallel.h"
+#include "util/progress.h"
 
-#include <math.h>
 #include <string.h>
 
-typedef struct {
-    int64_t slot; /* its group's number * GT_SERIES + its series */
-    int64_t value, times;
-} sample;
-
-/* A key as it was given, which spares reading long names again. */
-typedef struct {
-    gt_key key;
-    gt_group *group;
-} alias;
+enum { MOST_HELD = 1 << 20, VALUES_WORTH_A_THREAD = 1 << 15 };
 
 static int by_key(const gt_key *a, const gt_key *b)
 {
@@ -27,21 +18,21 @@ static int by_key(const gt_key *a, const gt_key *b)
     return order;
 }
 
-static uint64_t hash_of(const gt_key *key, bool reads_texts)
+static uint64_t hash_of(const gt_key *key)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < GT_COUNT(key->numbers); i++)
         hash = gt_mix(hash, (uint64_t)key->numbers[i]);
     for (size_t i = 0; i < GT_COUNT(key->texts); i++) {
         const char *text = key->texts[i] ? key->texts[i] : "";
-        hash = gt_mix(hash, reads_texts ? gt_hash_text(text, strlen(text)) : (uintptr_t)text);
+        hash = gt_mix(hash, gt_hash_text(text, strlen(text)));
     }
     return hash;
 }
 
 static gt_group *group_by_content(gt_tally *tally, const gt_key *key)
 {
-    uint64_t hash = hash_of(key, true);
+    uint64_t hash = hash_of(key);
     for (const size_t *known; (known = gt_map_get(&tally->by_content, hash)); hash++)
         if (by_key(&tally->groups.items[*known]->key, key) == 0)
             return tally->groups.items[*known];
@@ -52,14 +43,54 @@ static gt_group *group_by_content(gt_tally *tally, const gt_key *key)
     return group;
 }
 
-gt_group *gt_tally_group(gt_tally *tally, gt_key key)
+gt_group *gt_tally_learn(gt_tally *tally, const gt_key *key, uint64_t hash)
 {
-    tally->by_address.value_size = sizeof(alias);
+    tally->by_address.value_size = sizeof(gt_alias);
     tally->by_content.value_size = sizeof(size_t);
-    alias *known = gt_map_put(&tally->by_address, hash_of(&key, false));
-    if (!known->group || memcmp(&known->key, &key, sizeof key) != 0)
-        *known = (alias){key, group_by_content(tally, &key)};
-    return known->group;
+    gt_group *group = group_by_content(tally, key);
+    *(gt_alias *)gt_map_put(&tally->by_address, hash) = (gt_alias){*key, group};
+    return group;
+}
+
+static void append(gt_value_words *to, const int64_t *words, size_t count)
+{
+    gt_reserve(to, to->count + count);
+    memcpy(to->items + to->count, words, count * sizeof *words);
+    to->count += count;
+}
+
+/* In one write, since there may be thousands of short series. */
+static void spill(gt_tally *tally)
+{
+    const size_t word = sizeof(int64_t);
+    gt_value_words all = {0};
+    gt_reserve(&all, tally->held);
+    for (size_t i = 0; i < tally->groups.count * GT_SERIES; i++) {
+        gt_values *values = tally->groups.items[i / GT_SERIES]->series[i % GT_SERIES].values;
+        if (!values || !values->held.count)
+            continue;
+        gt_push(&values->spilled,
+                (gt_extent){tally->spool.size + all.count * word, values->held.count * word});
+        append(&all, values->held.items, values->held.count);
+        free(values->held.items);
+        values->held = (gt_value_words){0};
+    }
+    gt_spool_add(&tally->spool, all.items, all.count * word);
+    free(all.items);
+    tally->held = 0;
+}
+
+static inline gt_values *values_of(gt_figures *figures)
+{
+    if (!figures->values)
+        figures->values = gt_alloc(1, sizeof *figures->values);
+    return figures->values;
+}
+
+static inline void note_held(gt_tally *tally, size_t words)
+{
+    if ((tally->held += words) >= MOST_HELD)
+        spill(tally);
 }
 
 static void add_to_sum(gt_figures *figures, int64_t count, int64_t total)
@@ -76,11 +107,11 @@ void gt_tally_add_times(gt_tally *tally, gt_group *group, size_t series, int64_t
                __builtin_mul_overflow(value, times, &total) ? GT_UNKNOWN : total);
     if (value < 0 || times <= 0)
         return;
-    if (!tally->values)
-        tally->values = gt_sorter_create(sizeof(sample), 2, GT_SORTER_MEMORY);
+    gt_values *values = values_of(&group->series[series]);
+    size_t before = values->held.count;
     group->series[series].listed += times;
-    gt_sorter_add(tally->values,
-                  &(sample){(int64_t)(group->number * GT_SERIES + series), value, times});
+    gt_values_add(values, value, times);
+    note_held(tally, values->held.count - before);
 }
 
 void gt_tally_add(gt_tally *tally, gt_group *group, size_t series, int64_t value)
@@ -103,25 +134,64 @@ void gt_tally_add_call(gt_tally *tally, gt_group *group, const gt_call_row *call
                       gt_time_in_call(call, call->start_ns, gt_call_end(call)));
 }
 
-/* Reads the values of one series, which come in rising order. The deviation is a sample's. */
-static void describe(gt_figures *figures, gt_sorter *values)
+typedef struct {
+    gt_tally *tally;
+    gt_figures *figures;
+} target;
+
+static void take_words(void *context, const int64_t *words, size_t count)
 {
-    int64_t count = figures->listed;
-    double mean = 0, squares = 0;
-    const sample *at = gt_sorter_peek(values);
-    figures->min = at->value;
-    for (int64_t seen = 0; seen < count; at = gt_sorter_next(values)) {
-        int64_t first = seen;
-        seen += at->times;
-        double above_min = (double)(at->value - figures->min), step = above_min - mean;
-        mean += step * (double)at->times / (double)seen;
-        squares += step * (double)at->times * (above_min - mean);
-        for (int64_t half = count - 1; half <= count; half++)
-            if (first <= half / 2 && half / 2 < seen)
-                figures->median += (double)at->value / 2;
-        figures->max = at->value;
+    target *to = context;
+    append(&values_of(to->figures)->held, words, count);
+    note_held(to->tally, count);
+}
+
+void gt_tally_join(gt_tally *tally, gt_tally *more)
+{
+    for (size_t i = 0; i < more->groups.count; i++) {
+        const gt_group *from = more->groups.items[i];
+        gt_group *to = gt_tally_group(tally, from->key);
+        for (size_t s = 0; s < GT_COUNT(to->sums); s++)
+            to->sums[s] = gt_add_bytes(to->sums[s], from->sums[s]);
+        for (size_t s = 0; s < GT_SERIES; s++) {
+            add_to_sum(&to->series[s], from->series[s].count, from->series[s].total);
+            to->series[s].listed += from->series[s].listed;
+            if (from->series[s].values)
+                gt_values_read(from->series[s].values, &more->spool, take_words,
+                               &(target){tally, &to->series[s]});
+        }
     }
-    figures->deviation = count > 1 ? sqrt(squares / (double)(count - 1)) : 0;
+    tally->odd_rows += more->odd_rows;
+    gt_tally_free(more);
+}
+
+static void drop_values(gt_figures *figures)
+{
+    if (figures->values)
+        gt_values_free(figures->values);
+    free(figures->values);
+    figures->values = NULL;
+}
+
+typedef struct {
+    gt_tally *tally;
+    GT_VECTOR(gt_extent) shares; /* of the groups */
+} finishing;
+
+static void find_spreads(void *context, size_t item, void *result)
+{
+    (void)result;
+    const finishing *job = context;
+    gt_extent share = job->shares.items[item];
+    for (size_t i = share.first; i < share.first + share.count; i++)
+        for (size_t s = 0; s < GT_SERIES; s++) {
+            gt_figures *figures = &job->tally->groups.items[i]->series[s];
+            if (figures->values)
+                figures->spread =
+                    gt_values_spread(figures->values, &job->tally->spool, figures->listed);
+            drop_values(figures);
+        }
+    gt_progress_add(0);
 }
 
 static int by_order_and_key(const void *left, const void *right, void *context)
@@ -134,17 +204,21 @@ static int by_order_and_key(const void *left, const void *right, void *context)
 
 void gt_tally_finish(gt_tally *tally, gt_group_order *order)
 {
-    if (tally->values)
-        gt_sorter_rewind(tally->values);
-    for (size_t i = 0; i < tally->groups.count; i++) {
+    finishing job = {.tally = tally};
+    int64_t values = 0;
+    for (size_t i = 0, first = 0; i < tally->groups.count; i++) {
         gt_figures *series = tally->groups.items[i]->series;
         tally->total = gt_add_bytes(tally->total, series->total);
-        for (size_t s = 0; s < GT_SERIES; s++)
-            if (series[s].listed)
-                describe(&series[s], tally->values);
+        values += series->listed;
+        if (values >= VALUES_WORTH_A_THREAD || i + 1 == tally->groups.count) {
+            gt_push(&job.shares, (gt_extent){first, i + 1 - first});
+            first = i + 1;
+            values = 0;
+        }
     }
-    gt_sorter_free(tally->values);
-    tally->values = NULL;
+    gt_parallel_run(&(gt_parallel){job.shares.count, find_spreads, .context = &job});
+    free(job.shares.items);
+    gt_spool_free(&tally->spool);
     if (tally->groups.count)
         qsort_r(tally->groups.items, tally->groups.count, sizeof(gt_group *), by_order_and_key,
                 &order);
@@ -157,12 +231,15 @@ int gt_by_total(const gt_group *a, const gt_group *b)
 
 void gt_tally_free(gt_tally *tally)
 {
-    for (size_t i = 0; i < tally->groups.count; i++)
+    for (size_t i = 0; i < tally->groups.count; i++) {
+        for (size_t s = 0; s < GT_SERIES; s++)
+            drop_values(&tally->groups.items[i]->series[s]);
         free(tally->groups.items[i]);
+    }
     free(tally->groups.items);
     gt_map_clear(&tally->by_address);
     gt_map_clear(&tally->by_content);
-    gt_sorter_free(tally->values);
+    gt_spool_free(&tally->spool);
     *tally = (gt_tally){0};
 }
 
@@ -184,21 +261,21 @@ gt_cell gt_average(const gt_figures *figures)
 
 gt_cell gt_median(const gt_figures *figures)
 {
-    return gt_real_if(has_all_values(figures), figures->median);
+    return gt_real_if(has_all_values(figures), figures->spread.median);
 }
 
 gt_cell gt_least(const gt_figures *figures)
 {
-    return gt_number_if(has_all_values(figures), figures->min);
+    return gt_number_if(has_all_values(figures), figures->spread.min);
 }
 
 gt_cell gt_most(const gt_figures *figures)
 {
-    return gt_number_if(has_all_values(figures), figures->max);
+    return gt_number_if(has_all_values(figures), figures->spread.max);
 }
 
 /* Of no values at all it is 0, as Nsight Systems has it. */
 gt_cell gt_deviation(const gt_figures *figures)
 {
-    return gt_real_if(figures->listed == figures->count, figures->deviation);
+    return gt_real_if(figures->listed == figures->count, figures->spread.deviation);
 }

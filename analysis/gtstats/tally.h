@@ -1,9 +1,10 @@
 /* Groups values by a key, and gives the figures that Nsight Systems' summaries have. Medians are
- * exact; the values go through a sorter, so memory grows only with the number of groups. */
+ * exact; the values spill to $TMPDIR, so memory grows only with the number of groups. */
 #ifndef GT_GTSTATS_TALLY_H
 #define GT_GTSTATS_TALLY_H
 
 #include "analysis/gtstats/report.h"
+#include "analysis/gtstats/values.h"
 
 /* Texts are compared by content. Each is NULL, or lasts unchanged as long as the tally: a literal,
  * a timeline's string, or one from gt_keep_text. */
@@ -16,8 +17,8 @@ typedef struct {
     int64_t count;
     int64_t total;  /* GT_UNKNOWN if any part is, or if it does not fit */
     int64_t listed; /* values that were given one by one; the rest holds only if all were */
-    int64_t min, max;
-    double median, deviation;
+    gt_spread spread;
+    gt_values *values; /* until the tally is finished */
 } gt_figures;
 
 /* A group has as many series of values as its report needs, such as a launch's four times. */
@@ -26,20 +27,50 @@ enum { GT_SERIES = 4 };
 typedef struct {
     gt_key key;
     gt_figures series[GT_SERIES];
-    int64_t sums[4]; /* for the report's own use; 0 at first */
+    int64_t sums[5]; /* for the report's own use; 0 at first, and unknown if negative */
     size_t number;   /* in order of appearance */
 } gt_group;
 
 /* All zero is empty. */
-typedef struct {
+typedef struct gt_tally {
     GT_VECTOR(gt_group *) groups;
-    int64_t total; /* of all groups' first series, once finished */
+    int64_t total;    /* of all groups' first series, once finished */
+    int64_t odd_rows; /* for the report's own use: those that it has something to say about */
     gt_map by_address, by_content;
-    struct gt_sorter *values;
+    size_t held; /* words, over all series */
+    gt_spool spool;
 } gt_tally;
 
-/* Finds or makes the group, which lasts as long as the tally. */
-gt_group *gt_tally_group(gt_tally *tally, gt_key key);
+/* For gt_tally_group: a key as it was given, which spares reading long names again. */
+typedef struct {
+    gt_key key;
+    gt_group *group;
+} gt_alias;
+gt_group *gt_tally_learn(gt_tally *tally, const gt_key *key, uint64_t hash);
+
+/* Finds or makes the group, which lasts as long as the tally. Inline, so that the parts of a key
+ * that a report leaves out cost nothing. */
+__attribute__((always_inline)) static inline gt_group *gt_tally_group(gt_tally *tally, gt_key key)
+{
+    const uint64_t factor = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = 0, differs = 0;
+#pragma GCC unroll 6
+    for (size_t i = GT_COUNT(key.numbers); i > 0; i--)
+        hash = hash * factor + (uint64_t)key.numbers[i - 1];
+#pragma GCC unroll 3
+    for (size_t i = GT_COUNT(key.texts); i > 0; i--)
+        hash = hash * factor + (uintptr_t)key.texts[i - 1];
+    const gt_alias *known = gt_map_get(&tally->by_address, hash);
+    if (!known)
+        return gt_tally_learn(tally, &key, hash);
+#pragma GCC unroll 6
+    for (size_t i = 0; i < GT_COUNT(key.numbers); i++)
+        differs |= (uint64_t)(known->key.numbers[i] ^ key.numbers[i]);
+#pragma GCC unroll 3
+    for (size_t i = 0; i < GT_COUNT(key.texts); i++)
+        differs |= known->key.texts[i] != key.texts[i];
+    return differs ? gt_tally_learn(tally, &key, hash) : known->group;
+}
 
 /* A negative value is an unknown one. */
 void gt_tally_add(gt_tally *tally, gt_group *group, size_t series, int64_t value);
@@ -54,6 +85,9 @@ void gt_tally_add_many(gt_tally *tally, gt_group *group, size_t series, int64_t 
 
 /* Adds a call's duration to the first series; for a fold, its polls without the pauses. */
 void gt_tally_add_call(gt_tally *tally, gt_group *group, const gt_call_row *call);
+
+/* Adds all that `more` has, and frees that. Neither is finished. */
+void gt_tally_join(gt_tally *tally, gt_tally *more);
 
 /* Ends adding, and sorts `groups` by `order`, then by the key's numbers, then by its texts.
  * `order` may be NULL. */

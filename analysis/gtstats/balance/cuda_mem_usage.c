@@ -165,6 +165,8 @@ static void run(const gt_request *request)
     const gt_query *query = request->query;
     record largest = {0};
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
+        if (!rank->allocations.count)
+            continue;
         ledger book = {.query = query, .blocks = GT_MAP_OF(block)};
         read_rank(&book, rank);
         gt_sort(&book.usages, by_place);

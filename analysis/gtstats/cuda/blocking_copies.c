@@ -1,7 +1,6 @@
 #include "analysis/gtstats/cuda/blocking_copies.h"
 
-#include "analysis/gtstats/report.h"
-#include "analysis/gtstats/tally.h"
+#include "analysis/gtstats/gather.h"
 
 #include <string.h>
 
@@ -32,8 +31,11 @@ static int64_t time_behind_work(const gt_work_row *copy, const ending *recent)
     return free_ns - copy->call_start_ns;
 }
 
-static void tally_rank(const gt_query *query, const gt_rank_row *rank, gt_tally *tally)
+static void tally_rank(gt_batch *to)
 {
+    const gt_query *query = to->query;
+    const gt_rank_row *rank = to->rank;
+    gt_tally *tally = &to->tally;
     ending recent[RECENT_OPERATIONS] = {0};
     size_t seen = 0;
     uint64_t last_call = 0; /* one call may make several copies, and counts once */
@@ -70,7 +72,8 @@ static void describe(const gt_request *request, const gt_group *group, int64_t c
         "that time is waiting for earlier GPU work to end; moving the bytes is %s.%s",
         group->key.texts[0], gt_label_time(time->total).text,
         gt_label_percent(time->total, calls_ns).text, (long long)bytes->count,
-        bytes->count == 1 ? "copy" : "copies", bytes->min == bytes->max ? "" : "typically ",
+        bytes->count == 1 ? "copy" : "copies",
+        bytes->spread.min == bytes->spread.max ? "" : "typically ",
         gt_label_bytes(gt_cell_whole(gt_median(bytes))).text,
         strstr(copy, "-to-Host")   ? " to the host"
         : strstr(copy, "Host-to-") ? " from the host"
@@ -85,8 +88,7 @@ static void describe(const gt_request *request, const gt_group *group, int64_t c
 void gt_find_blocking_copies(const gt_request *request, int64_t calls_ns)
 {
     gt_tally tally = {0};
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(request->query, rank));)
-        tally_rank(request->query, rank, &tally);
+    gt_gather(request->query, &(gt_order){&(gt_gatherer){.rank = tally_rank}, request, &tally}, 1);
     gt_tally_finish(&tally, gt_by_total);
     const gt_group *first = tally.groups.count ? tally.groups.items[0] : NULL;
     if (first && first->series->total > calls_ns / NOTABLE_SHARE &&

@@ -6,13 +6,10 @@ static const gt_heading headings[] = {GT_SUMMARY_HEADINGS("Instances"),
 
 static void run(const gt_request *request)
 {
-    gt_tally tally = {0};
-    gt_tally_cuda_calls(request, &tally);
-    gt_tally_operations(request, GT_KERNELS | GT_MEMORY_WORK, &tally);
-    gt_tally_finish(&tally, gt_by_total);
-    gt_list_time_sums(request, &tally, true);
-    gt_find_largest_share(request, &tally, "CUDA calls and GPU operations together");
-    gt_tally_free(&tally);
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, gt_by_total);
+    gt_list_time_sums(request, tally, true);
+    gt_find_largest_share(request, tally, "CUDA calls and GPU operations together");
 }
 
 const gt_report gt_cuda_api_gpu_sum = {
@@ -27,4 +24,7 @@ const gt_report gt_cuda_api_gpu_sum = {
     .collectors = GT_COLLECT_CUDA,
     .spare = "StdDev|Min|Med",
     GT_HEADINGS(headings),
+    .gatherer = &(const gt_gatherer){.call = gt_add_cuda_call,
+                                     .operation = gt_add_operation_time,
+                                     .kinds = GT_KERNELS | GT_MEMORY_WORK},
     .run = run};

@@ -5,14 +5,12 @@ static const gt_heading headings[] = {GT_SUMMARY_HEADINGS("Num Calls"), {"Name",
 
 static void run(const gt_request *request)
 {
-    gt_tally tally = {0};
-    gt_tally_cuda_calls(request, &tally);
-    gt_tally_finish(&tally, gt_by_total);
-    gt_list_time_sums(request, &tally, false);
-    gt_find_largest_share(request, &tally, "CUDA calls");
-    if (request->wants_finding && tally.total > 0)
-        gt_find_blocking_copies(request, tally.total);
-    gt_tally_free(&tally);
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, gt_by_total);
+    gt_list_time_sums(request, tally, false);
+    gt_find_largest_share(request, tally, "CUDA calls");
+    if (request->wants_finding && tally->total > 0)
+        gt_find_blocking_copies(request, tally->total);
 }
 
 const gt_report gt_cuda_api_sum = {
@@ -26,4 +24,5 @@ const gt_report gt_cuda_api_sum = {
     .subject = "CUDA call",
     .collectors = GT_COLLECT_CUDA,
     GT_HEADINGS(headings),
+    .gatherer = &(const gt_gatherer){.call = gt_add_cuda_call},
     .run = run};

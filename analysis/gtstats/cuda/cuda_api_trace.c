@@ -69,4 +69,5 @@ const gt_report gt_cuda_api_trace = {
     .collectors = GT_COLLECT_CUDA,
     .spare = "T-Pri|Pid",
     GT_HEADINGS(headings),
+    .is_long = true,
     .run = run};

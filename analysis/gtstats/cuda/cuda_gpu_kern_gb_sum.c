@@ -7,8 +7,9 @@ static const gt_heading headings[] = {GT_SUMMARY_HEADINGS("Instances"),
                                       {"BlockXYZ", GT_WORDS, false},
                                       {"Name", GT_WORDS, false}};
 
-static void add_kernel(void *tally, const gt_operation *kernel)
+static void add_kernel(void *batch, const gt_operation *kernel)
 {
+    gt_tally *tally = &((gt_batch *)batch)->tally;
     const gt_gpu_detail *shape = &kernel->work.detail;
     gt_key key = {{kernel->name},
                   {shape->grid_x, shape->grid_y, shape->grid_z, shape->block_x, shape->block_y,
@@ -24,18 +25,16 @@ static int by_total_and_name(const gt_group *a, const gt_group *b)
 
 static void run(const gt_request *request)
 {
-    gt_tally tally = {0};
-    gt_walk_operations(request, GT_KERNELS, add_kernel, &tally);
-    gt_tally_finish(&tally, by_total_and_name);
-    for (size_t i = 0; i < tally.groups.count; i++) {
-        const gt_group *group = tally.groups.items[i];
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, by_total_and_name);
+    for (size_t i = 0; i < tally->groups.count; i++) {
+        const gt_group *group = tally->groups.items[i];
         const int64_t *sizes = group->key.numbers;
         gt_label grid = gt_label_shape(sizes[0], sizes[1], sizes[2]),
                  block = gt_label_shape(sizes[3], sizes[4], sizes[5]);
-        gt_add_row(request, (gt_cell[]){GT_SUMMARY_CELLS(&tally, group), gt_words(grid.text),
+        gt_add_row(request, (gt_cell[]){GT_SUMMARY_CELLS(tally, group), gt_words(grid.text),
                                         gt_words(block.text), gt_words(group->key.texts[0])});
     }
-    gt_tally_free(&tally);
 }
 
 const gt_report gt_cuda_gpu_kern_gb_sum = {
@@ -49,4 +48,5 @@ const gt_report gt_cuda_gpu_kern_gb_sum = {
     .collectors = GT_COLLECT_CUDA,
     .spare = "StdDev|Min|Max|Med",
     GT_HEADINGS(headings),
+    .gatherer = &(const gt_gatherer){.operation = add_kernel, .kinds = GT_KERNELS},
     .run = run};

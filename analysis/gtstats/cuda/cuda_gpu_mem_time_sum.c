@@ -4,12 +4,10 @@ static const gt_heading headings[] = {GT_SUMMARY_HEADINGS("Count"), {"Operation"
 
 static void run(const gt_request *request)
 {
-    gt_tally tally = {0};
-    gt_tally_operations(request, GT_MEMORY_WORK, &tally);
-    gt_tally_finish(&tally, gt_by_total);
-    gt_list_time_sums(request, &tally, false);
-    gt_find_largest_share(request, &tally, "copies and memsets");
-    gt_tally_free(&tally);
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, gt_by_total);
+    gt_list_time_sums(request, tally, false);
+    gt_find_largest_share(request, tally, "copies and memsets");
 }
 
 const gt_report gt_cuda_gpu_mem_time_sum = {
@@ -23,4 +21,5 @@ const gt_report gt_cuda_gpu_mem_time_sum = {
     .subject = "copy or memset on a GPU",
     .collectors = GT_COLLECT_CUDA,
     GT_HEADINGS(headings),
+    .gatherer = &(const gt_gatherer){.operation = gt_add_operation_time, .kinds = GT_MEMORY_WORK},
     .run = run};

@@ -6,12 +6,10 @@ static const gt_heading headings[] = {GT_SUMMARY_HEADINGS("Instances"),
 
 static void run(const gt_request *request)
 {
-    gt_tally tally = {0};
-    gt_tally_operations(request, GT_KERNELS | GT_MEMORY_WORK, &tally);
-    gt_tally_finish(&tally, gt_by_total);
-    gt_list_time_sums(request, &tally, true);
-    gt_find_largest_share(request, &tally, "GPU operations");
-    gt_tally_free(&tally);
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, gt_by_total);
+    gt_list_time_sums(request, tally, true);
+    gt_find_largest_share(request, tally, "GPU operations");
 }
 
 const gt_report gt_cuda_gpu_sum = {
@@ -25,4 +23,6 @@ const gt_report gt_cuda_gpu_sum = {
     .collectors = GT_COLLECT_CUDA,
     .spare = "StdDev|Min|Med",
     GT_HEADINGS(headings),
+    .gatherer = &(const gt_gatherer){.operation = gt_add_operation_time,
+                                     .kinds = GT_KERNELS | GT_MEMORY_WORK},
     .run = run};

@@ -1,6 +1,8 @@
 #include "analysis/gtstats/cuda/operations.h"
 #include "util/sorter.h"
 
+#include <string.h>
+
 static const gt_heading headings[] = {
     {"Start", GT_NSYS_TIME, false},    {"Duration", GT_NSYS_TIME, true},
     {"CorrId", GT_NUMBER, false},      {"GrdX", GT_NUMBER, false},
@@ -43,7 +45,27 @@ static gt_cell id_or_none(uint32_t id)
     return gt_number_if(id != 0, id);
 }
 
-static void list_operation(const gt_request *request, const gt_operation *operation)
+/* `known` keeps them, by device and ordinal. */
+static const char *name_device(const gt_request *request, gt_map *known,
+                               const gt_operation *operation)
+{
+    const char **name =
+        gt_map_put(known, (uint64_t)operation->device << 32 | (uint32_t)operation->ordinal);
+    if (*name)
+        return *name;
+    uint32_t model = 0;
+    gt_extent own = {(uint64_t)gt_max(operation->device, 0), operation->device >= 0};
+    gt_cursor rows = gt_cursor_over(request->query->timeline, GT_TIMELINE_DEVICES, own);
+    for (const gt_job_device_row *device; (device = gt_cursor_next(&rows));)
+        model = device->name;
+    char *text = gt_format("%s (%d)", gt_query_string(request->query, model), operation->ordinal);
+    *name = gt_keep_text(request, text, strlen(text));
+    free(text);
+    return *name;
+}
+
+static void list_operation(const gt_request *request, gt_map *devices,
+                           const gt_operation *operation)
 {
     const gt_work_row *work = &operation->work;
     const gt_gpu_detail *detail = &work->detail;
@@ -53,7 +75,7 @@ static void list_operation(const gt_request *request, const gt_operation *operat
         source = space_name(work, work->kind == GT_GPU_COPY ? detail->source : detail->target);
     if (work->kind == GT_GPU_COPY)
         target = space_name(work, detail->target);
-    char *device = gt_format("%s (%d)", operation->device_name, operation->ordinal);
+    const char *device = name_device(request, devices, operation);
     gt_add_row(request, (gt_cell[]){gt_number(work->start_ns),
                                     gt_number(work->duration_ns),
                                     gt_correlation(work->correlation),
@@ -75,15 +97,16 @@ static void list_operation(const gt_request *request, const gt_operation *operat
                                     id_or_none(detail->green_context),
                                     id_or_none(work->stream),
                                     gt_words(operation->name)});
-    free(device);
 }
 
 static void run(const gt_request *request)
 {
     gt_sorter *sorter = gt_sorter_create(sizeof(entry), 2, GT_SORTER_MEMORY);
     gt_walk_operations(request, GT_KERNELS | GT_MEMORY_WORK, add_entry, sorter);
+    gt_map devices = GT_MAP_OF(const char *);
     for (const entry *at = gt_sorter_first(sorter); at; at = gt_sorter_next(sorter))
-        list_operation(request, &at->operation);
+        list_operation(request, &devices, &at->operation);
+    gt_map_clear(&devices);
     gt_sorter_free(sorter);
 }
 
@@ -100,4 +123,5 @@ const gt_report gt_cuda_gpu_trace = {
     .spare = "GreenCtx|Ctx|Device|StcSMem|DymSMem|Reg/Trd|GrdZ|BlkZ|GrdY|BlkY|SrcMemKd|"
              "DstMemKd|CorrId|Throughput",
     GT_HEADINGS(headings),
+    .is_long = true,
     .run = run};

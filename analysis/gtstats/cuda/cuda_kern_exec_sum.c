@@ -1,5 +1,5 @@
 #include "analysis/gtstats/cuda/operations.h"
-#include "analysis/gtstats/tally.h"
+#include "analysis/gtstats/gather.h"
 
 static const gt_heading headings[] = {{"PID", GT_NUMBER, false},
                                       {"TID", GT_NUMBER, false},
@@ -15,14 +15,9 @@ static const gt_heading headings[] = {{"PID", GT_NUMBER, false},
 
 enum { TOTAL, CALL, QUEUE, KERNEL };
 
-typedef struct {
-    const gt_request *request;
-    gt_tally tally;
-} launches;
-
 static void add_launch(void *context, const gt_operation *kernel)
 {
-    launches *all = context;
+    gt_batch *all = context;
     gt_tally *tally = &all->tally;
     gt_launch_times times;
     if (!gt_time_launch(all->request, &kernel->work, &times))
@@ -65,12 +60,11 @@ static void find_averages(const gt_request *request, const gt_tally *tally)
 
 static void run(const gt_request *request)
 {
-    launches all = {.request = request};
-    gt_walk_operations(request, GT_KERNELS, add_launch, &all);
-    gt_tally_finish(&all.tally, by_average);
-    for (size_t i = 0; i < all.tally.groups.count; i++) {
-        const gt_key *key = &all.tally.groups.items[i]->key;
-        const gt_figures *series = all.tally.groups.items[i]->series;
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, by_average);
+    for (size_t i = 0; i < tally->groups.count; i++) {
+        const gt_key *key = &tally->groups.items[i]->key;
+        const gt_figures *series = tally->groups.items[i]->series;
         gt_add_row(request,
                    (gt_cell[]){gt_number(key->numbers[0]), gt_number(key->numbers[1]),
                                gt_number(key->numbers[2]), gt_number(series[TOTAL].count),
@@ -79,8 +73,7 @@ static void run(const gt_request *request)
                                GT_SPREAD_CELLS(&series[KERNEL]), gt_words(key->texts[0]),
                                gt_words(key->texts[1])});
     }
-    find_averages(request, &all.tally);
-    gt_tally_free(&all.tally);
+    find_averages(request, tally);
 }
 
 const gt_report gt_cuda_kern_exec_sum = {
@@ -98,4 +91,5 @@ const gt_report gt_cuda_kern_exec_sum = {
     .spare = "TStdDev|AStdDev|QStdDev|KStdDev|TMin|AMin|QMin|KMin|TMed|AMed|QMed|KMed|"
              "TMax|AMax|QMax|KMax|PID|API Name|DevId",
     GT_HEADINGS(headings),
+    .gatherer = &(const gt_gatherer){.operation = add_launch, .kinds = GT_KERNELS},
     .run = run};

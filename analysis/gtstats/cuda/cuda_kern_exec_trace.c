@@ -67,4 +67,5 @@ const gt_report gt_cuda_kern_exec_trace = {
     .collectors = GT_COLLECT_CUDA,
     .spare = "Queue Start|PID|BlockXYZ|GridXYZ|Kernel Start|API Function|DevId",
     GT_HEADINGS(headings),
+    .is_long = true,
     .run = run};

@@ -5,26 +5,14 @@
 #include "analysis/gtstats/report.h"
 #include "analysis/terms.h"
 
-typedef struct {
-    const gt_request *request;
-    unsigned kinds;
-    gt_operation_visitor *visit;
-    void *context;
-    gt_namer namer;
-    gt_job_device_row *devices;
-    size_t device_count;
-    /* Of the rank at hand: */
-    const gt_rank_row *rank;
-    gt_rank_parts parts;
-    gt_window window; /* only for a projection, which applies none */
-    bool has_whole_graphs;
-} walk;
+typedef gt_operation_walk walk;
 
-static const char *device_name(const walk *at, const gt_rank_gpu_row *gpu)
+static int64_t device_of(const walk *at, const gt_rank_gpu_row *gpu)
 {
-    if (gpu->device >= at->device_count)
-        gt_source_reject(at->request->query->timeline, "a GPU is a device that does not exist");
-    return gt_query_string(at->request->query, at->devices[gpu->device].name);
+    gt_source *timeline = at->request->query->timeline;
+    if (gpu->device >= gt_source_rows(timeline, GT_TIMELINE_DEVICES))
+        gt_source_reject(timeline, "a GPU is a device that does not exist");
+    return gpu->device;
 }
 
 static void take_work(walk *at, const gt_work_row *work, const gt_range_row *range)
@@ -32,38 +20,43 @@ static void take_work(walk *at, const gt_work_row *work, const gt_range_row *ran
     at->has_whole_graphs = at->has_whole_graphs || work->kind == GT_GPU_GRAPH;
     if (work->kind >= GT_GPU_GRAPH || !(at->kinds >> work->kind & 1))
         return;
-    const gt_rank_gpu_row *gpu = gt_gpu_at(&at->parts, work->gpu);
-    const gt_rank_thread_row *thread = gt_thread_at(&at->parts, work->thread);
+    const gt_rank_gpu_row *gpu = gt_gpu_at(at->parts, work->gpu);
+    const gt_rank_thread_row *thread = gt_thread_at(at->parts, work->thread);
     const char *name = range && work->kind == GT_GPU_KERNEL
-                           ? gt_kernel_name_within(&at->namer, work, range)
-                           : gt_kernel_name(&at->namer, work);
-    at->visit(at->context, &(gt_operation){*work, name, device_name(at, gpu), at->rank->rank,
+                           ? gt_kernel_name_within(at->namer, work, range)
+                           : gt_kernel_name(at->namer, work);
+    at->visit(at->context, &(gt_operation){*work, name, device_of(at, gpu), at->rank->rank,
                                            gpu->ordinal, thread ? thread->pid : GT_UNKNOWN,
                                            thread ? thread->tid : GT_UNKNOWN});
 }
 
-static void take_projected(void *context, const gt_work_row *work, const gt_nested_range *range)
+void gt_walk_work_row(walk *at, const gt_work_row *work)
 {
-    walk *at = context;
-    if (gt_event_counts(at->request->query, &at->window, work->start_ns, work->duration_ns))
-        take_work(at, work, range ? &range->row : NULL);
+    take_work(at, work, NULL);
 }
 
-static void walk_work(walk *at)
+/* A projection applies no window. */
+typedef struct {
+    walk *walk;
+    gt_window window;
+} projected;
+
+static void take_projected(void *context, const gt_work_row *work, const gt_nested_range *range)
+{
+    projected *to = context;
+    if (gt_event_counts(to->walk->request->query, &to->window, work->start_ns, work->duration_ns))
+        take_work(to->walk, work, range ? &range->row : NULL);
+}
+
+static void walk_projected(walk *at)
 {
     const gt_query *query = at->request->query;
-    if (at->request->arguments & GT_ARG_NVTX_NAME) {
-        at->window = gt_rank_window(query, at->rank, GT_WHOLE_RUN);
-        gt_project(query, at->rank,
-                   &(gt_projection){.kinds = at->kinds | 1U << GT_GPU_GRAPH,
-                                    .context = at,
-                                    .work = take_projected});
-        free(at->window.items);
-        return;
-    }
-    gt_scan scan = gt_scan_begin(query, at->rank, GT_TIMELINE_WORK, at->rank->work);
-    for (const gt_work_row *work; (work = gt_scan_next(&scan));)
-        take_work(at, work, NULL);
+    projected to = {at, gt_rank_window(query, at->rank, GT_WHOLE_RUN)};
+    gt_project(query, at->rank,
+               &(gt_projection){.kinds = at->kinds | 1U << GT_GPU_GRAPH,
+                                .context = &to,
+                                .work = take_projected});
+    free(to.window.items);
 }
 
 static void walk_migrations(const walk *at)
@@ -79,33 +72,52 @@ static void walk_migrations(const walk *at)
                                       .kind = GT_GPU_COPY,
                                       .call_duration_ns = GT_UNKNOWN},
                              .name = names[row->kind],
-                             .device_name = "",
+                             .device = GT_UNKNOWN,
                              .rank = at->rank->rank,
                              .ordinal = (int32_t)row->device};
-        for (size_t i = 0; i < at->parts.gpus.count; i++)
-            if (at->parts.gpus.items[i].ordinal == copy.ordinal)
-                copy.device_name = device_name(at, &at->parts.gpus.items[i]);
+        for (size_t i = 0; i < at->parts->gpus.count; i++)
+            if (at->parts->gpus.items[i].ordinal == copy.ordinal)
+                copy.device = device_of(at, &at->parts->gpus.items[i]);
         at->visit(at->context, &copy);
     }
+}
+
+void gt_walk_rest_of_rank(walk *at)
+{
+    if (at->request->arguments & GT_ARG_NVTX_NAME)
+        walk_projected(at);
+    if (at->kinds >> GT_GPU_COPY & 1)
+        walk_migrations(at);
+}
+
+void gt_tell_of_whole_graphs(const walk *at)
+{
+    if (at->has_whole_graphs)
+        gt_add_caveat(at->request, GT_GRAPHS_LEFT_OUT);
+}
+
+static void walk_work(walk *at)
+{
+    gt_scan scan = gt_scan_begin(at->request->query, at->rank, GT_TIMELINE_WORK, at->rank->work);
+    for (const gt_work_row *work; (work = gt_scan_next(&scan));)
+        take_work(at, work, NULL);
 }
 
 void gt_walk_operations(const gt_request *request, unsigned kinds, gt_operation_visitor *visit,
                         void *context)
 {
-    const gt_query *query = request->query;
-    walk at = {request, kinds, visit, context, .namer = {.request = request}};
-    at.devices = gt_source_load(query->timeline, GT_TIMELINE_DEVICES, &at.device_count);
-    while ((at.rank = gt_query_next_rank(query, at.rank))) {
-        at.parts = gt_rank_parts_load(query, at.rank);
-        walk_work(&at);
-        if (kinds >> GT_GPU_COPY & 1)
-            walk_migrations(&at);
-        gt_rank_parts_free(&at.parts);
+    gt_namer namer = {.request = request};
+    walk at = {request, kinds, visit, context, .namer = &namer};
+    while ((at.rank = gt_query_next_rank(request->query, at.rank))) {
+        gt_rank_parts parts = gt_rank_parts_load(request->query, at.rank);
+        at.parts = &parts;
+        if (!(request->arguments & GT_ARG_NVTX_NAME))
+            walk_work(&at);
+        gt_walk_rest_of_rank(&at);
+        gt_rank_parts_free(&parts);
     }
-    if (at.has_whole_graphs)
-        gt_add_caveat(request, GT_GRAPHS_LEFT_OUT);
-    gt_namer_free(&at.namer);
-    free(at.devices);
+    gt_tell_of_whole_graphs(&at);
+    gt_namer_free(&namer);
 }
 
 bool gt_time_launch(const gt_request *request, const gt_work_row *work, gt_launch_times *times)

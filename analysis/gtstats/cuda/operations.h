@@ -3,7 +3,7 @@
 #ifndef GT_GTSTATS_CUDA_OPERATIONS_H
 #define GT_GTSTATS_CUDA_OPERATIONS_H
 
-#include "analysis/gtstats/report.h"
+#include "analysis/gtstats/cuda/names.h"
 
 /* Which to walk. */
 enum { GT_KERNELS = 1 << GT_GPU_KERNEL, GT_MEMORY_WORK = 1 << GT_GPU_COPY | 1 << GT_GPU_MEMSET };
@@ -21,7 +21,7 @@ enum { GT_KERNELS = 1 << GT_GPU_KERNEL, GT_MEMORY_WORK = 1 << GT_GPU_COPY | 1 <<
 typedef struct {
     gt_work_row work; /* a migration has no correlation, context, stream or call */
     const char *name; /* as the report's arguments want it */
-    const char *device_name;
+    int64_t device;   /* its row in the timeline, or GT_UNKNOWN */
     int32_t rank, ordinal;
     int32_t pid, tid; /* that submitted it, if its call is known */
 } gt_operation;
@@ -31,6 +31,26 @@ typedef void gt_operation_visitor(void *context, const gt_operation *operation);
 /* Of all chosen ranks, in no set order. */
 void gt_walk_operations(const gt_request *request, unsigned kinds, gt_operation_visitor *visit,
                         void *context);
+
+/* The same in parts, for gather.c. */
+typedef struct {
+    const gt_request *request;
+    unsigned kinds;
+    gt_operation_visitor *visit;
+    void *context;
+    gt_namer *namer;
+    const gt_rank_row *rank;
+    const gt_rank_parts *parts;
+    bool has_whole_graphs;
+} gt_operation_walk;
+
+/* Without `:nvtx-name`, for each row of the rank's work that counts. */
+void gt_walk_work_row(gt_operation_walk *at, const gt_work_row *work);
+
+/* The migrations, and with `:nvtx-name` the work. */
+void gt_walk_rest_of_rank(gt_operation_walk *at);
+
+void gt_tell_of_whole_graphs(const gt_operation_walk *at);
 
 /* The four times of a kernel's launch. */
 typedef struct {

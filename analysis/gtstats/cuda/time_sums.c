@@ -2,31 +2,21 @@
 
 #include "analysis/gtstats/report.h"
 
-void gt_tally_cuda_calls(const gt_request *request, gt_tally *tally)
+void gt_add_cuda_call(gt_batch *to, const gt_call_row *call)
 {
-    const gt_query *query = request->query;
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        gt_scan scan = gt_scan_begin(query, rank, GT_TIMELINE_CALLS, rank->calls);
-        for (const gt_call_row *call; (call = gt_scan_next(&scan));) {
-            if (!gt_is_cuda_call(call))
-                continue;
-            gt_key key = {.texts = {gt_query_string(query, call->name), "CUDA_API"}};
-            gt_tally_add_call(tally, gt_tally_group(tally, key), call);
-        }
-    }
+    if (!gt_is_cuda_call(call))
+        return;
+    gt_key key = {.texts = {gt_query_string(to->query, call->name), "CUDA_API"}};
+    gt_tally_add_call(&to->tally, gt_tally_group(&to->tally, key), call);
 }
 
-static void add_operation(void *tally, const gt_operation *operation)
+void gt_add_operation_time(void *batch, const gt_operation *operation)
 {
+    gt_tally *tally = &((gt_batch *)batch)->tally;
     const gt_work_row *work = &operation->work;
     gt_key key = {
         .texts = {operation->name, work->kind == GT_GPU_KERNEL ? "CUDA_KERNEL" : "MEMORY_OPER"}};
     gt_tally_add(tally, gt_tally_group(tally, key), 0, work->duration_ns);
-}
-
-void gt_tally_operations(const gt_request *request, unsigned kinds, gt_tally *tally)
-{
-    gt_walk_operations(request, kinds, add_operation, tally);
 }
 
 int gt_by_total_and_count(const gt_group *a, const gt_group *b)

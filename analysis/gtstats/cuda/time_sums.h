@@ -2,12 +2,11 @@
 #ifndef GT_GTSTATS_CUDA_TIME_SUMS_H
 #define GT_GTSTATS_CUDA_TIME_SUMS_H
 
-#include "analysis/gtstats/cuda/operations.h"
-#include "analysis/gtstats/tally.h"
+#include "analysis/gtstats/gather.h"
 
-/* In both, a key's texts are the name and its category. */
-void gt_tally_cuda_calls(const gt_request *request, gt_tally *tally);
-void gt_tally_operations(const gt_request *request, unsigned kinds, gt_tally *tally);
+/* For gatherers. In both, a key's texts are the name and its category. */
+void gt_add_cuda_call(gt_batch *to, const gt_call_row *call);
+void gt_add_operation_time(void *batch, const gt_operation *operation);
 
 /* By total; of equal ones, the one with fewer instances comes first. */
 int gt_by_total_and_count(const gt_group *a, const gt_group *b);

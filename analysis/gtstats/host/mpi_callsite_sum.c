@@ -13,12 +13,13 @@ typedef struct {
     bool has_wait;
 } call_site;
 
-static void add_rank(gt_map *sites, gt_flaws *flaws, const gt_query *query, const gt_rank_row *rank)
+/* Of the rank of `total`. Returns where those of the next begin. */
+static const gt_call_total *add_rank(gt_map *sites, gt_flaws *flaws, const gt_query *query,
+                                     const gt_call_total *total, const gt_call_total *end)
 {
+    const gt_rank_row *rank = total->rank;
     gt_stacks stacks = gt_stacks_load(query, rank);
-    gt_call_totals totals = gt_add_up_calls(query, rank, GT_BY_STACK);
-    for (size_t i = 0; i < totals.count; i++) {
-        const gt_call_total *total = &totals.items[i];
+    for (; total < end && total->rank == rank; total++) {
         const gt_stack_row *frame = gt_own_frame(&stacks, total->stack);
         uint64_t key = gt_mix(gt_line_hash(gt_site_of(query, frame)), total->name);
         call_site *site =
@@ -32,8 +33,8 @@ static void add_rank(gt_map *sites, gt_flaws *flaws, const gt_query *query, cons
                             site->has_wait || rank->mpi_state == GT_MPI_RECORDED};
         gt_flaws_add(flaws, &stacks, total->stack, calls, true);
     }
-    free(totals.items);
     gt_stacks_free(&stacks);
+    return total;
 }
 
 static int by_time(const void *left, const void *right)
@@ -67,8 +68,10 @@ static void run(const gt_request *request)
     const gt_query *query = request->query;
     gt_map sites = GT_MAP_OF(call_site);
     gt_flaws flaws = {0};
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));)
-        add_rank(&sites, &flaws, query, rank);
+    gt_call_totals totals = gt_list_calls(request);
+    for (const gt_call_total *next = totals.items; next && next < totals.items + totals.count;)
+        next = add_rank(&sites, &flaws, query, next, totals.items + totals.count);
+    free(totals.items);
     GT_VECTOR(call_site) list = {0};
     size_t position = 0;
     for (const call_site *site; (site = gt_map_next(&sites, &position));)
@@ -102,4 +105,5 @@ const gt_report gt_mpi_callsite_sum = {
     .subject = "MPI call",
     .collectors = GT_COLLECT_MPI,
     GT_HEADINGS(headings),
+    .gatherer = &gt_calls_by_stack,
     .run = run};

@@ -1,80 +1,81 @@
 #include "analysis/gtstats/job/call_totals.h"
 
-static int by_group(const gt_call_total *a, const gt_call_total *b)
+enum { RANK, NAME, PATTERN, STACK, COMM, MEMORY };    /* a key's numbers; RANK is its row */
+enum { CALLS, BYTES, MPI_NS, WAIT_NS, UNMATCHED_NS }; /* a group's sums */
+
+static inline bool counts(const gt_batch *to, const gt_call_row *call)
 {
-    return a->name != b->name         ? GT_ORDER(a->name, b->name)
-           : a->pattern != b->pattern ? GT_ORDER(a->pattern, b->pattern)
-           : a->stack != b->stack     ? GT_ORDER(a->stack, b->stack)
-           : a->comm != b->comm       ? GT_ORDER(a->comm, b->comm)
-                                      : GT_ORDER(a->memory, b->memory);
+    if (call->pattern >= GT_PATTERN_COUNT)
+        gt_source_reject(to->query->timeline, "a call has a pattern that does not exist");
+    if (call->memory >= GT_MEMORY_COUNT)
+        gt_source_reject(to->query->timeline, "a call has a kind of memory that does not exist");
+    return gt_cause_is_mpi(call->cause) &&
+           gt_window_touches(to->window, call->start_ns, call->duration_ns);
 }
 
-static int by_cost(const void *left, const void *right)
+static inline void add_call(const gt_window *window, const gt_call_row *call, int64_t *sums)
 {
-    const gt_call_total *a = left, *b = right;
-    return a->wait_ns != b->wait_ns ? GT_ORDER(b->wait_ns, a->wait_ns)
-           : a->mpi_ns != b->mpi_ns ? GT_ORDER(b->mpi_ns, a->mpi_ns)
-                                    : by_group(a, b);
-}
-
-static gt_call_total *count_call(gt_map *totals, const gt_call_row *call, gt_grouping grouping)
-{
-    gt_call_total group =
-        grouping == GT_BY_PATTERN ? (gt_call_total){.name = call->name, .pattern = call->pattern}
-        : grouping == GT_BY_STACK
-            ? (gt_call_total){.name = call->name, .stack = call->stack}
-            : (gt_call_total){.name = call->name, .comm = call->comm, .memory = call->memory};
-    uint64_t key = gt_mix((uint64_t)group.name << 32 | group.comm,
-                          (uint64_t)group.stack + group.pattern + group.memory);
-    gt_call_total *sum = NULL;
-    while ((sum = gt_map_get(totals, key)) && by_group(sum, &group) != 0)
-        key++;
-    if (!sum) {
-        sum = gt_map_put(totals, key);
-        *sum = group;
-    }
-    sum->calls += call->count;
-    sum->bytes = gt_add_bytes(sum->bytes, call->bytes);
-    return sum;
-}
-
-static void add_call(gt_map *totals, const gt_window *window, const gt_call_row *call,
-                     gt_grouping grouping)
-{
+    sums[CALLS] = gt_add_bytes(sums[CALLS], (int64_t)call->count);
+    sums[BYTES] = gt_add_bytes(sums[BYTES], call->bytes);
     int64_t end_ns = gt_call_end(call);
-    gt_call_total *sum = NULL;
     for (size_t i = gt_window_find(window, call->start_ns);
-         i < window->count && window->items[i].from_ns < gt_max(end_ns, call->start_ns + 1); i++) {
+         i < window->count && window->items[i].from_ns < end_ns; i++) {
         int64_t from_ns = gt_max(window->items[i].from_ns, call->start_ns),
                 to_ns = gt_min(window->items[i].to_ns, end_ns);
         int64_t arrival_ns = gt_clamp(gt_wait_end(call), from_ns, to_ns);
-        sum = sum ? sum : count_call(totals, call, grouping);
-        sum->mpi_ns += gt_time_in_call(call, from_ns, to_ns);
-        sum->wait_ns += gt_time_in_call(call, from_ns, arrival_ns);
+        sums[MPI_NS] += gt_time_in_call(call, from_ns, to_ns);
+        sums[WAIT_NS] += gt_time_in_call(call, from_ns, arrival_ns);
         if (call->cause == GT_CAUSE_MPI_UNMATCHED)
-            sum->unmatched_ns += gt_time_in_call(call, arrival_ns, to_ns);
+            sums[UNMATCHED_NS] += gt_time_in_call(call, arrival_ns, to_ns);
     }
 }
 
-gt_call_totals gt_add_up_calls(const gt_query *query, const gt_rank_row *rank, gt_grouping grouping)
+static void add_by_pattern(gt_batch *to, const gt_call_row *call)
 {
-    gt_window window = gt_rank_window(query, rank, GT_WHOLE_RUN);
-    gt_map totals = GT_MAP_OF(gt_call_total);
-    gt_cursor calls = gt_window_cursor(query, &window, GT_TIMELINE_CALLS, rank->calls);
-    for (const gt_call_row *call; (call = gt_cursor_next(&calls));) {
-        if (call->pattern >= GT_PATTERN_COUNT)
-            gt_source_reject(query->timeline, "a call has a pattern that does not exist");
-        if (call->memory >= GT_MEMORY_COUNT)
-            gt_source_reject(query->timeline, "a call has a kind of memory that does not exist");
-        if (gt_cause_is_mpi(call->cause))
-            add_call(&totals, &window, call, grouping);
-    }
+    gt_key key = {.numbers = {to->rank - to->query->ranks, call->name, [PATTERN] = call->pattern}};
+    if (counts(to, call))
+        add_call(to->window, call, gt_tally_group(&to->tally, key)->sums);
+}
+
+static void add_by_comm_and_memory(gt_batch *to, const gt_call_row *call)
+{
+    gt_key key = {
+        .numbers = {to->rank - to->query->ranks, call->name, [COMM] = call->comm, call->memory}};
+    if (counts(to, call))
+        add_call(to->window, call, gt_tally_group(&to->tally, key)->sums);
+}
+
+static void add_by_stack(gt_batch *to, const gt_call_row *call)
+{
+    gt_key key = {.numbers = {to->rank - to->query->ranks, call->name, [STACK] = call->stack}};
+    if (counts(to, call))
+        add_call(to->window, call, gt_tally_group(&to->tally, key)->sums);
+}
+
+const gt_gatherer gt_calls_by_pattern = {.call = add_by_pattern};
+const gt_gatherer gt_calls_by_comm_and_memory = {.call = add_by_comm_and_memory};
+const gt_gatherer gt_calls_by_stack = {.call = add_by_stack};
+
+static int by_rank_and_cost(const gt_group *a, const gt_group *b)
+{
+    int order = GT_ORDER(a->key.numbers[RANK], b->key.numbers[RANK]);
+    order = order ? order : GT_ORDER(b->sums[WAIT_NS], a->sums[WAIT_NS]);
+    return order ? order : GT_ORDER(b->sums[MPI_NS], a->sums[MPI_NS]);
+}
+
+gt_call_totals gt_list_calls(const gt_request *request)
+{
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, by_rank_and_cost);
     gt_call_totals list = {0};
-    size_t position = 0;
-    for (const gt_call_total *sum; (sum = gt_map_next(&totals, &position));)
-        gt_push(&list, *sum);
-    gt_sort(&list, by_cost);
-    gt_map_clear(&totals);
-    free(window.items);
+    for (size_t i = 0; i < tally->groups.count; i++) {
+        const int64_t *key = tally->groups.items[i]->key.numbers,
+                      *sums = tally->groups.items[i]->sums;
+        gt_push(&list,
+                (gt_call_total){&request->query->ranks[key[RANK]], (uint32_t)key[NAME],
+                                (uint32_t)key[COMM], (uint32_t)key[STACK], (uint8_t)key[PATTERN],
+                                (uint8_t)key[MEMORY], (uint64_t)sums[CALLS], sums[BYTES],
+                                sums[MPI_NS], sums[WAIT_NS], sums[UNMATCHED_NS]});
+    }
     return list;
 }

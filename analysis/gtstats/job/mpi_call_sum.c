@@ -12,21 +12,19 @@ static const char *const memories[GT_MEMORY_COUNT] = {"", "host", "device", "man
 static void run(const gt_request *request)
 {
     const gt_query *query = request->query;
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        gt_call_totals totals = gt_add_up_calls(query, rank, GT_BY_COMM_AND_MEMORY);
-        for (size_t i = 0; i < totals.count; i++) {
-            const gt_call_total *sum = &totals.items[i];
-            gt_add_row(
-                request,
-                (gt_cell[]){gt_number(rank->rank), gt_words(gt_query_string(query, sum->name)),
-                            gt_words(gt_query_string(query, sum->comm)),
-                            gt_words(memories[sum->memory]), gt_number((int64_t)sum->calls),
-                            gt_number_if(sum->bytes >= 0, sum->bytes), gt_number(sum->mpi_ns),
-                            gt_number_if(rank->mpi_state == GT_MPI_RECORDED, sum->wait_ns),
-                            gt_number(sum->unmatched_ns)});
-        }
-        free(totals.items);
+    gt_call_totals totals = gt_list_calls(request);
+    for (size_t i = 0; i < totals.count; i++) {
+        const gt_call_total *sum = &totals.items[i];
+        gt_add_row(request,
+                   (gt_cell[]){gt_number(sum->rank->rank),
+                               gt_words(gt_query_string(query, sum->name)),
+                               gt_words(gt_query_string(query, sum->comm)),
+                               gt_words(memories[sum->memory]), gt_number((int64_t)sum->calls),
+                               gt_number_if(sum->bytes >= 0, sum->bytes), gt_number(sum->mpi_ns),
+                               gt_number_if(sum->rank->mpi_state == GT_MPI_RECORDED, sum->wait_ns),
+                               gt_number(sum->unmatched_ns)});
     }
+    free(totals.items);
 }
 
 const gt_report gt_mpi_call_sum = {.name = "mpi_call_sum",
@@ -39,4 +37,5 @@ const gt_report gt_mpi_call_sum = {.name = "mpi_call_sum",
                                    .subject = "MPI call",
                                    .collectors = GT_COLLECT_MPI,
                                    GT_HEADINGS(headings),
+                                   .gatherer = &gt_calls_by_comm_and_memory,
                                    .run = run};

@@ -1,5 +1,9 @@
+#include "analysis/each_rank.h"
 #include "analysis/gtstats/report.h"
 #include "analysis/messages.h"
+#include "util/parallel.h"
+#include "util/progress.h"
+#include "util/sorter.h"
 #include "util/text.h"
 
 static const gt_heading headings[] = {{"sender", GT_NUMBER, false},
@@ -8,68 +12,108 @@ static const gt_heading headings[] = {{"sender", GT_NUMBER, false},
                                       {"bytes", GT_BYTES, true},
                                       {"unmatched", GT_NUMBER, false}};
 
+enum { MOST_PAIRS_HELD = 1 << 18 };
+
 /* A rank is negative if it is not known. `messages` includes the `unmatched`. */
 typedef struct {
-    int32_t sender, receiver;
+    int64_t sender, receiver;
     int64_t messages, unmatched;
     uint64_t bytes;
     bool lacks_bytes;
 } pair;
 
-typedef GT_VECTOR(pair) pair_list;
+/* A pair may be in `sorted` several times, if there are very many. */
+typedef struct {
+    gt_messages messages;
+    gt_map held;
+    gt_sorter *sorted;
+} matrix;
+
+static inline void add_to(pair *sum, const pair *more)
+{
+    sum->sender = more->sender;
+    sum->receiver = more->receiver;
+    sum->messages += more->messages;
+    sum->unmatched += more->unmatched;
+    sum->bytes += more->bytes;
+    sum->lacks_bytes |= more->lacks_bytes;
+}
+
+static inline void add_pair(gt_map *pairs, const pair *more)
+{
+    add_to(gt_map_put(pairs, (uint64_t)more->sender << 32 | (uint32_t)more->receiver), more);
+}
 
 static void count(void *pairs, const gt_message_row *row)
 {
-    pair *sum = gt_map_put(pairs, (uint64_t)(uint32_t)row->sender << 32 | (uint32_t)row->receiver);
-    sum->sender = row->sender;
-    sum->receiver = row->receiver;
-    sum->messages++;
-    sum->bytes += (uint64_t)gt_max(row->bytes, 0);
-    sum->lacks_bytes = sum->lacks_bytes || row->bytes < 0;
-    sum->unmatched += row->state != GT_MESSAGE_MATCHED;
+    add_pair(pairs, &(pair){row->sender, row->receiver, 1, row->state != GT_MESSAGE_MATCHED,
+                            (uint64_t)gt_max(row->bytes, 0), row->bytes < 0});
 }
 
-static int by_ranks(const void *left, const void *right)
+static void count_block(void *context, size_t block, void *pairs)
 {
-    const pair *a = left, *b = right;
-    return a->sender != b->sender ? GT_ORDER(a->sender, b->sender)
-                                  : GT_ORDER(a->receiver, b->receiver);
+    const gt_messages *all = &((const matrix *)context)->messages;
+    uint64_t first = block * GT_BLOCK_ROWS, rest = all->rows - first;
+    *(gt_map *)pairs = (gt_map)GT_MAP_OF(pair);
+    gt_visit_some_messages(all, (gt_extent){first, rest < GT_BLOCK_ROWS ? rest : GT_BLOCK_ROWS},
+                           count, pairs);
 }
 
-/* By sender, then receiver. The caller frees `items`. */
-static pair_list count_messages(const gt_query *query)
+static void sort_held(matrix *all)
 {
-    gt_map pairs = GT_MAP_OF(pair);
-    gt_visit_messages(query, count, &pairs);
-    pair_list list = {0};
     size_t position = 0;
-    for (const pair *sum; (sum = gt_map_next(&pairs, &position));)
-        gt_push(&list, *sum);
-    gt_sort(&list, by_ranks);
-    gt_map_clear(&pairs);
-    return list;
+    for (const pair *sum; (sum = gt_map_next(&all->held, &position));)
+        gt_sorter_add(all->sorted, sum);
+    gt_map_clear(&all->held);
+}
+
+static void take_block(void *context, size_t block, void *pairs)
+{
+    (void)block;
+    matrix *all = context;
+    size_t position = 0;
+    for (const pair *sum; (sum = gt_map_next(pairs, &position));)
+        add_pair(&all->held, sum);
+    gt_map_clear(pairs);
+    if (all->held.count > MOST_PAIRS_HELD)
+        sort_held(all);
+    gt_progress_add(1);
+}
+
+static gt_sorter *count_messages(const gt_query *query)
+{
+    gt_end_reading(); /* messages are no rank's rows */
+    matrix all = {gt_messages_open(query), GT_MAP_OF(pair),
+                  gt_sorter_create(sizeof(pair), 2, GT_SORTER_MEMORY)};
+    size_t blocks = (all.messages.rows + GT_BLOCK_ROWS - 1) / GT_BLOCK_ROWS;
+    gt_progress_begin("adding up messages", blocks);
+    gt_parallel_run(
+        &(gt_parallel){blocks, count_block, take_block, &all, .result_size = sizeof(gt_map)});
+    sort_held(&all);
+    gt_windows_free(&all.messages.windows);
+    return all.sorted;
 }
 
 static void run(const gt_request *request)
 {
-    const gt_query *query = request->query;
-    pair_list pairs = count_messages(query);
+    gt_sorter *pairs = count_messages(request->query);
     pair total = {0};
-    for (size_t i = 0; i < pairs.count; i++) {
-        const pair *sum = &pairs.items[i];
-        total.messages += sum->messages;
-        total.bytes += sum->bytes;
-        total.unmatched += sum->unmatched;
-        gt_add_row(request, (gt_cell[]){gt_number_if(sum->sender >= 0, sum->sender),
-                                        gt_number_if(sum->receiver >= 0, sum->receiver),
-                                        gt_number(sum->messages),
-                                        gt_number_if(!sum->lacks_bytes, (int64_t)sum->bytes),
-                                        gt_number(sum->unmatched)});
+    for (const pair *next = gt_sorter_first(pairs); next;) {
+        pair sum = *next;
+        while ((next = gt_sorter_next(pairs)) && next->sender == sum.sender &&
+               next->receiver == sum.receiver)
+            add_to(&sum, next);
+        add_to(&total, &sum);
+        gt_add_row(request, (gt_cell[]){gt_number_if(sum.sender >= 0, sum.sender),
+                                        gt_number_if(sum.receiver >= 0, sum.receiver),
+                                        gt_number(sum.messages),
+                                        gt_number_if(!sum.lacks_bytes, (int64_t)sum.bytes),
+                                        gt_number(sum.unmatched)});
     }
     gt_add_finding(request, "Point-to-point messages: %lld, of %s; unmatched: %lld.",
                    (long long)total.messages, gt_label_bytes((int64_t)total.bytes).text,
                    (long long)total.unmatched);
-    free(pairs.items);
+    gt_sorter_free(pairs);
 }
 
 const gt_report gt_mpi_msg_matrix = {

@@ -11,29 +11,24 @@ static void run(const gt_request *request)
 {
     const gt_query *query = request->query;
     gt_call_total worst = {0};
-    int worst_rank = 0;
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        gt_call_totals totals = gt_add_up_calls(query, rank, GT_BY_PATTERN);
-        for (size_t i = 0; i < totals.count; i++) {
-            const gt_call_total *sum = &totals.items[i];
-            bool has_wait = rank->mpi_state == GT_MPI_RECORDED;
-            gt_add_row(request, (gt_cell[]){gt_number(rank->rank),
-                                            gt_words(gt_query_string(query, sum->name)),
-                                            gt_words(gt_pattern_names[sum->pattern]),
-                                            gt_number((int64_t)sum->calls), gt_number(sum->mpi_ns),
-                                            gt_number_if(has_wait, sum->wait_ns),
-                                            gt_number(sum->unmatched_ns)});
-            if (sum->wait_ns > worst.wait_ns) {
-                worst = *sum;
-                worst_rank = rank->rank;
-            }
-        }
-        free(totals.items);
+    gt_call_totals totals = gt_list_calls(request);
+    for (size_t i = 0; i < totals.count; i++) {
+        const gt_call_total *sum = &totals.items[i];
+        bool has_wait = sum->rank->mpi_state == GT_MPI_RECORDED;
+        gt_add_row(request,
+                   (gt_cell[]){gt_number(sum->rank->rank),
+                               gt_words(gt_query_string(query, sum->name)),
+                               gt_words(gt_pattern_names[sum->pattern]),
+                               gt_number((int64_t)sum->calls), gt_number(sum->mpi_ns),
+                               gt_number_if(has_wait, sum->wait_ns), gt_number(sum->unmatched_ns)});
+        if (sum->wait_ns > worst.wait_ns)
+            worst = *sum;
     }
-    if (worst.wait_ns) {
-        gt_add_finding(request, "The largest total wait is rank %d's %s in %s (%s).", worst_rank,
-                       gt_label_time(worst.wait_ns).text, gt_query_string(query, worst.name),
-                       gt_pattern_names[worst.pattern]);
+    free(totals.items);
+    if (worst.rank) {
+        gt_add_finding(request, "The largest total wait is rank %d's %s in %s (%s).",
+                       worst.rank->rank, gt_label_time(worst.wait_ns).text,
+                       gt_query_string(query, worst.name), gt_pattern_names[worst.pattern]);
     }
 }
 
@@ -48,4 +43,5 @@ const gt_report gt_mpi_wait_sum = {.name = "mpi_wait_sum",
                                    .subject = "MPI call",
                                    .collectors = GT_COLLECT_MPI,
                                    GT_HEADINGS(headings),
+                                   .gatherer = &gt_calls_by_pattern,
                                    .run = run};

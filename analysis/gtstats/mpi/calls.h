@@ -5,8 +5,16 @@
 #include "analysis/gtstats/report.h"
 #include "analysis/messages.h"
 
-/* The next MPI call of a scan of the calls; NULL after the last. One from an older timeline has
- * GT_ROLE_NONE, and its arguments mean nothing. */
-const gt_call_row *gt_next_mpi_call(const gt_request *request, gt_scan *scan);
+/* For gt_is_mpi_call. */
+void gt_check_role(const gt_request *request, const gt_call_row *call);
+
+/* One from an older timeline has GT_ROLE_NONE, and its arguments mean nothing. */
+static inline bool gt_is_mpi_call(const gt_request *request, const gt_call_row *call)
+{
+    bool is_mpi = gt_cause_is_mpi(call->cause);
+    if (is_mpi && (call->role == GT_ROLE_NONE || call->role >= GT_ROLE_COUNT))
+        gt_check_role(request, call);
+    return is_mpi;
+}
 
 #endif

@@ -1,5 +1,5 @@
+#include "analysis/gtstats/gather.h"
 #include "analysis/gtstats/mpi/calls.h"
-#include "analysis/gtstats/tally.h"
 
 static const gt_heading headings[] = {
     GT_SUMMARY_HEADINGS("Instances"), {"Source", GT_WORDS, false}, {"Name", GT_WORDS, false}};
@@ -9,25 +9,24 @@ static const char *const sources[GT_ROLE_COUNT] = {[GT_ROLE_OTHER] = "other",
                                                    [GT_ROLE_COLLECTIVE] = "collectives",
                                                    [GT_ROLE_REQUEST] = "start-wait"};
 
+static void add_call(gt_batch *to, const gt_call_row *call)
+{
+    if (!gt_is_mpi_call(to->request, call))
+        return;
+    gt_key key = {.texts = {sources[call->role], gt_query_string(to->query, call->name)}};
+    gt_tally_add_call(&to->tally, gt_tally_group(&to->tally, key), call);
+}
+
 static void run(const gt_request *request)
 {
-    const gt_query *query = request->query;
-    gt_tally tally = {0};
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        gt_scan scan = gt_scan_begin(query, rank, GT_TIMELINE_CALLS, rank->calls);
-        for (const gt_call_row *call; (call = gt_next_mpi_call(request, &scan));) {
-            gt_key key = {.texts = {sources[call->role], gt_query_string(query, call->name)}};
-            gt_tally_add_call(&tally, gt_tally_group(&tally, key), call);
-        }
-    }
-    gt_tally_finish(&tally, gt_by_total);
-    for (size_t i = 0; i < tally.groups.count; i++) {
-        const gt_group *group = tally.groups.items[i];
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, gt_by_total);
+    for (size_t i = 0; i < tally->groups.count; i++) {
+        const gt_group *group = tally->groups.items[i];
         gt_add_row(request,
-                   (gt_cell[]){GT_SUMMARY_CELLS(&tally, group), gt_words(group->key.texts[0]),
+                   (gt_cell[]){GT_SUMMARY_CELLS(tally, group), gt_words(group->key.texts[0]),
                                gt_words(group->key.texts[1])});
     }
-    gt_tally_free(&tally);
 }
 
 const gt_report gt_mpi_event_sum = {
@@ -43,4 +42,5 @@ const gt_report gt_mpi_event_sum = {
     .collectors = GT_COLLECT_MPI,
     GT_HEADINGS(headings),
     .spare = "StdDev|Min|Source",
+    .gatherer = &(const gt_gatherer){.call = add_call},
     .run = run};

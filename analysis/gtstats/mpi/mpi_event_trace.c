@@ -60,8 +60,9 @@ static void run(const gt_request *request)
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
         gt_rank_parts parts = gt_rank_parts_load(query, rank);
         gt_scan scan = gt_scan_begin(query, rank, GT_TIMELINE_CALLS, rank->calls);
-        for (const gt_call_row *call; (call = gt_next_mpi_call(request, &scan));)
-            add_call(events, call, rank->rank, gt_thread_at(&parts, call->thread));
+        for (const gt_call_row *call; (call = gt_scan_next(&scan));)
+            if (gt_is_mpi_call(request, call))
+                add_call(events, call, rank->rank, gt_thread_at(&parts, call->thread));
         gt_rank_parts_free(&parts);
     }
     for (const event *row = gt_sorter_first(events); row; row = gt_sorter_next(events))
@@ -91,4 +92,5 @@ const gt_report gt_mpi_event_trace = {
     .collectors = GT_COLLECT_MPI,
     GT_HEADINGS(headings),
     .spare = "End|Pid|Tid|CollRecvSize|RootRank|Tag",
+    .is_long = true,
     .run = run};

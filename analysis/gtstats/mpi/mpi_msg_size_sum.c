@@ -1,5 +1,5 @@
+#include "analysis/gtstats/gather.h"
 #include "analysis/gtstats/mpi/calls.h"
-#include "analysis/gtstats/tally.h"
 
 #include <string.h>
 
@@ -10,31 +10,32 @@ static const gt_heading headings[] = {{"Total Message Volume", GT_BYTES, true},
                                       {"Name", GT_WORDS, false}};
 
 /* A size that is not known is left out, so that one cancelled receive does not empty a row. */
-static void add_size(const gt_request *request, gt_tally *tally, const char *source,
-                     const gt_call_row *call, int64_t bytes)
+static void add_size(gt_batch *to, const char *source, const gt_call_row *call, int64_t bytes)
 {
-    gt_key key = {.texts = {source, gt_query_string(request->query, call->name)}};
-    gt_group *group = gt_tally_group(tally, key);
+    gt_key key = {.texts = {source, gt_query_string(to->query, call->name)}};
+    gt_group *group = gt_tally_group(&to->tally, key);
     if (bytes >= 0)
-        gt_tally_add(tally, group, 0, bytes);
+        gt_tally_add(&to->tally, group, 0, bytes);
     else
         group->sums[0]++;
 }
 
-static void add_call(const gt_request *request, gt_tally *tally, const gt_call_row *call)
+static void add_call(gt_batch *to, const gt_call_row *call)
 {
+    if (!gt_is_mpi_call(to->request, call))
+        return;
     if (call->role == GT_ROLE_COLLECTIVE && call->send_bytes)
-        add_size(request, tally, "coll_send", call, call->send_bytes);
+        add_size(to, "coll_send", call, call->send_bytes);
     if (call->role == GT_ROLE_COLLECTIVE && call->recv_bytes)
-        add_size(request, tally, "coll_recv", call, call->recv_bytes);
+        add_size(to, "coll_recv", call, call->recv_bytes);
     if (call->role != GT_ROLE_MESSAGE)
         return;
     gt_call_message messages[2];
     size_t count = gt_messages_of(call, messages);
     for (size_t i = 0; i < count; i++)
-        add_size(request, tally, "p2p", call, messages[i].bytes);
+        add_size(to, "p2p", call, messages[i].bytes);
     if (!count)
-        add_size(request, tally, "p2p", call, GT_UNKNOWN);
+        add_size(to, "p2p", call, GT_UNKNOWN);
 }
 
 static int by_count(const gt_group *a, const gt_group *b)
@@ -60,16 +61,10 @@ static void mention_unknown(const gt_request *request, const gt_tally *tally)
 
 static void run(const gt_request *request)
 {
-    const gt_query *query = request->query;
-    gt_tally tally = {0};
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        gt_scan scan = gt_scan_begin(query, rank, GT_TIMELINE_CALLS, rank->calls);
-        for (const gt_call_row *call; (call = gt_next_mpi_call(request, &scan));)
-            add_call(request, &tally, call);
-    }
-    gt_tally_finish(&tally, by_count);
-    for (size_t i = 0; i < tally.groups.count; i++) {
-        const gt_group *group = tally.groups.items[i];
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, by_count);
+    for (size_t i = 0; i < tally->groups.count; i++) {
+        const gt_group *group = tally->groups.items[i];
         /* Where no size is known there is no figure, not even a deviation of 0. */
         const gt_figures none = {.count = 1, .total = GT_UNKNOWN};
         int64_t count = group->series->count;
@@ -78,8 +73,7 @@ static void run(const gt_request *request)
                    (gt_cell[]){gt_total(sizes), gt_number_if(count, count), GT_SPREAD_CELLS(sizes),
                                gt_words(group->key.texts[0]), gt_words(group->key.texts[1])});
     }
-    mention_unknown(request, &tally);
-    gt_tally_free(&tally);
+    mention_unknown(request, tally);
 }
 
 const gt_report gt_mpi_msg_size_sum = {
@@ -95,4 +89,5 @@ const gt_report gt_mpi_msg_size_sum = {
     .subject = "MPI message or collective with data",
     .collectors = GT_COLLECT_MPI,
     GT_HEADINGS(headings),
+    .gatherer = &(const gt_gatherer){.call = add_call},
     .run = run};

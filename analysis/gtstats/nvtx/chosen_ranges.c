@@ -24,27 +24,23 @@ static void leave(void *context, const gt_nested_range *range)
         at->take(at->context, range, gt_range_name(&at->namer, row), thread);
 }
 
-void gt_take_ranges(const gt_request *request, gt_range_choice choice, gt_range_taker *take,
-                    void *context)
+void gt_take_ranges(const gt_request *request, const gt_rank_row *rank, gt_range_choice choice,
+                    gt_range_taker *take, void *context)
 {
     const gt_query *query = request->query;
-    walk at = {.needs_work = choice == GT_THOSE_WITH_WORK,
-               .take = take,
-               .context = context,
-               .namer = {.request = request}};
+    bool needs_work = choice == GT_THOSE_WITH_WORK;
+    if (!rank->ranges.count || (needs_work && !gt_can_project(request, rank)))
+        return;
+    walk at = {needs_work,
+               take,
+               context,
+               {.request = request},
+               gt_rank_parts_load(query, rank),
+               gt_rank_window(query, rank, GT_WHOLE_RUN)};
     unsigned kinds = 1U << GT_GPU_KERNEL | 1U << GT_GPU_COPY | 1U << GT_GPU_MEMSET;
-    gt_projection projection = {.kinds = at.needs_work ? kinds : 0,
-                                .is_push_pop_only = !at.needs_work,
-                                .context = &at,
-                                .leave = leave};
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        if (!rank->ranges.count || (at.needs_work && !gt_can_project(request, rank)))
-            continue;
-        at.parts = gt_rank_parts_load(query, rank);
-        at.window = gt_rank_window(query, rank, GT_WHOLE_RUN);
-        gt_project(query, rank, &projection);
-        free(at.window.items);
-        gt_rank_parts_free(&at.parts);
-    }
+    gt_project(query, rank,
+               &(gt_projection){needs_work ? kinds : 0, !needs_work, &at, .leave = leave});
+    free(at.window.items);
+    gt_rank_parts_free(&at.parts);
     gt_range_namer_free(&at.namer);
 }

@@ -12,7 +12,7 @@ typedef enum { GT_EVERY_PUSH_POP, GT_THOSE_WITH_WORK } gt_range_choice;
 typedef void gt_range_taker(void *context, const gt_nested_range *range, const char *name,
                             const gt_rank_thread_row *thread);
 
-void gt_take_ranges(const gt_request *request, gt_range_choice choice, gt_range_taker *take,
-                    void *context);
+void gt_take_ranges(const gt_request *request, const gt_rank_row *rank, gt_range_choice choice,
+                    gt_range_taker *take, void *context);
 
 #endif

@@ -1,6 +1,6 @@
+#include "analysis/gtstats/gather.h"
 #include "analysis/gtstats/nvtx/chosen_ranges.h"
 #include "analysis/gtstats/nvtx/range_words.h"
-#include "analysis/gtstats/tally.h"
 
 enum { HOST_NS, LAUNCHES, LEVELS, CHILDREN }; /* a group's sums */
 
@@ -28,6 +28,11 @@ static void take(void *tally, const gt_nested_range *range, const char *name,
     group->sums[CHILDREN] += (int64_t)range->launching_children;
 }
 
+static void add_rank(gt_batch *to)
+{
+    gt_take_ranges(to->request, to->rank, GT_THOSE_WITH_WORK, take, &to->tally);
+}
+
 static gt_cell mean(const gt_group *group, size_t sum)
 {
     return gt_real_if(true, (double)group->sums[sum] / (double)group->series->count);
@@ -35,11 +40,10 @@ static gt_cell mean(const gt_group *group, size_t sum)
 
 static void run(const gt_request *request)
 {
-    gt_tally tally = {0};
-    gt_take_ranges(request, GT_THOSE_WITH_WORK, take, &tally);
-    gt_tally_finish(&tally, gt_by_total);
-    for (size_t i = 0; i < tally.groups.count; i++) {
-        const gt_group *group = tally.groups.items[i];
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, gt_by_total);
+    for (size_t i = 0; i < tally->groups.count; i++) {
+        const gt_group *group = tally->groups.items[i];
         gt_add_row(request,
                    (gt_cell[]){gt_words(group->key.texts[0]), gt_words(group->key.texts[1]),
                                gt_total(group->series),
@@ -48,7 +52,6 @@ static void run(const gt_request *request)
                                gt_number(group->sums[LAUNCHES]), mean(group, LAUNCHES),
                                mean(group, LEVELS), mean(group, CHILDREN)});
     }
-    gt_tally_free(&tally);
 }
 
 const gt_report gt_nvtx_gpu_proj_sum = {
@@ -68,4 +71,5 @@ const gt_report gt_nvtx_gpu_proj_sum = {
     .collectors = GT_COLLECT_CUDA | GT_COLLECT_NVTX,
     GT_HEADINGS(headings),
     .spare = "Proj StdDev|Avg Num Child|Avg Range Lvl|Avg GPU Ops|Proj Min|Proj Med|Style|Proj Max",
+    .gatherer = &(const gt_gatherer){.rank = add_rank},
     .run = run};

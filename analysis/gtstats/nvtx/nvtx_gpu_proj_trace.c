@@ -40,4 +40,5 @@ const gt_report gt_nvtx_gpu_proj_trace = {
     .collectors = GT_COLLECT_CUDA | GT_COLLECT_NVTX,
     GT_HEADINGS(headings),
     .spare = "RangeStack|ParentId|RangeId|PID|Style|NumChild|Lvl|TID",
+    .is_long = true,
     .run = run};

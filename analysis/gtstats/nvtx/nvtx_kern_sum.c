@@ -1,8 +1,8 @@
 #include "analysis/gtstats/cuda/names.h"
+#include "analysis/gtstats/gather.h"
 #include "analysis/gtstats/nvtx/projection.h"
 #include "analysis/gtstats/nvtx/range_words.h"
 #include "analysis/gtstats/report.h"
-#include "analysis/gtstats/tally.h"
 
 #include <string.h>
 
@@ -32,16 +32,10 @@ typedef struct {
 } last_launch;
 
 typedef struct {
-    const gt_query *query;
-    const gt_rank_row *rank;
-    gt_rank_parts parts;
-    gt_window window;
-    gt_namer kernels;
-    gt_range_namer ranges;
+    gt_batch *to;
     GT_VECTOR(open_name) open;
     gt_map places;                 /* size_t: in `open`, plus 1 */
     GT_VECTOR(last_launch) latest; /* one for each kernel name, in order of launch */
-    gt_tally tally;
 } summary;
 
 /* Equal names have one address, and an even one. */
@@ -52,17 +46,17 @@ static uint64_t place_key(const char *name, uint8_t style)
 
 static gt_group *group_of(summary *all, const open_name *range, uint32_t thread, const char *kernel)
 {
-    const gt_rank_thread_row *ids = gt_thread_at(&all->parts, thread);
+    const gt_rank_thread_row *ids = gt_thread_at(all->to->parts, thread);
     return gt_tally_group(
-        &all->tally,
+        &all->to->tally,
         (gt_key){{range ? range->name : NULL, range ? gt_style_name(range->style) : NULL, kernel},
-                 {ids ? ids->pid : -1, ids ? ids->tid : -1, ids ? all->rank->rank : -1}});
+                 {ids ? ids->pid : -1, ids ? ids->tid : -1, ids ? all->to->rank->rank : -1}});
 }
 
 static void enter(void *context, const gt_nested_range *range)
 {
     summary *all = context;
-    open_name entered = {gt_range_name(&all->ranges, &range->row), range->row.style, 0};
+    open_name entered = {gt_range_name(&all->to->ranges, &range->row), range->row.style, 0};
     size_t *place = gt_map_put(&all->places, place_key(entered.name, entered.style));
     if (!*place) {
         gt_push(&all->open, entered);
@@ -85,13 +79,13 @@ static void note_launch(summary *all, const gt_work_row *work, const char *kerne
 static void add_kernel(void *context, const gt_work_row *work, const gt_nested_range *innermost)
 {
     summary *all = context;
-    if (!gt_event_counts(all->query, &all->window, work->start_ns, work->duration_ns))
+    if (!gt_event_counts(all->to->query, all->to->window, work->start_ns, work->duration_ns))
         return;
-    const char *kernel = gt_kernel_name(&all->kernels, work);
+    const char *kernel = gt_kernel_name(&all->to->kernels, work);
     for (size_t i = 0; i < (innermost ? all->open.count : 1); i++) {
         const open_name *range = innermost ? &all->open.items[i] : NULL;
         gt_group *group = group_of(all, range, work->thread, kernel);
-        gt_tally_add_times(&all->tally, group, 0, work->duration_ns, range ? range->count : 1);
+        gt_tally_add_times(&all->to->tally, group, 0, work->duration_ns, range ? range->count : 1);
         group->sums[KERNEL_INSTANCES]++;
     }
     if (innermost)
@@ -102,7 +96,7 @@ static void leave(void *context, const gt_nested_range *range)
 {
     summary *all = context;
     const gt_range_row *row = &range->row;
-    uint64_t key = place_key(gt_range_name(&all->ranges, row), row->style);
+    uint64_t key = place_key(gt_range_name(&all->to->ranges, row), row->style);
     size_t place = *(size_t *)gt_map_put(&all->places, key);
     open_name *left = &all->open.items[place - 1];
     for (size_t i = all->latest.count; i-- > 0;) {
@@ -142,40 +136,33 @@ static void add_row(const gt_request *request, const gt_group *group)
 
 static bool has_ranges(const gt_query *query)
 {
+    if (!gt_source_rows(query->timeline, GT_TIMELINE_RANGES))
+        return false;
     const gt_rank_row *rank = gt_query_next_rank(query, NULL);
     while (rank && !rank->ranges.count)
         rank = gt_query_next_rank(query, rank);
     return rank;
 }
 
-static void run(const gt_request *request)
+static void add_rank(gt_batch *to)
 {
-    if (!has_ranges(request->query))
+    if ((!to->rank->ranges.count && !has_ranges(to->query)) ||
+        !gt_can_project(to->request, to->rank))
         return;
-    summary all = {.query = request->query,
-                   .kernels = {.request = request},
-                   .ranges = {.request = request},
-                   .places = GT_MAP_OF(size_t)};
-    gt_projection projection = {1U << GT_GPU_KERNEL, false, &all, enter, add_kernel, leave};
-    while ((all.rank = gt_query_next_rank(all.query, all.rank))) {
-        if (!gt_can_project(request, all.rank))
-            continue;
-        all.parts = gt_rank_parts_load(all.query, all.rank);
-        all.window = gt_rank_window(all.query, all.rank, GT_WHOLE_RUN);
-        all.latest.count = 0;
-        gt_project(all.query, all.rank, &projection);
-        free(all.window.items);
-        gt_rank_parts_free(&all.parts);
-    }
-    gt_tally_finish(&all.tally, by_range_and_thread);
-    for (size_t i = 0; i < all.tally.groups.count; i++)
-        add_row(request, all.tally.groups.items[i]);
-    gt_tally_free(&all.tally);
+    summary all = {to, .places = GT_MAP_OF(size_t)};
+    gt_project(to->query, to->rank,
+               &(gt_projection){1U << GT_GPU_KERNEL, false, &all, enter, add_kernel, leave});
     free(all.latest.items);
     gt_map_clear(&all.places);
     free(all.open.items);
-    gt_range_namer_free(&all.ranges);
-    gt_namer_free(&all.kernels);
+}
+
+static void run(const gt_request *request)
+{
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, by_range_and_thread);
+    for (size_t i = 0; i < tally->groups.count; i++)
+        add_row(request, tally->groups.items[i]);
 }
 
 const gt_report gt_nvtx_kern_sum = {.name = "nvtx_kern_sum",
@@ -194,4 +181,5 @@ const gt_report gt_nvtx_kern_sum = {.name = "nvtx_kern_sum",
                                     .collectors = GT_COLLECT_CUDA | GT_COLLECT_NVTX,
                                     GT_HEADINGS(headings),
                                     .spare = "StdDev|Min|PID|Style|Med|Max|NVTX Inst",
+                                    .gatherer = &(const gt_gatherer){.rank = add_rank},
                                     .run = run};

@@ -4,7 +4,7 @@ static const gt_heading headings[] = {GT_SUMMARY_HEADINGS("Instances"), {"Range"
 
 static void run(const gt_request *request)
 {
-    gt_add_range_totals(request, GT_PUSH_POP_RANGES);
+    gt_list_range_totals(request, false);
 }
 
 const gt_report gt_nvtx_pushpop_sum = {.name = "nvtx_pushpop_sum",
@@ -16,4 +16,6 @@ const gt_report gt_nvtx_pushpop_sum = {.name = "nvtx_pushpop_sum",
                                        .subject = "NVTX push/pop range",
                                        .collectors = GT_COLLECT_NVTX,
                                        GT_HEADINGS(headings),
+                                       .gatherer =
+                                           &(const gt_gatherer){.range = gt_add_push_pop_range},
                                        .run = run};

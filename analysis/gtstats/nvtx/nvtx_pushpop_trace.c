@@ -48,4 +48,5 @@ const gt_report gt_nvtx_pushpop_trace = {
     .collectors = GT_COLLECT_NVTX,
     GT_HEADINGS(headings),
     .spare = "RangeStack|Name|ParentId|RangeId|End|PID|Lvl|DurChild",
+    .is_long = true,
     .run = run};

@@ -5,7 +5,7 @@ static const gt_heading headings[] = {
 
 static void run(const gt_request *request)
 {
-    gt_add_range_totals(request, GT_PUSH_POP_RANGES | GT_START_END_RANGES);
+    gt_list_range_totals(request, true);
 }
 
 const gt_report gt_nvtx_sum = {.name = "nvtx_sum",
@@ -21,4 +21,5 @@ const gt_report gt_nvtx_sum = {.name = "nvtx_sum",
                                .subject = "NVTX range",
                                .collectors = GT_COLLECT_NVTX,
                                GT_HEADINGS(headings),
+                               .gatherer = &(const gt_gatherer){.range = gt_add_either_range},
                                .run = run};

@@ -42,7 +42,8 @@ void gt_list_ranges(const gt_request *request, gt_range_choice choice, gt_range_
 {
     enum { ID_SIZE = 22 };
     collector all = {choice, gt_sorter_create(sizeof(piece), 3, GT_SORTER_MEMORY)};
-    gt_take_ranges(request, choice, take, &all);
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(request->query, rank));)
+        gt_take_ranges(request, rank, choice, take, &all);
     GT_VECTOR(int64_t) ids = {0};
     GT_VECTOR(char) stack = {0};
     for (const piece *at = gt_sorter_first(all.pieces); at; at = gt_sorter_next(all.pieces)) {

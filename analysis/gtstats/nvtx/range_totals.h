@@ -2,11 +2,14 @@
 #ifndef GT_GTSTATS_NVTX_RANGE_TOTALS_H
 #define GT_GTSTATS_NVTX_RANGE_TOTALS_H
 
-#include "analysis/gtstats/tally.h"
+#include "analysis/gtstats/gather.h"
 
-enum { GT_PUSH_POP_RANGES = 1 << GT_RANGE_PUSH_POP, GT_START_END_RANGES = 1 << GT_RANGE_START_END };
+/* For gatherers. */
+void gt_add_push_pop_range(gt_batch *to, const gt_range_row *range);
+void gt_add_start_end_range(gt_batch *to, const gt_range_row *range);
+void gt_add_either_range(gt_batch *to, const gt_range_row *range);
 
-/* The rows have a summary's columns, the style if there are both, and the range. */
-void gt_add_range_totals(const gt_request *request, unsigned styles);
+/* The rows have a summary's columns, the style if it is shown, and the range. */
+void gt_list_range_totals(const gt_request *request, bool shows_style);
 
 #endif

@@ -78,7 +78,8 @@ static void run(const gt_request *request)
 {
     summary sum = {.query = request->query};
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(sum.query, rank));)
-        add_rank(&sum, rank);
+        if (rank->openmp.count)
+            add_rank(&sum, rank);
     gt_tally_finish(&sum.tally, gt_by_total);
     gt_list_time_sums(request, &sum.tally, false);
     if (sum.task_ns > 0 && sum.wait_ns >= 0)

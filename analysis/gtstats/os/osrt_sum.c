@@ -1,5 +1,4 @@
 #include "analysis/gtstats/cuda/time_sums.h"
-#include "analysis/time/threads.h"
 
 static const gt_heading headings[] = {GT_SUMMARY_HEADINGS("Num Calls"), {"Name", GT_WORDS, false}};
 
@@ -29,31 +28,24 @@ static void find_largest(const gt_request *request, const gt_tally *tally)
     free(name);
 }
 
-static void add_rank(const gt_query *query, const gt_rank_row *rank, gt_tally *tally)
+static void add_call(gt_batch *to, const gt_call_row *call)
 {
-    gt_threads threads = gt_rank_threads(query, rank);
-    gt_scan scan = gt_scan_begin(query, rank, GT_TIMELINE_CALLS, rank->calls);
-    for (const gt_call_row *call; (call = gt_scan_next(&scan));) {
-        if (call->cause != GT_CAUSE_OS)
-            continue;
-        gt_group *group =
-            gt_tally_group(tally, (gt_key){.texts = {gt_query_string(query, call->name)}});
-        gt_tally_add_call(tally, group, call);
-        if (gt_main_thread(&threads, call->thread) == call->thread)
-            group->sums[ON_MAIN] = gt_add_bytes(group->sums[ON_MAIN], call->duration_ns);
-    }
-    free(threads.mains);
+    if (call->cause != GT_CAUSE_OS)
+        return;
+    gt_group *group =
+        gt_tally_group(&to->tally, (gt_key){.texts = {gt_query_string(to->query, call->name)}});
+    gt_tally_add_call(&to->tally, group, call);
+    const gt_rank_thread_row *thread = gt_thread_at(to->parts, call->thread);
+    if (thread && thread->tid == thread->pid)
+        group->sums[ON_MAIN] = gt_add_bytes(group->sums[ON_MAIN], call->duration_ns);
 }
 
 static void run(const gt_request *request)
 {
-    gt_tally tally = {0};
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(request->query, rank));)
-        add_rank(request->query, rank, &tally);
-    gt_tally_finish(&tally, gt_by_total);
-    gt_list_time_sums(request, &tally, false);
-    find_largest(request, &tally);
-    gt_tally_free(&tally);
+    gt_tally *tally = request->tally;
+    gt_tally_finish(tally, gt_by_total);
+    gt_list_time_sums(request, tally, false);
+    find_largest(request, tally);
 }
 
 const gt_report gt_osrt_sum = {
@@ -69,4 +61,5 @@ const gt_report gt_osrt_sum = {
     .subject = "system call",
     .collectors = GT_COLLECT_OSRT,
     GT_HEADINGS(headings),
+    .gatherer = &(const gt_gatherer){.call = add_call},
     .run = run};

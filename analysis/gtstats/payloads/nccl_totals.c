@@ -181,21 +181,6 @@ static void take_kernel(void *context, const gt_work_row *work, const gt_nested_
     sum->sums[IS_KERNEL] = at->has_loose_kernels = true;
 }
 
-/* Spares the many jobs without NCCL the sorting. */
-static bool uses_nccl(const gt_query *query, const gt_rank_row *rank)
-{
-    bool found = false;
-    gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_RANGES, rank->ranges);
-    for (const gt_range_row *range; !found && (range = gt_cursor_next(&rows));)
-        found = gt_is_nccl_call(query, range);
-    gt_cursor_close(&rows);
-    rows = gt_cursor_over(query->timeline, GT_TIMELINE_WORK, rank->work);
-    for (const gt_work_row *work; !found && (work = gt_cursor_next(&rows));)
-        found = gt_nccl_kernel_name(query, work) != NULL;
-    gt_cursor_close(&rows);
-    return found;
-}
-
 static gt_window missing_times(const gt_query *query, const gt_rank_row *rank)
 {
     gt_window missing = {0};
@@ -231,8 +216,6 @@ gt_nccl_totals gt_add_up_nccl(const gt_request *request, const gt_rank_row *rank
 {
     const gt_query *query = request->query;
     gt_nccl_totals totals = {0};
-    if (!uses_nccl(query, rank))
-        return totals;
     adder at = {request, gt_rank_window(query, rank, GT_WHOLE_RUN), missing_times(query, rank),
                 .comms = GT_MAP_OF(membership)};
     gt_project(query, rank,

@@ -63,4 +63,5 @@ const gt_report gt_nvtx_trace = {
     .collectors = GT_COLLECT_NVTX,
     .spare = "pid|colour|tid|style|category|domain",
     GT_HEADINGS(headings),
+    .is_long = true,
     .run = run};
