@@ -2,27 +2,60 @@
 
 #include <string.h>
 
-enum { MOST_MEETINGS = 64, MOST_ROOTS = 64, RECENT = 8 };
+enum { MOST_MEETINGS = 64, MOST_ROOTS = 64, RUN = 12, ON_STACK = 512 };
 
-static int by_id(const void *left, const void *right)
+static inline uint64_t key_of(const gt_share *share)
 {
-    const gt_share *a = left, *b = right;
-    return a->lane != b->lane ? GT_ORDER(a->lane, b->lane) : GT_ORDER(a->id, b->id);
+    return (uint64_t)share->lane << 32 | share->id;
 }
 
-static int by_size(const void *left, const void *right)
+static inline bool precedes(const gt_share *a, const gt_share *b, bool by_size)
 {
-    const gt_share *a = left, *b = right;
-    return a->ns != b->ns ? GT_ORDER(b->ns, a->ns) : by_id(a, b);
+    return by_size && a->ns != b->ns ? a->ns > b->ns : key_of(a) < key_of(b);
+}
+
+static inline void merge(gt_share *items, size_t middle, size_t end, gt_share *spare, bool by_size)
+{
+    if (!precedes(&items[middle], &items[middle - 1], by_size))
+        return;
+    memcpy(spare, items, middle * sizeof *items);
+    size_t left = 0, right = middle, out = 0;
+    while (left < middle && right < end) {
+        bool takes_right = precedes(&items[right], &spare[left], by_size);
+        items[out++] = *(takes_right ? &items[right] : &spare[left]);
+        right += takes_right;
+        left += !takes_right;
+    }
+    memcpy(items + out, spare + left, (middle - left) * sizeof *items);
+}
+
+/* With qsort, this takes most of the sweep's time. */
+__attribute__((always_inline)) static inline void sort(gt_share *items, size_t count, bool by_size)
+{
+    for (size_t first = 0; first < count; first += RUN)
+        for (size_t i = first + 1; i < count && i < first + RUN; i++) {
+            gt_share share = items[i];
+            size_t at = i;
+            for (; at > first && precedes(&share, &items[at - 1], by_size); at--)
+                items[at] = items[at - 1];
+            items[at] = share;
+        }
+    gt_share few[ON_STACK], *spare = count > ON_STACK ? gt_resize(NULL, count, sizeof *spare) : few;
+    for (size_t width = RUN; width < count; width *= 2)
+        for (size_t at = 0; at + width < count; at += 2 * width)
+            merge(items + at, width, count - at < 2 * width ? count - at : 2 * width, spare,
+                  by_size);
+    if (spare != few)
+        free(spare);
 }
 
 void gt_shares_tidy(gt_shares *shares, size_t most_roots)
 {
-    gt_sort(shares, by_id);
+    sort(shares->items, shares->count, false);
     size_t kept = 0, roots = 0;
     for (size_t i = 0; i < shares->count; i++) {
         gt_share share = shares->items[i];
-        if (kept && by_id(&shares->items[kept - 1], &share) == 0) {
+        if (kept && key_of(&shares->items[kept - 1]) == key_of(&share)) {
             shares->items[kept - 1].ns += share.ns;
         } else {
             shares->items[kept++] = share;
@@ -33,26 +66,17 @@ void gt_shares_tidy(gt_shares *shares, size_t most_roots)
     if (roots <= most_roots + 1)
         return;
     gt_share *first = shares->items + kept - roots;
-    qsort(first, roots, sizeof *first, by_size);
+    sort(first, roots, true);
     first[most_roots].id = GT_ROOT_SCATTERED;
     for (size_t i = most_roots + 1; i < roots; i++)
         first[most_roots].ns += first[i].ns;
     shares->count -= roots - most_roots - 1;
 }
 
-static void add_to(gt_pile *pile, gt_share share)
+void gt_pile_tidy(gt_pile *pile)
 {
-    gt_shares *shares = &pile->shares;
-    for (size_t i = shares->count; i-- > 0 && i + RECENT >= shares->count;)
-        if (shares->items[i].id == share.id && shares->items[i].lane == share.lane) {
-            shares->items[i].ns += share.ns;
-            return;
-        }
-    gt_push(shares, share);
-    if (shares->count > pile->tidy_at + 2 * (size_t)RECENT) {
-        gt_shares_tidy(shares, MOST_ROOTS);
-        pile->tidy_at = 2 * shares->count;
-    }
+    gt_shares_tidy(&pile->shares, MOST_ROOTS);
+    pile->tidy_at = 2 * pile->shares.count;
 }
 
 gt_history gt_history_create(void)
@@ -62,23 +86,11 @@ gt_history gt_history_create(void)
     return history;
 }
 
-void gt_history_add(gt_history *history, gt_share share)
-{
-    if (share.ns > 0)
-        add_to(&history->items[history->count - 1].done, share);
-}
-
-void gt_history_sight(gt_history *history, gt_share share)
-{
-    if (share.ns > 0)
-        add_to(&history->items[history->count - 1].sighted, share);
-}
-
 /* Returns an empty pile that has the memory of `from`. */
 static gt_pile pour(gt_pile from, gt_pile *to)
 {
     for (size_t i = 0; i < from.shares.count; i++)
-        add_to(to, from.shares.items[i]);
+        gt_pile_add(to, from.shares.items[i]);
     from.shares.count = from.tidy_at = 0;
     return from;
 }

@@ -42,8 +42,40 @@ typedef struct {
 } gt_history;
 
 gt_history gt_history_create(void);
-void gt_history_add(gt_history *history, gt_share share);
-void gt_history_sight(gt_history *history, gt_share share);
+
+/* For gt_pile_add. */
+enum { GT_RECENT_SHARES = 8 };
+void gt_pile_tidy(gt_pile *pile);
+
+static inline void gt_pile_add(gt_pile *pile, gt_share share)
+{
+    gt_share *items = pile->shares.items;
+    size_t count = pile->shares.count;
+    for (size_t i = count, oldest = count > GT_RECENT_SHARES ? count - GT_RECENT_SHARES : 0;
+         i-- > oldest;)
+        if (!((items[i].id ^ share.id) | (items[i].lane ^ share.lane))) {
+            items[i].ns += share.ns;
+            return;
+        }
+    if (count == pile->shares.capacity)
+        gt_reserve(&pile->shares, count + 1);
+    pile->shares.items[pile->shares.count++] = share;
+    if (count >= pile->tidy_at + 2 * (size_t)GT_RECENT_SHARES)
+        gt_pile_tidy(pile);
+}
+
+static inline void gt_history_add(gt_history *history, gt_share share)
+{
+    if (share.ns > 0)
+        gt_pile_add(&history->items[history->count - 1].done, share);
+}
+
+static inline void gt_history_sight(gt_history *history, gt_share share)
+{
+    if (share.ns > 0)
+        gt_pile_add(&history->items[history->count - 1].sighted, share);
+}
+
 void gt_history_meet(gt_history *history, int64_t time_ns, uint64_t meeting, uint64_t partner);
 
 /* Drops all that it has. It is then of use only from a meeting on. */

@@ -7,7 +7,7 @@
 #include "util/progress.h"
 #include "util/race.h"
 
-enum { WAITS_PER_TICK = 1 << 14 };
+enum { QUEUED_WAITS = 1 << 14, CACHE_LINE = 64 };
 
 typedef struct {
     int64_t since_ns;
@@ -23,7 +23,8 @@ typedef struct {
 
 typedef struct {
     gt_history history;
-    const gt_rank_events *events;
+    const uint32_t *deeds, *spots;
+    unsigned lane_bits;
     lane_state *lanes;
     GT_VECTOR(uint32_t) used; /* the lanes that have had a turn */
     GT_VECTOR(track) tracks;  /* those that have not ended */
@@ -33,10 +34,13 @@ typedef struct {
     uint32_t arriving[2]; /* the thread, and the GPU, that last began to communicate */
     size_t open_wait;     /* its place in the batch, plus 1, until it is settled */
     gt_hand meetings;
-    gt_reel waits;
-    gt_wait next_wait;
     gt_reel *charges; /* NULL without sites */
 } rank_state;
+
+typedef struct {
+    gt_reel reel;
+    gt_wait next;
+} wait_source;
 
 typedef struct {
     const gt_events *events;
@@ -46,8 +50,13 @@ typedef struct {
     gt_excess excess;
     gt_clues *clues[GT_MOST_STRETCHES]; /* NULL without sites */
     rank_state *ranks;
+    wait_source *sources;
     gt_race next_waits;
-    GT_VECTOR(gt_wait) batch; /* the waits that end now */
+    GT_VECTOR(gt_wait) queue; /* of whole instants */
+    struct {
+        const gt_wait *items;
+        size_t count;
+    } batch; /* those of them that end now */
     GT_VECTOR(size_t) chain;
     gt_tape *parts;
 } sweep;
@@ -70,15 +79,15 @@ static inline void catch_up_lane(rank_state *rank, uint32_t index, int64_t now_n
 static void take_sighting(rank_state *rank, uint32_t lane, gt_reel *reel)
 {
     gt_pair seen = gt_reel_get(reel);
-    uint32_t spot = rank->events->spots[gt_reel_get(reel).a];
+    uint32_t spot = rank->spots[gt_reel_get(reel).a];
     gt_history_sight(&rank->history, (gt_share){lane, 2 * spot, (int64_t)seen.a});
     gt_history_sight(&rank->history, (gt_share){lane, 2 * spot + 1, (int64_t)seen.b});
 }
 
 static inline void take_turn(const sweep *state, rank_state *rank, track *on)
 {
-    uint32_t deed = (uint32_t)(on->turn >> rank->events->lane_bits);
-    uint32_t index = (uint32_t)(on->turn ^ (uint64_t)deed << rank->events->lane_bits);
+    uint32_t deed = (uint32_t)(on->turn >> rank->lane_bits);
+    uint32_t index = (uint32_t)(on->turn ^ (uint64_t)deed << rank->lane_bits);
     lane_state *lane = &rank->lanes[index];
     if (deed == GT_DEED_ARRIVES) {
         rank->arriving[index >= rank->thread_count] = index;
@@ -90,7 +99,7 @@ static inline void take_turn(const sweep *state, rank_state *rank, track *on)
             gt_push(&rank->used, index);
         }
         catch_up_lane(rank, index, on->time_ns);
-        lane->deed = rank->events->deeds[deed];
+        lane->deed = rank->deeds[deed];
     }
 }
 
@@ -106,14 +115,19 @@ static inline bool fetch_turn(track *on)
 
 static void go_on_to(const sweep *state, rank_state *rank, int64_t now_ns)
 {
-    while (rank->now_ns != now_ns && rank->tracks.count) {
+    if (rank->now_ns == now_ns)
+        return;
+    while (rank->tracks.count) {
         track *first = rank->tracks.items, *end = first + rank->tracks.count;
         for (track *other = first + 1; other < end; other++)
             first = other->time_ns < first->time_ns ? other : first;
         if (first->time_ns > now_ns)
             break;
-        take_turn(state, rank, first);
-        if (!fetch_turn(first)) {
+        int64_t until_ns = rank->tracks.count > 1 ? first->time_ns : now_ns;
+        bool has_more = true;
+        for (; has_more && first->time_ns <= until_ns; has_more = fetch_turn(first))
+            take_turn(state, rank, first);
+        if (!has_more) {
             memmove(first, first + 1, (size_t)(end - first - 1) * sizeof *first);
             rank->tracks.count--;
         }
@@ -145,8 +159,48 @@ static rank_state *catch_up(const sweep *state, uint32_t place, int64_t now_ns)
     return rank;
 }
 
+static inline void prefetch(const void *start, size_t size)
+{
+    for (size_t at = 0; start && at < size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}
+
+static inline void prefetch_parts(const rank_state *rank)
+{
+    prefetch(rank->lanes, 1);
+    prefetch(rank->used.items, 1);
+    prefetch(rank->tracks.items, sizeof(track) + 1);
+    prefetch(rank->deeds, 2 * (size_t)CACHE_LINE);
+    prefetch(rank->history.items, 4 * sizeof(gt_stretch));
+    prefetch(rank->meetings.reel.at, 1);
+}
+
+static inline void prefetch_contents(const rank_state *rank)
+{
+    const gt_history *history = &rank->history;
+    prefetch(rank->tracks.count ? rank->tracks.items->reel.at : NULL, 4 * (size_t)CACHE_LINE);
+    for (size_t i = history->made < 4 ? 1 : history->count - 1; i < history->count; i++)
+        prefetch(history->items[i].done.shares.items, 6 * (size_t)CACHE_LINE);
+}
+
+/* Thousands of ranks do not fit the caches, and fetching them would take half of the time. */
+static void look_ahead(const sweep *state, const gt_wait *wait)
+{
+    if (state->queue.items + state->queue.count - wait <= 3 || state->next_waits.width < 256)
+        return;
+    prefetch(&state->ranks[wait[3].rank], sizeof(rank_state));
+    prefetch(&state->ranks[wait[3].late], sizeof(rank_state));
+    prefetch(&state->parts[wait[3].rank], 1);
+    prefetch_parts(&state->ranks[wait[2].rank]);
+    prefetch_parts(&state->ranks[wait[2].late]);
+    prefetch(state->parts[wait[2].rank].at, 2 * (size_t)CACHE_LINE);
+    prefetch_contents(&state->ranks[wait[1].rank]);
+    prefetch_contents(&state->ranks[wait[1].late]);
+}
+
 static void settle(sweep *state, const gt_wait *wait)
 {
+    look_ahead(state, wait);
     gt_excess *excess = &state->excess;
     rank_state *waiter = catch_up(state, wait->rank, wait->time_ns);
     rank_state *late = catch_up(state, wait->late, wait->time_ns);
@@ -173,22 +227,22 @@ static void settle(sweep *state, const gt_wait *wait)
 
 static void fetch_wait(const sweep *state, size_t place)
 {
-    rank_state *rank = &state->ranks[place];
-    bool has_more = gt_next_wait(&rank->waits, &rank->next_wait);
-    gt_race_set(&state->next_waits, place, has_more ? rank->next_wait.time_ns : GT_RACE_OVER);
+    wait_source *source = &state->sources[place];
+    bool has_more = gt_next_wait(&source->reel, &source->next);
+    gt_race_set(&state->next_waits, place, has_more ? source->next.time_ns : GT_RACE_OVER);
 }
 
-static bool read_batch(sweep *state)
+static bool fill_queue(sweep *state)
 {
-    state->batch.count = 0;
-    int64_t now_ns = gt_race_leader(&state->next_waits).key;
-    for (gt_race_entry next;
-         now_ns != GT_RACE_OVER && (next = gt_race_leader(&state->next_waits)).key == now_ns;) {
-        gt_push(&state->batch, state->ranks[next.runner].next_wait);
-        state->ranks[next.runner].open_wait = state->batch.count;
+    state->queue.count = 0;
+    for (gt_race_entry next; (next = gt_race_leader(&state->next_waits)).key != GT_RACE_OVER;) {
+        if (state->queue.count >= QUEUED_WAITS &&
+            state->queue.items[state->queue.count - 1].time_ns != next.key)
+            break;
+        gt_push(&state->queue, state->sources[next.runner].next);
         fetch_wait(state, next.runner);
     }
-    return state->batch.count > 0;
+    return state->queue.count > 0;
 }
 
 /* A late rank whose own wait ends in the same instant is settled first. */
@@ -225,6 +279,20 @@ static void meet_after(const sweep *state, const gt_wait *wait)
                     wait->is_collective ? ANY_COLLECTIVE : wait->rank);
 }
 
+static void settle_queue(sweep *state)
+{
+    const gt_wait *next = state->queue.items, *end = next + state->queue.count;
+    while (next < end) {
+        state->batch.items = next;
+        for (state->batch.count = 0; next < end && next->time_ns == state->batch.items->time_ns;
+             next++)
+            state->ranks[next->rank].open_wait = ++state->batch.count;
+        settle_batch(state);
+        for (size_t i = 0; i < state->batch.count; i++)
+            meet_after(state, &state->batch.items[i]);
+    }
+}
+
 static void begin_rank(sweep *state, size_t place)
 {
     const gt_events *events = state->events;
@@ -233,15 +301,17 @@ static void begin_rank(sweep *state, size_t place)
     size_t count = row->threads.count + row->gpus.count;
     rank_state *rank = &state->ranks[place];
     *rank = (rank_state){gt_history_create(),
-                         own,
+                         own->deeds,
+                         own->spots,
+                         own->lane_bits,
                          gt_alloc(count, sizeof *rank->lanes),
                          .now_ns = -GT_NEVER,
                          row->rank,
                          (uint32_t)row->threads.count,
                          {0, (uint32_t)row->threads.count},
-                         .meetings.reel = {&events->meetings[place]},
-                         .waits = {&own->waits.waits},
-                         .next_wait.rank = (uint32_t)place};
+                         .meetings.reel = {&events->meetings[place]}};
+    state->sources[place] =
+        (wait_source){.reel = {&own->waits.waits}, .next.rank = (uint32_t)place};
     while (count)
         rank->lanes[--count].since_ns = GT_NEVER;
     for (size_t i = 0; i < own->tracks.count; i++) {
@@ -264,7 +334,6 @@ static void end_rank(rank_state *rank)
     for (size_t i = 0; rank->charges && i < GT_MOST_STRETCHES; i++)
         gt_reel_close(&rank->charges[i]);
     gt_reel_close(&rank->meetings.reel);
-    gt_reel_close(&rank->waits);
     gt_history_free(&rank->history);
     free(rank->lanes);
     free(rank->used.items);
@@ -276,27 +345,25 @@ static void run(sweep *state)
 {
     size_t rank_count = state->events->scope.query->rank_count;
     state->ranks = gt_alloc(rank_count, sizeof *state->ranks);
+    state->sources = gt_alloc(rank_count, sizeof *state->sources);
     state->next_waits = gt_race_create(rank_count);
     for (size_t i = 0; i < rank_count; i++)
         begin_rank(state, i);
     gt_progress_begin("tracing waits to their causes", state->events->wait_count);
-    for (size_t untold = 0; !state->misses_past && read_batch(state);) {
-        settle_batch(state);
-        for (size_t i = 0; i < state->batch.count; i++)
-            meet_after(state, &state->batch.items[i]);
-        if ((untold += state->batch.count) >= WAITS_PER_TICK) {
-            gt_progress_add(untold);
-            untold = 0;
-        }
+    while (!state->misses_past && fill_queue(state)) {
+        settle_queue(state);
+        gt_progress_add(state->queue.count);
     }
     gt_progress_end();
     for (size_t i = 0; i < rank_count; i++) {
         end_rank(&state->ranks[i]);
+        gt_reel_close(&state->sources[i].reel);
         gt_tape_seal(&state->parts[i]);
     }
     free(state->ranks);
     free(state->next_waits.entries);
-    free(state->batch.items);
+    free(state->sources);
+    free(state->queue.items);
     free(state->chain.items);
 }
 
