@@ -196,6 +196,8 @@ static int by_rank(const void *rank, const void *row)
 
 const gt_rank_row *gt_query_find_rank(const gt_query *query, int rank)
 {
+    if ((size_t)rank < query->rank_count && query->ranks[rank].rank == rank)
+        return &query->ranks[rank];
     return bsearch(&rank, query->ranks, query->rank_count, sizeof *query->ranks, by_rank);
 }
 

@@ -4,10 +4,11 @@
 
 #include "analysis/blame/clues.h"
 #include "analysis/deal.h"
+#include "util/prefetch.h"
 #include "util/progress.h"
 #include "util/race.h"
 
-enum { QUEUED_WAITS = 1 << 14, CACHE_LINE = 64 };
+enum { QUEUED_WAITS = 1 << 14 };
 
 typedef struct {
     int64_t since_ns;
@@ -159,41 +160,36 @@ static rank_state *catch_up(const sweep *state, uint32_t place, int64_t now_ns)
     return rank;
 }
 
-static inline void prefetch(const void *start, size_t size)
+GT_PREFETCHES void prefetch_parts(const rank_state *rank)
 {
-    for (size_t at = 0; start && at < size; at += CACHE_LINE)
-        __builtin_prefetch((const char *)start + at);
+    gt_prefetch(rank->lanes, 1);
+    gt_prefetch(rank->used.items, 1);
+    gt_prefetch(rank->tracks.items, sizeof(track) + 1);
+    gt_prefetch(rank->deeds, 2 * (size_t)GT_CACHE_LINE);
+    gt_prefetch(rank->history.items, 4 * sizeof(gt_stretch));
+    gt_prefetch(rank->meetings.reel.at, 1);
 }
 
-static inline void prefetch_parts(const rank_state *rank)
-{
-    prefetch(rank->lanes, 1);
-    prefetch(rank->used.items, 1);
-    prefetch(rank->tracks.items, sizeof(track) + 1);
-    prefetch(rank->deeds, 2 * (size_t)CACHE_LINE);
-    prefetch(rank->history.items, 4 * sizeof(gt_stretch));
-    prefetch(rank->meetings.reel.at, 1);
-}
-
-static inline void prefetch_contents(const rank_state *rank)
+GT_PREFETCHES void prefetch_contents(const rank_state *rank)
 {
     const gt_history *history = &rank->history;
-    prefetch(rank->tracks.count ? rank->tracks.items->reel.at : NULL, 4 * (size_t)CACHE_LINE);
+    gt_prefetch(rank->tracks.count ? rank->tracks.items->reel.at : NULL, 4 * (size_t)GT_CACHE_LINE);
     for (size_t i = history->made < 4 ? 1 : history->count - 1; i < history->count; i++)
-        prefetch(history->items[i].done.shares.items, 6 * (size_t)CACHE_LINE);
+        gt_prefetch(history->items[i].done.shares.items, 6 * (size_t)GT_CACHE_LINE);
 }
 
 /* Thousands of ranks do not fit the caches, and fetching them would take half of the time. */
-static void look_ahead(const sweep *state, const gt_wait *wait)
+GT_PREFETCHES void look_ahead(const sweep *state, const gt_wait *wait)
 {
-    if (state->queue.items + state->queue.count - wait <= 3 || state->next_waits.width < 256)
+    if (state->queue.items + state->queue.count - wait <= 3 ||
+        state->next_waits.width <= GT_RANKS_IN_CACHE)
         return;
-    prefetch(&state->ranks[wait[3].rank], sizeof(rank_state));
-    prefetch(&state->ranks[wait[3].late], sizeof(rank_state));
-    prefetch(&state->parts[wait[3].rank], 1);
+    gt_prefetch(&state->ranks[wait[3].rank], sizeof(rank_state));
+    gt_prefetch(&state->ranks[wait[3].late], sizeof(rank_state));
+    gt_prefetch(&state->parts[wait[3].rank], 1);
     prefetch_parts(&state->ranks[wait[2].rank]);
     prefetch_parts(&state->ranks[wait[2].late]);
-    prefetch(state->parts[wait[2].rank].at, 2 * (size_t)CACHE_LINE);
+    gt_prefetch(state->parts[wait[2].rank].at, 2 * (size_t)GT_CACHE_LINE);
     prefetch_contents(&state->ranks[wait[1].rank]);
     prefetch_contents(&state->ranks[wait[1].late]);
 }

@@ -15,7 +15,8 @@ typedef struct {
 } thread_state;
 
 typedef struct {
-    gt_graph *graph;
+    gt_builder *to;
+    const gt_graph *graph;
     const gt_rank_row *rank;
     gt_threads all;
     thread_state *threads;
@@ -56,9 +57,8 @@ static void add_block(reader *from, const gt_call_row *call, const gt_call_row *
         return;
     thread->busy_until_ns = end_ns;
     thread->blocking_calls += !(flags & GT_NODE_IF_FULL);
-    gt_node node = {start_ns, GT_NODE_CALL_START, .rank = gt_rank_place(from->graph, from->rank),
-                    call->thread, flags};
-    gt_sorter_add(from->graph->nodes, &node);
+    gt_node node = {start_ns, GT_NODE_CALL_START, .thread = call->thread, flags};
+    gt_sorter_add(from->to->nodes, &node);
     node.time_ns = end_ns;
     node.kind = GT_NODE_CALL_END;
     if (spin && spin->start_ns >= span.from_ns && gt_call_end(spin) <= end_ns)
@@ -69,15 +69,15 @@ static void add_block(reader *from, const gt_call_row *call, const gt_call_row *
                                                       : gt_wait_end(call);
         node.cut_wait_ns = gt_clamp(until_ns, start_ns, end_ns) - start_ns;
     }
-    gt_sorter_add(from->graph->nodes, &node);
+    gt_sorter_add(from->to->nodes, &node);
 }
 
 /* The messages and collectives do not show a partner that had posted but was outside MPI. */
 static void add_arrival(const reader *from, const gt_call_row *waiting, const gt_call_row *call)
 {
     if (waiting && waiting->wait_ns > BRIEF)
-        gt_graph_link(from->graph, waiting->late_rank, gt_arrival_time(waiting), from->rank->rank,
-                      gt_call_end(call), 0);
+        gt_graph_link(from->to, (gt_link){waiting->late_rank, from->rank->rank,
+                                          .time = {gt_arrival_time(waiting), gt_call_end(call)}});
 }
 
 /* Polls between other work are part of that work. */
@@ -177,26 +177,32 @@ static void add_changes(const reader *from, gt_changed_times *changed)
             continue;
         const gt_window *times = &changed->of[c];
         changed->of[c] = times_of(from, change->range);
-        change->is_felt = change->is_felt || times->count;
+        if (times->count)
+            change->is_felt = true;
         for (size_t i = 0; i < 2 * times->count; i++) {
             int64_t time_ns = i % 2 ? times->items[i / 2].to_ns : times->items[i / 2].from_ns;
-            gt_sorter_add(graph->nodes,
+            gt_sorter_add(from->to->nodes,
                           &(gt_node){gt_clamp(time_ns, graph->span.from_ns, graph->span.to_ns),
-                                     GT_NODE_CHANGE, c, .rank = gt_rank_place(graph, from->rank)});
+                                     GT_NODE_CHANGE, .key = c});
         }
     }
 }
 
-bool gt_graph_add_calls(gt_graph *graph, const gt_rank_row *rank, gt_changed_times *changed)
+bool gt_graph_add_calls(gt_builder *to, const gt_rank_row *rank, gt_changed_times *changed)
 {
-    reader from = {graph, rank, gt_rank_threads(graph->query, rank),
-                   .flags_by_name = GT_MAP_OF(unsigned), .staged = GT_MAP_OF(bool)};
+    const gt_graph *graph = to->graph;
+    reader from = {to,
+                   graph,
+                   rank,
+                   gt_rank_threads(graph->query, rank),
+                   .flags_by_name = GT_MAP_OF(unsigned),
+                   .staged = GT_MAP_OF(bool)};
     from.threads = gt_alloc(from.all.count, sizeof *from.threads);
     find_staged_copies(&from);
     gt_cursor rows = gt_cursor_over(graph->query->timeline, GT_TIMELINE_CALLS, rank->calls);
     for (const gt_call_row *call; (call = gt_cursor_next(&rows));)
         add_call(&from, call);
-    graph->leads[gt_rank_place(graph, rank)] = find_lead(&from);
+    graph->ranks[rank - graph->query->ranks].lead = find_lead(&from);
     add_changes(&from, changed);
     gt_map_clear(&from.flags_by_name);
     gt_map_clear(&from.staged);

@@ -1,12 +1,16 @@
 /* Replays the job's dependencies with some times changed. See docs/method.md.
  *
- * The ranks are read one at a time into a stream of nodes, which is swept in the order in which
- * they really happened. Only what is in flight is held. */
+ * The ranks are read on all cores, each into a stream of nodes. One sweep lets each run on by
+ * itself up to where it depends on another, and takes those points in the order in which they
+ * really happened. Only what is in flight is held. */
 #ifndef GT_GTANALYZE_REPLAY_H
 #define GT_GTANALYZE_REPLAY_H
 
 #include "analysis/window.h"
 #include "util/sorter.h"
+#include "util/tape.h"
+
+#include <stdatomic.h>
 
 enum { GT_MOST_CHANGES = 32 };
 
@@ -16,7 +20,7 @@ typedef struct {
     gt_map kernels;    /* a set of string numbers */
     const char *ranks; /* a list, or NULL for all */
     double factor;
-    bool is_felt; /* set by a replay that found the range on a thread which the job depends on */
+    atomic_bool is_felt; /* a replay has found the range on a thread which the job depends on */
 } gt_change;
 
 typedef struct {
@@ -31,10 +35,9 @@ typedef enum { GT_LEG_ON_HOST, GT_LEG_ON_GPU, GT_LEG_IN_COMM_KERNEL } gt_leg_pla
 /* A part of a path. An operation was ready from `from_ns`, and ran from `start_ns`. These times
  * count from the start of the span; `launch_ns` is the timeline's. */
 typedef struct {
-    int64_t order, before; /* the latest has the lowest `order`, and names the one before it */
-    int64_t from_ns, start_ns, to_ns;
-    int64_t launch_ns;
-    uint32_t rank; /* a place in the query's list */
+    int64_t rank, from_ns; /* a place in the query's list; the two are a sorter's key */
+    int64_t start_ns, to_ns, launch_ns;
+    uint64_t before; /* the leg before it, as gt_write_leg gave it */
     uint32_t thread, name;
     uint8_t place;
 } gt_leg;
@@ -45,10 +48,18 @@ gt_interval gt_replay_span(const gt_query *query, gt_interval window);
 /* False for a timeline that does not have them. */
 bool gt_has_dependencies(const gt_query *query);
 
-/* How long `span` would take. If `legs` is not NULL it gets those that may lie on the critical
- * path, of which the first is the path's last. */
+/* Those legs that may lie on the critical path. */
+typedef struct {
+    gt_tape tape;
+    uint64_t last; /* of the path */
+} gt_legs;
+
+/* Returns a number for it that is never 0. */
+uint64_t gt_write_leg(gt_legs *legs, const gt_leg *leg);
+
+/* How long `span` would take. `legs` may be NULL. */
 int64_t gt_replay(const gt_query *query, gt_interval span, const gt_scenario *scenario,
-                  gt_sorter *legs);
+                  gt_legs *legs);
 
 /* The gt_legs of the critical path, by rank and time. The caller frees the sorter. */
 gt_sorter *gt_critical_path(const gt_query *query, gt_interval span);

@@ -6,64 +6,90 @@ static bool lies_within(const gt_graph *graph, int64_t time_ns)
     return time_ns > graph->span.from_ns && time_ns <= graph->span.to_ns;
 }
 
-static uint32_t place_of(const gt_graph *graph, int32_t number)
+static int64_t place_of(const gt_graph *graph, int32_t number)
 {
     const gt_rank_row *rank = gt_query_find_rank(graph->query, number);
     if (!rank)
         gt_source_reject(graph->query->timeline, "a row names a rank that is not there");
-    return gt_rank_place(graph, rank);
+    return rank - graph->query->ranks;
 }
 
 /* Poor clocks can put a cause after its effect. */
-void gt_graph_link(gt_graph *graph, int32_t from, int64_t start_ns, int32_t to, int64_t end_ns,
-                   unsigned flags)
+void gt_graph_link(gt_builder *to, gt_link link)
 {
-    start_ns = gt_min(start_ns, end_ns - 1);
-    if (lies_within(graph, start_ns) && lies_within(graph, end_ns))
-        gt_sorter_add(graph->nodes, &(gt_node){start_ns, GT_NODE_SOURCE,
-                                               gt_sink_key(place_of(graph, to), end_ns, flags),
-                                               place_of(graph, from), .flags = flags});
+    int64_t end_ns = link.time.to_ns, start_ns = gt_min(link.time.from_ns, end_ns - 1);
+    if (!lies_within(to->graph, start_ns) || !lies_within(to->graph, end_ns))
+        return;
+    int64_t sink = place_of(to->graph, link.to);
+    gt_deal(to->dealer, &(gt_card){start_ns,
+                                   2 * GT_NODE_SOURCE + link.on_gpu,
+                                   {[GT_SINK_RANK] = sink,
+                                    [GT_SINK_AFTER_NS] = end_ns - start_ns,
+                                    [GT_SOURCE_PRECEDENCE] = link.precedence},
+                                   place_of(to->graph, link.from)});
+    uint64_t key = gt_sink_key(sink, end_ns, link.on_gpu);
+    uint64_t *dealt = &to->sinks[(size_t)sink % GT_COUNT(to->sinks)];
+    if (*dealt != key)
+        gt_deal(to->dealer, &(gt_card){end_ns, 2 * GT_NODE_SINK + link.on_gpu, .rank = sink});
+    *dealt = key;
 }
 
-static void add_messages(gt_graph *graph)
+void gt_graph_add_messages(gt_builder *to, size_t part)
 {
-    gt_cursor rows = gt_cursor_all(graph->query->timeline, GT_TIMELINE_MESSAGES);
+    const gt_query *query = to->graph->query;
+    gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_MESSAGES,
+                                    gt_table_part(query, GT_TIMELINE_MESSAGES, part));
     for (const gt_message_row *row; (row = gt_cursor_next(&rows));) {
         if (row->state != GT_MESSAGE_MATCHED)
             continue;
-        gt_graph_link(graph, row->sender, row->start_ns, row->receiver,
-                      row->start_ns + row->duration_ns, 0);
-        if (row->posted_ns >= 0 && lies_within(graph, row->sent_ns))
-            gt_graph_link(graph, row->receiver, row->posted_ns, row->sender, row->sent_ns, 0);
+        gt_graph_link(to, (gt_link){row->sender,
+                                    row->receiver,
+                                    {row->start_ns, row->start_ns + row->duration_ns},
+                                    .precedence = (int64_t)rows.next});
+        if (row->posted_ns >= 0 && lies_within(to->graph, row->sent_ns))
+            gt_graph_link(to, (gt_link){row->receiver,
+                                        row->sender,
+                                        {row->posted_ns, row->sent_ns},
+                                        .precedence = (int64_t)rows.next});
     }
 }
 
-static void add_collectives(gt_graph *graph)
+static bool enters(const gt_graph *graph, const gt_collective_row *row)
 {
-    GT_VECTOR(gt_node) nodes = {0};
-    gt_cursor rows = gt_cursor_all(graph->query->timeline, GT_TIMELINE_COLLECTIVES);
-    for (const gt_collective_row *row = gt_cursor_next(&rows); row;) {
-        nodes.count = 0;
-        for (uint64_t group = row->group; row && row->group == group; row = gt_cursor_next(&rows)) {
-            gt_node node = {row->start_ns, GT_NODE_ENTRY, group, place_of(graph, row->rank),
-                            .flags = row->on_gpu ? GT_NODE_ON_GPU : 0};
-            if (row->gives && lies_within(graph, node.time_ns))
-                gt_push(&nodes, node);
-            node.time_ns += row->duration_ns;
-            node.kind = GT_NODE_EXIT;
-            if (row->takes && lies_within(graph, node.time_ns))
-                gt_push(&nodes, node);
-        }
-        for (size_t i = 0; i < nodes.count; i++) {
-            nodes.items[i].nodes = nodes.count;
-            gt_sorter_add(graph->nodes, &nodes.items[i]);
-        }
-    }
-    free(nodes.items);
+    return row->gives && lies_within(graph, row->start_ns);
 }
 
-void gt_graph_add_traffic(gt_graph *graph)
+static bool exits(const gt_graph *graph, const gt_collective_row *row)
 {
-    add_messages(graph);
-    add_collectives(graph);
+    return row->takes && lies_within(graph, row->start_ns + row->duration_ns);
+}
+
+static void add_group(void *context, const gt_group *group)
+{
+    const gt_builder *to = context;
+    const gt_collective_row *first = group->members.items, *end = first + group->members.count;
+    gt_card card = {.values[GT_GROUP_NUMBER] = (int64_t)group->number};
+    int64_t last_entry_ns = -GT_NEVER, first_exit_ns = GT_NEVER;
+    for (const gt_collective_row *row = first; row < end; row++) {
+        card.values[GT_GROUP_NODES] += enters(to->graph, row) + exits(to->graph, row);
+        last_entry_ns = gt_max(last_entry_ns, row->start_ns);
+        first_exit_ns = gt_min(first_exit_ns, row->start_ns + row->duration_ns);
+    }
+    card.values[GT_GROUP_IS_APART] = last_entry_ns < first_exit_ns;
+    for (const gt_collective_row *row = first; row < end; row++) {
+        card.rank = place_of(to->graph, row->rank);
+        card.time_ns = row->start_ns;
+        card.kind = 2 * GT_NODE_ENTRY + (row->on_gpu != 0);
+        if (enters(to->graph, row))
+            gt_deal(to->dealer, &card);
+        card.time_ns += row->duration_ns;
+        card.kind = 2 * GT_NODE_EXIT + (row->on_gpu != 0);
+        if (exits(to->graph, row))
+            gt_deal(to->dealer, &card);
+    }
+}
+
+void gt_graph_add_collectives(gt_builder *to, size_t part)
+{
+    gt_visit_groups(to->graph->query, part, add_group, to);
 }

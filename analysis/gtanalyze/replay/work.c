@@ -17,11 +17,11 @@ static double factor_of(const gt_graph *graph, const gt_rank_row *rank, const gt
     return factor;
 }
 
-void gt_graph_add_work(gt_graph *graph, const gt_rank_row *rank, const gt_changed_times *changed,
+void gt_graph_add_work(gt_builder *to, const gt_rank_row *rank, const gt_changed_times *changed,
                        bool is_ordered)
 {
+    const gt_graph *graph = to->graph;
     gt_interval span = graph->span;
-    uint32_t place = gt_rank_place(graph, rank);
     gt_cursor rows = gt_cursor_within(graph->query->timeline, GT_TIMELINE_WORK, rank->work,
                                       span.from_ns, span.to_ns);
     for (const gt_work_row *work; (work = gt_cursor_next(&rows));) {
@@ -32,29 +32,26 @@ void gt_graph_add_work(gt_graph *graph, const gt_rank_row *rank, const gt_change
         if (work->thread != GT_NO_THREAD && work->thread >= rank->threads.count)
             gt_source_reject(graph->query->timeline, "a row names a thread that is not there");
         int64_t launch_ns = work->call_duration_ns < 0 ? start_ns : work->call_start_ns;
-        gt_node node = {gt_clamp(launch_ns, span.from_ns, start_ns),
-                        GT_NODE_LAUNCH,
-                        rows.next,
-                        place,
+        gt_node node = {gt_clamp(launch_ns, span.from_ns, start_ns), GT_NODE_LAUNCH, rows.next,
                         work->thread,
                         .flags = (is_ordered || work->detail.graph ? GT_NODE_IS_ORDERED : 0) |
                                  (work->is_comm ? GT_NODE_IS_COMM : 0) |
                                  (work->is_comm && work->wait_ns >= 0 ? GT_NODE_TRANSFERS : 0)};
-        node.stream =
-            gt_mix(gt_mix(place, work->gpu), (uint64_t)work->context << 32 | work->stream);
+        node.stream = gt_mix(gt_mix(0, work->gpu), (uint64_t)work->context << 32 | work->stream);
         node.launch_ns = launch_ns;
         node.factor = factor_of(graph, rank, work, changed);
         node.gpu = work->gpu;
         node.name = work->name;
-        gt_sorter_add(graph->nodes, &node);
-        gt_sorter_add(graph->nodes,
-                      &(gt_node){start_ns, GT_NODE_WORK_START, node.key, .rank = place});
-        node = (gt_node){end_ns, GT_NODE_WORK_END, node.key, .rank = place};
+        gt_sorter_add(to->nodes, &node);
+        gt_sorter_add(to->nodes, &(gt_node){start_ns, GT_NODE_WORK_START, .key = node.key});
+        node = (gt_node){end_ns, GT_NODE_WORK_END, .key = node.key};
         if (end_ns < gt_work_end(work))
             node.cut_wait_ns = gt_clamp(gt_work_wait_end(work), start_ns, end_ns) - start_ns;
-        gt_sorter_add(graph->nodes, &node);
+        gt_sorter_add(to->nodes, &node);
         if (work->is_comm && work->wait_ns > 0)
-            gt_graph_link(graph, work->late_rank, gt_work_wait_end(work), rank->rank,
-                          gt_work_end(work), GT_NODE_ON_GPU);
+            gt_graph_link(to, (gt_link){work->late_rank,
+                                        rank->rank,
+                                        {gt_work_wait_end(work), gt_work_end(work)},
+                                        .on_gpu = true});
     }
 }

@@ -262,9 +262,9 @@ static void add_states(gt_lanes *lanes, gt_keyed_stacks *stacks, const gt_rank_r
 static void add_path(gt_lanes *lanes, const gt_path *path, size_t place)
 {
     run open = {lanes, .key.kind = GT_LANE_PATH};
-    for (const gt_leg *leg = gt_sorter_peek(path->legs); leg && leg->rank <= place;
+    for (const gt_leg *leg = gt_sorter_peek(path->legs); leg && leg->rank <= (int64_t)place;
          leg = gt_sorter_next(path->legs))
-        if (leg->rank == place)
+        if (leg->rank == (int64_t)place)
             extend(&open, item_over(path->start_ns + leg->from_ns, leg->to_ns - leg->from_ns,
                                     leg->place == GT_LEG_ON_HOST ? 0 : leg->name, leg->place));
     end_run(&open);
