@@ -6,13 +6,18 @@
 
 uint64_t gt_hash_text(const char *text, size_t length)
 {
-    uint64_t hash = length;
-    for (size_t at = 0; at < length; at += 8) {
-        uint64_t word = 0;
-        memcpy(&word, text + at, length - at < 8 ? length - at : 8);
+    uint64_t hash = length, word = 0;
+    size_t at = 0;
+    for (; at + sizeof word <= length; at += sizeof word) {
+        memcpy(&word, text + at, sizeof word);
         hash = gt_mix(hash, word);
     }
-    return hash;
+    if (at == length)
+        return hash;
+    /* A memcpy of a length that varies would be a call, and stall the load that follows it. */
+    for (word = 0; length > at;)
+        word = word << 8 | (unsigned char)text[--length];
+    return gt_mix(hash, word);
 }
 
 static bool holds(const gt_pool *pool, uint32_t number, const char *text, size_t length)

@@ -31,7 +31,9 @@ static GT_THREAD_LOCAL range_stack *stack;
 static pthread_key_t stack_key;
 static bool has_stack_key;
 
-static void record(gt_nvtx_action action, uint64_t serial, const char *domain, const char *name)
+/* Inlined, since most callers have no domain and half of them no name. */
+__attribute__((always_inline)) static inline void record(gt_nvtx_action action, uint64_t serial,
+                                                         const char *domain, const char *name)
 {
     if (GT_UNLIKELY(serial & GT_NVTX_HIDDEN))
         return;

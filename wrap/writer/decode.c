@@ -72,7 +72,7 @@ static void nvtx(const gt_ring_input *in)
     gt_nvtx_row row = {gt_input_ns(in, event->time), gt_input_unique(in, event->serial),
                        in->reader->thread, .action = in->head.kind};
     gt_sieve_nvtx(
-        in->process->sieve, row, in->text,
+        in->process->sieve, &row, in->text,
         (gt_nvtx_lengths){(uint16_t)domain_length, .name = (uint16_t)(in->length - domain_length)});
 }
 
@@ -86,7 +86,7 @@ static void nvtx_detailed(const gt_ring_input *in)
                        event.category,
                        event.colour};
     bool fits = gt_nvtx_size(event.lengths) <= in->head.size - sizeof event;
-    gt_sieve_nvtx(in->process->sieve, row, in->text, fits ? event.lengths : (gt_nvtx_lengths){0});
+    gt_sieve_nvtx(in->process->sieve, &row, in->text, fits ? event.lengths : (gt_nvtx_lengths){0});
 }
 
 void gt_add_stall(const gt_ring_input *in, gt_stall_row row, const char *name)
