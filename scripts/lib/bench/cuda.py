@@ -9,10 +9,11 @@ from .tracers import CLIENT
 from .turns import take_turns
 from .usage import Failure, Word, run
 
-LAUNCHES, STEPS = 40_000, 30
+LAUNCHES, STEPS = 2_000, 10
 
 
-def compare(bench: Bench, program: Sequence[Word], rounds: int) -> Tuple[Dict[str, Figure], float]:
+def compare(bench: Bench, program: Sequence[Word], rounds: int,
+            cycles: int) -> Tuple[Dict[str, Figure], float]:
     """The program's figure for each way, and the kernels for each turn, which every tracer saw."""
     ways: Dict[str, Callable[[int], List[Word]]] = {
         "bare": lambda _: [*program],
@@ -22,7 +23,7 @@ def compare(bench: Bench, program: Sequence[Word], rounds: int) -> Tuple[Dict[st
         ways["nsys"] = lambda copy: [*tracers.nsys(bench, "cuda,nvtx", f"n{copy}"), *program]
     else:
         bench.sheet.skip("against nsys", tracers.NO_NSYS)
-    figures, outputs, turns = take_turns(ways, rounds)
+    figures, outputs, turns = take_turns(ways, bench.rounds(rounds), cycles)
 
     kernels = int(max(tracers.printed(output, "kernels") for output in outputs[CLIENT]))
     for copy, output in enumerate(outputs[CLIENT]):
@@ -38,9 +39,9 @@ def measure_launch(bench: Bench) -> None:
     """a kernel's launch beside a bare CUPTI client and nsys"""
     tracers.need_gpu(bench)
     sheet, launches = bench.sheet, bench.scaled(LAUNCHES)
-    sheet.heading(f"{launches:,} launches of an empty kernel")
+    sheet.heading(f"an empty kernel, {launches:,} launches at a turn")
     time, kernels = compare(bench, [bench.built("tests/bench/launch_loop"), launches],
-                            bench.rounds(15))
+                            rounds=12, cycles=5)
     tracers.expect("kernels that were recorded", kernels, tracers.with_warm_up(launches))
     sheet.show_each("a launch", time, "ns")
     sheet.judge(f"a launch, gtwrap over {CLIENT}", time["gtwrap"] / time[CLIENT], "x", at_most=1.1)
@@ -56,9 +57,9 @@ def measure_pytorch(bench: Bench) -> None:
     except Failure as failure:
         raise Skip(f"{sys.executable} has no PyTorch that can use the GPU") from failure
     sheet, steps = bench.sheet, bench.scaled(STEPS)
-    sheet.heading(f"{steps} steps of a small transformer")
+    sheet.heading(f"a small transformer, {steps} steps at a turn")
     time, kernels = compare(bench, [sys.executable, ROOT / "tests/bench/torch_step.py", steps],
-                            bench.rounds(15))
+                            rounds=15, cycles=1)
     tracers.expect("kernels that were recorded", kernels, steps)
     sheet.show("kernels in a step, about", kernels / tracers.with_warm_up(steps), "")
     sheet.show("a step, bare", time["bare"] / 1e3, "us")

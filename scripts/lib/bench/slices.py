@@ -1,7 +1,8 @@
 """Compares the main loops of MPI jobs to a fraction of a percent.
 
 A machine's speed wanders by several percent from second to second. So the jobs run on the same
-cores in alternate slices of time, and each is stopped, with its writers, while it waits.
+cores in alternate slices of time, and each is stopped, with its writers, while it waits. Each
+switch wakes gtwrap, so this errs a little against it.
 """
 import contextlib
 import os
@@ -13,7 +14,7 @@ from typing import Dict, Mapping, Sequence
 from .turns import Player
 from .usage import Word, descendants, reap_orphans
 
-SLICE_S = 0.04
+SLICE_S = 0.06
 
 
 class _Job:

@@ -6,6 +6,7 @@ import contextlib
 import shlex
 import subprocess
 import tempfile
+from statistics import mean
 from typing import Callable, Dict, List, Mapping, NamedTuple, Sequence
 
 from .figure import Figure, order
@@ -64,10 +65,16 @@ class Turns(NamedTuple):
     each: int  # how many turns a copy took
 
 
-def take_turns(ways: Mapping[str, Callable[[int], Sequence[Word]]], rounds: int) -> Turns:
-    """A way gives the command for a copy, by its number. The rounds are shared evenly."""
-    copies = min(COPIES, rounds)
-    each = rounds // copies
+def take_turns(ways: Mapping[str, Callable[[int], Sequence[Word]]], rounds: int,
+               cycles: int = 0) -> Turns:
+    """A way gives the command for a copy, by its number.
+
+    A round's figure is the mean of that many `cycles` through the copies, or else of one turn. Many
+    short turns cancel more of the machine's noise than a long one.
+    """
+    copies = COPIES if cycles else min(COPIES, rounds)
+    length = copies * cycles or 1
+    each = rounds * length // copies
     values: Dict[str, List[float]] = {way: [] for way in ways}
     with contextlib.ExitStack() as stack:
         stack.callback(reap_orphans)
@@ -81,4 +88,6 @@ def take_turns(ways: Mapping[str, Callable[[int], Sequence[Word]]], rounds: int)
         for player in everyone:
             player.input.close()
         outputs = {way: [player.finish() for player in players[way]] for way in ways}
-    return Turns({way: Figure(values[way]) for way in ways}, outputs, each)
+    figures = {way: Figure(mean(values[way][at:at + length])
+                           for at in range(0, copies * each, length)) for way in ways}
+    return Turns(figures, outputs, each)
