@@ -21,13 +21,13 @@ char *gt_blocked_list(int32_t *ranks, size_t count)
     return gt_rank_list_take(&list);
 }
 
-uint32_t gt_blocked_add(gt_sink *sink, gt_blocked_row row, int32_t *ranks, size_t count)
+uint32_t gt_blocked_add(gt_share *share, gt_blocked_row row, int32_t *ranks, size_t count)
 {
     if (count) {
         char *list = gt_blocked_list(ranks, count);
-        row.waits_for = gt_sink_string(sink, list);
+        row.waits_for = gt_share_string(share, list);
         free(list);
     }
-    gt_sink_add(sink, GT_TIMELINE_BLOCKED, &row);
+    gt_share_add(share, GT_TIMELINE_BLOCKED, &row);
     return row.waits_for;
 }

@@ -9,6 +9,6 @@
 
 /* Widens each error by the move. False if it cannot be done: the errors of the clocks involved
  * are then unknown. */
-bool gt_restore_causality(gt_clocks *clocks, gt_links *links, gt_sorter *precedences);
+bool gt_restore_causality(gt_clocks *clocks, gt_links *links);
 
 #endif

@@ -4,6 +4,7 @@
 #define GT_MERGE_CLOCKS_H
 
 #include "merge/curve.h"
+#include "merge/team/team.h"
 #include "trace/timeline.h"
 #include "util/sorter.h"
 
@@ -28,7 +29,13 @@ typedef GT_VECTOR(gt_clock) gt_clocks;
 typedef struct {
     int64_t before_ns, after_ns;
     uint32_t before, after;
+    /* A message's communicator, or one of the below. By this and then by worker, precedences have
+     * one order however many workers found them. */
+    int64_t origin;
 } gt_precedence;
+
+#define GT_FROM_COLLECTIVES (INT64_MAX - 1)
+#define GT_FROM_NCCL INT64_MAX
 
 /* Sets a clock's `realtime` and `realtime_step_ns` from readings in order of time. */
 void gt_clock_set_realtime(gt_clock *clock, const gt_clock_row *readings, size_t count);
@@ -36,8 +43,9 @@ void gt_clock_set_realtime(gt_clock *clock, const gt_clock_row *readings, size_t
 /* Replaces `curve` by the one that CLOCK_REALTIME gives for a clock. */
 void gt_clocks_place_by_realtime(const gt_clocks *clocks, size_t index, gt_curve *curve);
 
-/* `precedences` is a spool of gt_precedence. False if some of them contradict each other. */
-bool gt_clocks_solve(gt_clocks *clocks, gt_sorter *precedences);
+/* All workers call it, each with a spool of gt_precedence in order of origin, and all get the
+ * result. Only the chief needs `realtime`. False if precedences contradict each other. */
+bool gt_clocks_solve(gt_clocks *clocks, gt_sorter *precedences, gt_team *team);
 
 /* How far two clocks may be off against each other, or GT_UNKNOWN. */
 static inline int64_t gt_clocks_error(const gt_clocks *clocks, size_t a, size_t b)

@@ -1,5 +1,6 @@
 /* What collectives say about the clocks, and about who waited for whom. */
 #include "merge/traffic.h"
+#include "util/progress.h"
 
 /* The recorded members of one collective. */
 typedef GT_VECTOR(gt_entry) meeting;
@@ -9,6 +10,7 @@ typedef void meeting_visitor(gt_job *job, gt_traffic *traffic, meeting *members)
 static void visit_meetings(gt_job *job, gt_traffic *traffic, meeting_visitor *visit)
 {
     meeting members = {0};
+    size_t untold = 0;
     for (const gt_entry *entry = gt_sorter_first(traffic->entries); entry;) {
         members.count = 0;
         do {
@@ -17,6 +19,11 @@ static void visit_meetings(gt_job *job, gt_traffic *traffic, meeting_visitor *vi
         } while (entry && entry->comm == members.items[0].comm &&
                  entry->serial == members.items[0].serial);
         visit(job, traffic, &members);
+        untold += members.count;
+        if (untold >= GT_BLOCK_ROWS) {
+            gt_progress_add(untold);
+            untold = 0;
+        }
     }
     free(members.items);
 }
@@ -52,9 +59,9 @@ static bool depends_on(const gt_entry *exit, const gt_entry *entry)
 static void add_precedence(const gt_job *job, gt_traffic *traffic, const gt_entry *entry,
                            const gt_entry *exit)
 {
-    gt_precedence precedence = {entry->posted_ns, exit->done_end_ns,
-                                (uint32_t)job->inputs.items[entry->input].clock,
-                                (uint32_t)job->inputs.items[exit->input].clock};
+    gt_precedence precedence = {
+        entry->posted_ns, exit->done_end_ns, (uint32_t)job->inputs.items[entry->input].clock,
+        (uint32_t)job->inputs.items[exit->input].clock, GT_FROM_COLLECTIVES};
     if (precedence.before != precedence.after && exit->call != GT_NO_CALL &&
         depends_on(exit, entry))
         gt_sorter_add(traffic->precedences, &precedence);
@@ -160,11 +167,11 @@ static void add_wait(const gt_job *job, gt_traffic *traffic, const gt_entry *own
 static void ask_progress(gt_traffic *traffic, const gt_entry *own, const gt_entry *other)
 {
     if (other->is_request && may_wait_for(own, other))
-        gt_progress_ask(traffic,
-                        (gt_progress_query){other->input, other->post_end_ns, own->done_end_ns,
-                                            own->input, own->call, own->done_start_ns,
-                                            GT_PATTERN_COLLECTIVE},
-                        other->done_start_ns);
+        gt_visits_ask(traffic,
+                      (gt_progress_query){other->input, other->post_end_ns, own->done_end_ns,
+                                          own->input, own->call, own->done_start_ns,
+                                          GT_PATTERN_COLLECTIVE},
+                      other->done_start_ns);
 }
 
 /* Asking about all would be too much for a large job. Those that came back to complete it just
@@ -207,17 +214,17 @@ static void add_member(const gt_job *job, gt_traffic *traffic, uint64_t group,
 {
     bool is_done = entry->call != GT_NO_CALL;
     bool needs_all = entry->op == GT_OP_BARRIER || (entry->op == GT_OP_TO_ALL && entry->has_bytes);
-    gt_sink_add(traffic->sink, GT_TIMELINE_COLLECTIVES,
-                &(gt_collective_row){entry->posted_ns,
-                                     is_done ? gt_max(entry->done_end_ns - entry->posted_ns, 0) : 0,
-                                     group, (uint64_t)entry->comm,
-                                     job->inputs.items[entry->input].rank, gives, takes && is_done,
-                                     .synchronises = needs_all && !entry->is_request});
+    gt_share_add(
+        traffic->share, GT_TIMELINE_COLLECTIVES,
+        &(gt_collective_row){entry->posted_ns,
+                             is_done ? gt_max(entry->done_end_ns - entry->posted_ns, 0) : 0, group,
+                             (uint64_t)entry->comm, job->inputs.items[entry->input].rank, gives,
+                             takes && is_done, .synchronises = needs_all && !entry->is_request});
 }
 
 static void add_group(const gt_job *job, gt_traffic *traffic, const meeting *members)
 {
-    uint64_t group = gt_sink_rows(traffic->sink, GT_TIMELINE_COLLECTIVES);
+    uint64_t group = gt_share_rows(traffic->share, GT_TIMELINE_COLLECTIVES);
     for (size_t i = 0; i < members->count && members->count > 1; i++) {
         const gt_entry *own = &members->items[i];
         bool gives =
@@ -267,7 +274,7 @@ static void wait_for_neighbours(gt_job *job, gt_traffic *traffic, const meeting 
                                 const gt_entry *own)
 {
     bool met = false, missed = own->neighbours < 0;
-    uint64_t group = gt_sink_rows(traffic->sink, GT_TIMELINE_COLLECTIVES);
+    uint64_t group = gt_share_rows(traffic->share, GT_TIMELINE_COLLECTIVES);
     add_member(job, traffic, group, own, false, true);
     for (int32_t i = 0; i < own->neighbours; i++) {
         int32_t rank = job->inputs.items[own->input].neighbours.items[own->first_neighbour + i];

@@ -36,7 +36,7 @@ typedef struct {
     uint32_t first_thread;        /* to make an MPI call */
     gt_map messages, collectives; /* of request */
     int64_t uncounted_since_ns;
-    uint16_t *names; /* gt_hang_name of each string; 0 until used */
+    uint32_t *names; /* gt_hang_name of each string; 0 until used */
     gt_trace_summary summary;
 } extractor;
 
@@ -61,6 +61,14 @@ static gt_end channel_of(const extractor *state, bool sends, uint32_t comm, int3
                     .is_signal = comm_of(state, comm)->kind == GT_COMM_WINDOW};
 }
 
+static void put_end(const extractor *state, bool sends, const gt_end *end)
+{
+    if (sends)
+        gt_sorter_add(state->traffic->sends, end);
+    else
+        gt_post_add(state->traffic->post.receives, end);
+}
+
 static void add_end(const extractor *state, const gt_mpi_op_row *op, int64_t order,
                     const call_state *posting, const call_state *completing)
 {
@@ -80,7 +88,7 @@ static void add_end(const extractor *state, const gt_mpi_op_row *op, int64_t ord
     end.bytes = op->bytes;
     end.is_request = op->serial != 0;
     end.is_certain = end.comm && op->peer >= 0 && end.posted_ns < state->uncounted_since_ns;
-    gt_sorter_add(sends ? state->traffic->sends : state->traffic->receives, &end);
+    put_end(state, sends, &end);
 }
 
 static void settle_message(const extractor *state, const request *pair,
@@ -117,7 +125,7 @@ static gt_entry entry_of(const extractor *state, const call_state *posting,
                       .was_polled = completing->was_polled};
 }
 
-static uint16_t name_of(const extractor *state, uint32_t name)
+static uint32_t name_of(const extractor *state, uint32_t name)
 {
     if (name < gt_source_rows(state->source, GT_STRINGS) && state->names[name])
         return state->names[name];
@@ -142,7 +150,7 @@ static void add_entry(const extractor *state, const gt_mpi_op_row *op, const cal
     entry.root = op->peer;
     entry.is_root = op->peer == state->input->rank;
     entry.has_bytes = op->bytes > 0;
-    gt_sorter_add(state->traffic->entries, &entry);
+    gt_post_add(state->traffic->post.entries, &entry);
 }
 
 /* The standard does not promise that it synchronises, so it says nothing about the clocks. */
@@ -153,7 +161,7 @@ static void add_finalize(const extractor *state, const call_state *call)
     entry.size = (int32_t)gt_clamp(gt_facts_number(&state->input->facts, "size", 1), 1, INT32_MAX);
     entry.rank = state->input->rank;
     entry.op = GT_OP_COLLECTIVE;
-    gt_sorter_add(state->traffic->entries, &entry);
+    gt_post_add(state->traffic->post.entries, &entry);
 }
 
 /* A request with no `done` was still in flight at the end. */
@@ -224,8 +232,7 @@ static void read_skips(extractor *state)
             end.posted_ns = skip->first_ns;
             end.done_end_ns = skip->last_ns;
             end.bytes = (int64_t)skip->count;
-            gt_sorter_add(skip->op == GT_OP_SEND ? state->traffic->sends : state->traffic->receives,
-                          &end);
+            put_end(state, skip->op == GT_OP_SEND, &end);
         } else if (skip->op == GT_OP_RECV_POST) {
             /* Its thread is not known, so it counts as one of its own. */
             gt_mpi_op_row op = {0, skip->serial, 0, skip->comm, skip->peer, skip->tag, skip->op, 0};
@@ -270,6 +277,7 @@ static void add_call(void *context, uint64_t row, const gt_mpi_call_row *call,
     state->input->has_mpi_threads =
         state->input->has_mpi_threads || call->thread != state->first_thread;
     state->summary.uses_mpi[call->thread] = true;
+    gt_visits_add_call(state->traffic->visits, call, fold);
     if (fold) {
         if (gt_is_spin(call->duration_ns, fold->pause_ns))
             thread->spin_start_ns = gt_min(thread->spin_start_ns, call->start_ns);
@@ -330,11 +338,12 @@ void gt_extract(gt_job *job, size_t input, gt_source *source, gt_traffic *traffi
         state.threads[i] = (thread_state){no_call, GT_NEVER, GT_NEVER};
     state.names = gt_alloc(gt_source_rows(source, GT_STRINGS), sizeof *state.names);
     state.summary.uses_mpi = gt_alloc(thread_count, sizeof *state.summary.uses_mpi);
-    if (!traffic->hang)
-        traffic->hang = gt_hang_create(job, traffic->sink);
     read_neighbours(&state, comm_count);
     read_skips(&state);
-    gt_walk_mpi(source, (gt_mpi_visitor){&state, add_call, add_op});
+    uint64_t earlier_visits = gt_sorter_count(traffic->visits);
+    gt_walk_mpi(source, (gt_mpi_visitor){&state, add_call, add_op, state.input->bytes});
+    gt_visits_add_unseen(traffic->visits, state.input, source);
+    state.input->visits = gt_sorter_count(traffic->visits) - earlier_visits;
     read_open_calls(&state);
     settle_rest(&state, &state.messages);
     settle_rest(&state, &state.collectives);

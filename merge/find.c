@@ -1,6 +1,7 @@
 /* From the paths on a command line to the files that they mean. */
 #include "merge/job.h"
 
+#include "merge/probe.h"
 #include "merge/runs.h"
 
 #include <errno.h>
@@ -14,19 +15,34 @@ typedef struct {
     size_t count;
 } timelines;
 
+/* A file as the walk found it, or a folder that it could not read. */
+typedef struct {
+    char *path;
+    uint64_t file;
+    int64_t bytes;
+    bool is_named;
+    int folder_error;
+} sighting;
+
 typedef struct {
     gt_job *job;
     const gt_selection *selection;
     bool is_again, has_changed;
+    GT_VECTOR(sighting) sightings;
     gt_map seen;
     timelines named, found; /* of the job that is asked for */
     char *other_timeline;   /* why one is not */
 } search;
 
+static uint64_t identity_of(const struct stat *status)
+{
+    return gt_mix(status->st_dev, status->st_ino);
+}
+
 uint64_t gt_file_identity(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 ? gt_mix(status.st_dev, status.st_ino) : 0;
+    return stat(path, &status) == 0 ? identity_of(&status) : 0;
 }
 
 /* A file may be named twice, or have two names. */
@@ -46,31 +62,23 @@ static void pass_over(gt_job *job, char *line)
         job->passed_over = line;
 }
 
-/* A program that no launcher started is rank 0. */
-static void add_trace(gt_job *job, const char *path, uint64_t file, gt_source *source)
+/* Takes the input over. A program that no launcher started is rank 0. */
+static void add_trace(gt_job *job, const sighting *seen, gt_input *input)
 {
-    const gt_facts *facts = gt_source_facts(source);
-    int64_t rank = gt_facts_number(facts, "rank", -1);
-    int64_t start_ns = gt_facts_number(facts, "start_ns", -1);
-    int64_t end_ns = gt_facts_number(facts, "end_ns", -1);
+    int64_t rank = gt_facts_number(&input->facts, "rank", -1);
+    int64_t start_ns = gt_facts_number(&input->facts, "start_ns", -1);
+    int64_t end_ns = gt_facts_number(&input->facts, "end_ns", -1);
     if (rank > INT_MAX || start_ns < 0 || end_ns < start_ns || end_ns > GT_NEVER / 4) {
         gt_push(&job->left_out,
-                gt_format("%s is damaged: its rank, start or end is missing or impossible", path));
+                gt_format("%s is damaged: its rank, start or end is missing or impossible",
+                          seen->path));
         return;
     }
-    gt_input input = {.path = gt_strdup(path),
-                      .file = file,
-                      .rank = (int)gt_max(rank, 0),
-                      .is_running = gt_source_is_running(source)};
-    for (size_t i = 0; i < facts->count; i++)
-        gt_facts_set(&input.facts, facts->items[i].name, facts->items[i].text,
-                     facts->items[i].number);
-    if (gt_source_is_unfinished(source)) {
-        input.rows = gt_alloc(GT_TABLE_COUNT, sizeof *input.rows);
-        for (gt_table t = 0; t < GT_TABLE_COUNT; t++)
-            input.rows[t] = gt_source_rows(source, t);
-    }
-    gt_push(&job->inputs, input);
+    input->file = seen->file;
+    input->bytes = seen->bytes;
+    input->rank = (int)gt_max(rank, 0);
+    gt_push(&job->inputs, *input);
+    *input = (gt_input){0};
 }
 
 static void add_timeline(search *state, const char *path, const gt_facts *facts, bool is_named)
@@ -87,23 +95,22 @@ static void add_timeline(search *state, const char *path, const gt_facts *facts,
     }
 }
 
-static bool has_trace_name(const FTSENT *entry)
+static bool has_trace_name(const char *path)
 {
-    const char *extension = strrchr(entry->fts_name, '.');
+    const char *extension = strrchr(path, '.');
     return extension && strcmp(extension, ".h5") == 0;
 }
 
 /* An .h5 file that is not even HDF5 may be what a crashed host has left of a trace. */
-static void add_refused(search *state, const FTSENT *entry, uint64_t file, gt_refusal refusal)
+static void add_refused(search *state, const sighting *seen, gt_refusal refusal)
 {
-    bool is_foreign =
-        refusal.kind == GT_FOREIGN_HDF5 || (refusal.kind == GT_NOT_HDF5 && !has_trace_name(entry));
+    bool is_foreign = refusal.kind == GT_FOREIGN_HDF5 ||
+                      (refusal.kind == GT_NOT_HDF5 && !has_trace_name(seen->path));
     struct stat status;
-    if (gt_file_identity(entry->fts_path) != file ||
-        (entry->fts_level != FTS_ROOTLEVEL && lstat(entry->fts_path, &status) != 0 &&
-         errno == ENOENT))
+    if (gt_file_identity(seen->path) != seen->file ||
+        (!seen->is_named && lstat(seen->path, &status) != 0 && errno == ENOENT))
         state->has_changed = true;
-    if ((is_foreign && entry->fts_level != FTS_ROOTLEVEL) || (file && !is_new(state, file)))
+    if ((is_foreign && !seen->is_named) || (seen->file && !is_new(state, seen->file)))
         free(refusal.text);
     else if (is_foreign)
         pass_over(state->job, refusal.text);
@@ -111,28 +118,42 @@ static void add_refused(search *state, const FTSENT *entry, uint64_t file, gt_re
         gt_push(&state->job->left_out, refusal.text);
 }
 
-static void add_file(search *state, const FTSENT *entry)
+static void add_file(search *state, const sighting *seen, gt_probed probed)
 {
-    const char *path = entry->fts_path;
-    uint64_t file = gt_file_identity(path);
-    gt_refusal refusal;
-    gt_source *source = gt_source_try_open(path, &refusal);
-    if (!source) {
-        add_refused(state, entry, file, refusal);
-        return;
-    }
-    const gt_facts *facts = gt_source_facts(source);
-    bool is_named = entry->fts_level == FTS_ROOTLEVEL;
-    if (gt_source_format(source) == GT_FORMAT_TRACE) {
+    const gt_facts *facts = &probed.input.facts;
+    if (probed.refusal.text) {
+        add_refused(state, seen, probed.refusal);
+    } else if (probed.format == GT_FORMAT_TRACE) {
         /* Sealing frees a file's number, which the next trace to be sealed may get. */
-        uint64_t key = gt_mix(gt_mix(file, (uint64_t)gt_facts_number(facts, "start_ns", 0)),
+        uint64_t key = gt_mix(gt_mix(seen->file, (uint64_t)gt_facts_number(facts, "start_ns", 0)),
                               (uint64_t)gt_facts_number(facts, "pid", 0));
         if (is_new(state, key))
-            add_trace(state->job, path, file, source);
-    } else if (is_new(state, gt_mix(file, is_named))) {
-        add_timeline(state, path, facts, is_named);
+            add_trace(state->job, seen, &probed.input);
+    } else if (is_new(state, gt_mix(seen->file, seen->is_named))) {
+        add_timeline(state, seen->path, facts, seen->is_named);
     }
-    gt_source_close(source);
+    gt_input_free(&probed.input);
+}
+
+static bool add_sightings(search *state)
+{
+    GT_VECTOR(char *) paths = {0};
+    for (size_t i = 0; i < state->sightings.count; i++)
+        if (!state->sightings.items[i].folder_error)
+            gt_push(&paths, state->sightings.items[i].path);
+    gt_parcel found = {0};
+    bool fine = gt_probe(paths.items, paths.count, &found);
+    for (size_t i = 0; i < state->sightings.count && fine; i++) {
+        const sighting *seen = &state->sightings.items[i];
+        if (seen->folder_error)
+            gt_push(&state->job->left_out,
+                    gt_format("cannot read %s: %s", seen->path, strerror(seen->folder_error)));
+        else
+            add_file(state, seen, gt_probed_take(&found));
+    }
+    gt_parcel_clear(&found);
+    free(paths.items);
+    return fine;
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)
@@ -150,12 +171,14 @@ static bool visit(search *state, FTS *walk, FTSENT *entry)
         return fts_set(walk, entry, FTS_SKIP) == 0;
     if (is_named && has_failed && !state->is_again)
         return gt_fail("cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno));
-    if (info == FTS_DNR)
-        gt_push(&state->job->left_out,
-                gt_format("cannot read %s: %s", entry->fts_path, strerror(entry->fts_errno)));
-    else if (info != FTS_D && info != FTS_DP && info != FTS_DC &&
-             (is_named || has_trace_name(entry)))
-        add_file(state, entry);
+    if (info == FTS_D || info == FTS_DP || info == FTS_DC ||
+        (info != FTS_DNR && !is_named && !has_trace_name(entry->fts_name)))
+        return true;
+    sighting seen = {gt_strdup(entry->fts_path), .is_named = is_named,
+                     .folder_error = info == FTS_DNR ? entry->fts_errno : 0};
+    seen.file = info == FTS_F ? identity_of(entry->fts_statp) : gt_file_identity(seen.path);
+    seen.bytes = info == FTS_F ? entry->fts_statp->st_size : 0;
+    gt_push(&state->sightings, seen);
     return true;
 }
 
@@ -214,8 +237,12 @@ bool gt_job_find(gt_job *job, const gt_selection *selection, bool is_again)
         bool fine = true;
         for (size_t i = 0; i < selection->count && fine; i++)
             fine = add_path(&state, selection->paths[i]);
+        fine = fine && add_sightings(&state);
         bool is_last = !fine || !state.has_changed || looks == GT_MOST_LOOKS;
         fine = fine && is_last && settle(&state);
+        for (size_t i = 0; i < state.sightings.count; i++)
+            free(state.sightings.items[i].path);
+        free(state.sightings.items);
         gt_map_clear(&state.seen);
         free(state.named.first);
         free(state.found.first);

@@ -6,23 +6,40 @@
 /* No library buffers a message of this size unasked. */
 enum { NEVER_EAGER_BYTES = 1 << 20 };
 
-gt_hang *gt_hang_create(const gt_job *job, gt_sink *sink)
+gt_hang *gt_hang_create(const gt_job *job)
 {
     gt_hang *hang = gt_alloc(1, sizeof *hang);
-    *hang = (gt_hang){job, sink, gt_alloc(job->inputs.count, sizeof *hang->ranks),
-                      .member_sets = GT_MAP_OF(size_t)};
+    *hang = (gt_hang){job, .ranks = gt_alloc(job->inputs.count, sizeof *hang->ranks),
+                      .member_sets = GT_MAP_OF(size_t), .name_numbers = GT_MAP_OF(uint32_t)};
     gt_push(&hang->sets, (gt_rank_set){0});
     gt_pool_intern(&hang->names, "", 0);
+    gt_pool_intern(&hang->texts, "", 0);
     return hang;
 }
 
-uint16_t gt_hang_name(gt_hang *hang, const char *name)
+void gt_hang_free(gt_hang *hang)
+{
+    for (size_t i = 0; i < hang->sets.count; i++)
+        free(hang->sets.items[i].ranks.items);
+    free(hang->sets.items);
+    free(hang->ops.items);
+    free(hang->calls.items);
+    free(hang->ranks);
+    gt_map_clear(&hang->member_sets);
+    gt_map_clear(&hang->name_numbers);
+    gt_pool_clear(&hang->names);
+    gt_pool_clear(&hang->texts);
+    free(hang);
+}
+
+uint32_t gt_hang_name(gt_hang *hang, const char *name)
 {
     size_t length = strlen(name);
     if (length > 2 && strcmp(name + length - 2, "_c") == 0)
         length -= 2;
-    uint32_t number = gt_pool_intern(&hang->names, name, length);
-    return number <= UINT16_MAX ? (uint16_t)number : 0;
+    uint32_t hash = length ? (uint32_t)gt_hash_text(name, length) | 1 : 0;
+    *(uint32_t *)gt_map_put(&hang->name_numbers, hash) = gt_pool_intern(&hang->names, name, length);
+    return hash;
 }
 
 static int by_rank(const void *rank, const void *input)
@@ -50,13 +67,14 @@ size_t gt_hang_set(gt_hang *hang, gt_rank_vector ranks)
 {
     if (!ranks.count)
         return 0;
-    gt_push(&hang->sets, (gt_rank_set){ranks, 0});
+    gt_push(&hang->sets, (gt_rank_set){.ranks = ranks});
     return hang->sets.count - 1;
 }
 
-uint32_t gt_hang_note(const gt_hang *hang, char *text)
+uint32_t gt_hang_note(gt_hang *hang, char *text)
 {
-    uint32_t number = gt_sink_string(hang->sink, text);
+    uint32_t number = hang->share ? gt_share_string(hang->share, text)
+                                  : gt_pool_intern(&hang->texts, text, strlen(text));
     free(text);
     return number;
 }
@@ -116,7 +134,7 @@ static void add_row(gt_hang *hang, gt_blocked_row row, const gt_open_op *ops, si
         for (size_t m = 0; weight_of(&ops[i]) >= least && m < more->count; m++)
             gt_push(&ranks, more->items[m]);
     }
-    uint32_t text = gt_blocked_add(hang->sink, row, ranks.items, ranks.count);
+    uint32_t text = gt_blocked_add(hang->share, row, ranks.items, ranks.count);
     if (sets == 1)
         hang->sets.items[only].text = text;
     free(ranks.items);
@@ -145,7 +163,7 @@ static void judge_call(gt_hang *hang, gt_blocked_row row, const gt_open_op *ops,
                                      : best->verdict.is_certain;
     if (ops->row.manner >= GT_AWAITS_BETWEEN_WORK) {
         row.is_certain = false;
-        row.note = gt_sink_string(hang->sink, "it polls between other work or sleeps");
+        row.note = gt_share_string(hang->share, "it polls between other work or sleeps");
     }
     add_row(hang, row, ops, found == DONE ? 0 : count,
             needs_all && (found > SEND || row.is_certain) ? found : UNKNOWN);
@@ -164,25 +182,20 @@ static void write_call(gt_hang *hang, const gt_open_call *call)
     if (call->ops.count)
         judge_call(hang, row, hang->ops.items + call->ops.first, call->ops.count);
     else
-        gt_blocked_add(hang->sink, row, NULL, 0);
+        gt_blocked_add(hang->share, row, NULL, 0);
 }
 
 void gt_hang_write(gt_traffic *traffic)
 {
-    gt_hang *hang = traffic->hang;
-    gt_hang_judge_messages(hang, traffic);
-    gt_hang_judge_collectives(hang, traffic);
+    gt_hang *hang = gt_hang_gather(traffic->hang, traffic->share);
+    gt_digest digest = gt_hang_digest(hang, traffic);
+    gt_hang_judge_messages(hang, &digest);
+    gt_hang_judge_collectives(hang, &digest);
     for (size_t i = 0; i < hang->calls.count; i++)
         write_call(hang, &hang->calls.items[i]);
-
-    for (size_t i = 0; i < hang->sets.count; i++)
-        free(hang->sets.items[i].ranks.items);
-    free(hang->sets.items);
-    free(hang->ops.items);
-    free(hang->calls.items);
-    free(hang->ranks);
-    gt_map_clear(&hang->member_sets);
-    gt_pool_clear(&hang->names);
-    free(hang);
+    gt_sorter_free(digest.sends);
+    gt_sorter_free(digest.receives);
+    gt_sorter_free(digest.entries);
+    gt_hang_free(hang);
     traffic->hang = NULL;
 }

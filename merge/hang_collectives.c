@@ -3,15 +3,12 @@
 #include "merge/hang.h"
 #include "util/text.h"
 
-/* From this position on, a collective is a start of a persistent one. */
-#define FIRST_PERSISTENT (INT64_C(1) << 40)
-
 enum { MOST_CALLS_NAMED = 4, LIST_WIDTH = 60 };
 
 /* A member that has entered. */
 typedef struct {
     int32_t rank, root;
-    uint16_t name; /* 0 if unknown */
+    uint32_t name; /* in the hang's `names`; 0 if unknown */
     bool is_away;  /* it has only posted, and is outside MPI */
 } part;
 
@@ -37,16 +34,6 @@ typedef struct {
     gt_rank_vector absent, unsure, unrecorded, different, away;
 } census;
 
-static int64_t comm_of(const gt_open_op *op)
-{
-    return op->row.serial == GT_FINALIZE_POSITION ? GT_FINALIZE_COMM : op->comm;
-}
-
-static int64_t position_of(const gt_open_op *op)
-{
-    return op->row.serial == GT_FINALIZE_POSITION ? 0 : (int64_t)op->row.serial;
-}
-
 static meeting *meeting_at(const roll *state, int64_t comm, int64_t position)
 {
     return gt_map_get(&state->meetings, gt_mix((uint64_t)comm, (uint64_t)position));
@@ -57,9 +44,15 @@ static bool differ(const part *a, const part *b)
     return a->name && b->name && (a->name != b->name || a->root != b->root);
 }
 
+static uint32_t number_of(const gt_hang *hang, uint32_t name)
+{
+    const uint32_t *number = gt_map_get(&hang->name_numbers, name);
+    return number ? *number : 0;
+}
+
 static void note_latest(roll *state, int64_t comm, size_t input, latest seen)
 {
-    if (seen.position >= 0 && seen.position < FIRST_PERSISTENT)
+    if (seen.position >= 0 && seen.position < GT_FIRST_PERSISTENT)
         *(latest *)gt_map_put(&state->latests, gt_mix((uint64_t)comm, input)) = seen;
 }
 
@@ -70,13 +63,12 @@ static void read_entries(roll *state, gt_sorter *entries)
         int64_t *first_mismatch = gt_map_get(&state->comms, (uint64_t)entry->comm);
         if (!first_mismatch)
             continue;
-        /* MPI_Start and MPI_Startall begin the same collective. */
         part own = {state->hang->job->inputs.items[entry->input].rank, entry->root,
-                    entry->serial < FIRST_PERSISTENT ? entry->name : 0,
+                    entry->serial < GT_FIRST_PERSISTENT ? number_of(state->hang, entry->name) : 0,
                     entry->call == GT_NO_CALL && !state->hang->ranks[entry->input].calls.count};
         if (entry->comm != first.comm || entry->serial != first.serial)
             first = *entry;
-        else if (differ(&own, &(part){.root = first.root, .name = first.name}))
+        else if (gt_entries_differ(&first, entry))
             *first_mismatch = gt_min(*first_mismatch, entry->serial);
         note_latest(state, entry->comm, entry->input,
                     (latest){entry->serial, entry->posted_ns, false});
@@ -89,13 +81,15 @@ static void read_entries(roll *state, gt_sorter *entries)
 static void enter(roll *state, const gt_open_op *op)
 {
     const gt_hang *hang = state->hang;
-    part *own = gt_map_put(&meeting_at(state, comm_of(op), position_of(op))->parts, op->input);
+    part *own = gt_map_put(&meeting_at(state, gt_open_op_comm(op), gt_open_op_position(op))->parts,
+                           op->input);
     own->rank = hang->job->inputs.items[op->input].rank;
     if (op->row.is_request)
         return;
-    own->name = hang->calls.items[op->call].name;
+    own->name = number_of(hang, hang->calls.items[op->call].name);
     own->root = op->row.peer;
-    note_latest(state, comm_of(op), op->input, (latest){position_of(op), .is_open = true});
+    note_latest(state, gt_open_op_comm(op), op->input,
+                (latest){gt_open_op_position(op), .is_open = true});
 }
 
 /* Of a member that is not seen in it: 1 if it has not come yet, 0 if it has been, -1 if unknown.
@@ -103,12 +97,12 @@ static void enter(roll *state, const gt_open_op *op)
 static int is_yet_to_come(const roll *state, const gt_open_op *op, size_t input)
 {
     const gt_hang_rank *rank = &state->hang->ranks[input];
-    const latest *last = gt_map_get(&state->latests, gt_mix((uint64_t)comm_of(op), input));
-    bool is_in_order = last && position_of(op) < FIRST_PERSISTENT;
-    if (is_in_order && last->position > position_of(op))
+    const latest *last = gt_map_get(&state->latests, gt_mix((uint64_t)gt_open_op_comm(op), input));
+    bool is_in_order = last && gt_open_op_position(op) < GT_FIRST_PERSISTENT;
+    if (is_in_order && last->position > gt_open_op_position(op))
         return 0;
     bool is_known = rank->blind_until_ns == -GT_NEVER ||
-                    (comm_of(op) == GT_FINALIZE_COMM && rank->has_counts) ||
+                    (gt_open_op_comm(op) == GT_FINALIZE_COMM && rank->has_counts) ||
                     (is_in_order && (last->is_open || last->posted_ns >= rank->blind_until_ns));
     return is_known && gt_hang_reaches(state->hang, input, op) ? 1 : -1;
 }
@@ -200,12 +194,12 @@ static gt_verdict conclude(const roll *state, const meeting *at, const gt_open_o
 {
     gt_hang *hang = state->hang;
     if (found->different.count)
-        return (gt_verdict){GT_BLOCKED_MISMATCH, take_set(hang, &found->different, &found->absent),
-                            gt_hang_note(hang, describe_mismatch(hang, at, position_of(op))), true,
-                            false};
+        return (gt_verdict){
+            GT_BLOCKED_MISMATCH, take_set(hang, &found->different, &found->absent),
+            gt_hang_note(hang, describe_mismatch(hang, at, gt_open_op_position(op))), true, false};
     char *note = gt_strdup("");
-    int64_t first_mismatch = *(int64_t *)gt_map_get(&state->comms, (uint64_t)comm_of(op));
-    bool is_in_step = first_mismatch >= position_of(op);
+    int64_t first_mismatch = *(int64_t *)gt_map_get(&state->comms, (uint64_t)gt_open_op_comm(op));
+    bool is_in_step = first_mismatch >= gt_open_op_position(op);
     if (!is_in_step)
         gt_append(&note, "the members made different calls at collective number %lld already",
                   (long long)first_mismatch + 1);
@@ -270,7 +264,7 @@ static gt_verdict judge(const roll *state, const meeting *at, const gt_open_op *
 
 static gt_verdict judge_once(const roll *state, const gt_open_op *op)
 {
-    meeting *at = meeting_at(state, comm_of(op), position_of(op));
+    meeting *at = meeting_at(state, gt_open_op_comm(op), gt_open_op_position(op));
     if (op->row.op == GT_OP_SCAN || op->row.op == GT_OP_NEIGHBOURS)
         return judge(state, at, op);
     const part *own = gt_map_get(&at->parts, op->input);
@@ -281,30 +275,24 @@ static gt_verdict judge_once(const roll *state, const gt_open_op *op)
     return *(gt_verdict *)gt_map_put(&at->verdicts, key) = verdict;
 }
 
-static bool has_meeting(const gt_open_op *op)
-{
-    return gt_op_is_collective(op->row.op) && op->comm;
-}
-
-void gt_hang_judge_collectives(gt_hang *hang, gt_traffic *traffic)
+void gt_hang_judge_collectives(gt_hang *hang, const gt_digest *digest)
 {
     roll state = {hang, GT_MAP_OF(meeting), GT_MAP_OF(latest), GT_MAP_OF(int64_t)};
     for (size_t i = 0; i < hang->ops.count; i++) {
         const gt_open_op *op = &hang->ops.items[i];
-        if (!has_meeting(op))
+        if (!gt_open_op_has_meeting(op))
             continue;
-        uint64_t comm = (uint64_t)comm_of(op);
-        *(meeting *)gt_map_put(&state.meetings, gt_mix(comm, (uint64_t)position_of(op))) =
+        uint64_t comm = (uint64_t)gt_open_op_comm(op);
+        *(meeting *)gt_map_put(&state.meetings, gt_mix(comm, (uint64_t)gt_open_op_position(op))) =
             (meeting){GT_MAP_OF(part), GT_MAP_OF(gt_verdict)};
         *(int64_t *)gt_map_put(&state.comms, comm) = INT64_MAX;
     }
-    if (state.meetings.count)
-        read_entries(&state, traffic->entries);
+    read_entries(&state, digest->entries);
     for (size_t i = 0; i < hang->ops.count; i++)
-        if (has_meeting(&hang->ops.items[i]))
+        if (gt_open_op_has_meeting(&hang->ops.items[i]))
             enter(&state, &hang->ops.items[i]);
     for (size_t i = 0; i < hang->ops.count; i++)
-        if (has_meeting(&hang->ops.items[i]))
+        if (gt_open_op_has_meeting(&hang->ops.items[i]))
             hang->ops.items[i].verdict = judge_once(&state, &hang->ops.items[i]);
     size_t position = 0;
     for (meeting *at; (at = gt_map_next(&state.meetings, &position));) {

@@ -26,20 +26,15 @@ typedef struct {
     gt_map counted_sets; /* of int: 1 if so, -1 if not */
 } counter;
 
-static bool is_message(const gt_open_op *op)
-{
-    return op->row.op <= GT_OP_RECV_POST || op->row.op == GT_OP_PROBE;
-}
-
 static bool is_wildcard(const gt_open_op *op)
 {
-    return is_message(op) && !gt_open_op_sends(op) &&
+    return gt_open_op_is_message(op) && !gt_open_op_sends(op) &&
            (op->row.peer == GT_ANY || op->row.tag == GT_ANY);
 }
 
 static bool has_channel(const gt_open_op *op)
 {
-    return is_message(op) && op->comm && op->row.peer >= 0 && !is_wildcard(op);
+    return gt_open_op_is_message(op) && op->comm && op->row.peer >= 0 && !is_wildcard(op);
 }
 
 static uint64_t key_of(const channel *of)
@@ -60,22 +55,13 @@ static channel *channel_of(counter *state, const gt_open_op *op)
     return known;
 }
 
-static int compare_channels(const gt_end *a, const gt_end *b)
-{
-    return a->comm != b->comm     ? GT_ORDER(a->comm, b->comm)
-           : a->ranks != b->ranks ? GT_ORDER(a->ranks, b->ranks)
-                                  : GT_ORDER(a->tag, b->tag);
-}
-
 static void count_side(counter *state, channel *counts, int side, gt_sorter *ends,
                        const gt_end *first)
 {
-    for (const gt_end *end = gt_sorter_peek(ends); end && !compare_channels(end, first);
+    for (const gt_end *end = gt_sorter_peek(ends); end && !gt_compare_channels(end, first);
          end = gt_sorter_next(ends)) {
-        counts->posted[side] += end->type == GT_END_SKIPPED
-                                    ? gt_clamp(end->bytes, 0, INT64_C(1) << 40)
-                                    : end->type == GT_END_MESSAGE;
-        if (end->type != GT_END_MESSAGE || end->call != GT_NO_CALL || !end->is_request)
+        counts->posted[side] += gt_end_places(end);
+        if (!gt_end_is_in_flight(end))
             continue;
         counts->is_in_flight[side] = true;
         for (size_t i = counts->first_op; i; i = state->states[i - 1].next) {
@@ -87,22 +73,21 @@ static void count_side(counter *state, channel *counts, int side, gt_sorter *end
     }
 }
 
-static void count_recorded(counter *state, gt_traffic *traffic)
+static void count_recorded(counter *state, const gt_digest *digest)
 {
-    gt_sorter_rewind(traffic->sends);
-    gt_sorter_rewind(traffic->receives);
+    gt_sorter_rewind(digest->sends);
+    gt_sorter_rewind(digest->receives);
     for (;;) {
-        const gt_end *send = gt_sorter_peek(traffic->sends);
-        const gt_end *receive = gt_sorter_peek(traffic->receives);
+        const gt_end *send = gt_sorter_peek(digest->sends);
+        const gt_end *receive = gt_sorter_peek(digest->receives);
         if (!send && !receive)
             return;
-        gt_end first =
-            send && (!receive || compare_channels(send, receive) <= 0) ? *send : *receive;
+        gt_end first = *gt_first_end(send, receive);
         channel other = {first.comm, first.tag, .sender = gt_end_sender(&first),
                          .receiver = gt_end_receiver(&first)};
         channel *awaited = gt_map_get(&state->channels, key_of(&other));
-        count_side(state, awaited ? awaited : &other, SENDS, traffic->sends, &first);
-        count_side(state, awaited ? awaited : &other, RECEIVES, traffic->receives, &first);
+        count_side(state, awaited ? awaited : &other, SENDS, digest->sends, &first);
+        count_side(state, awaited ? awaited : &other, RECEIVES, digest->receives, &first);
         int64_t input = other.posted[SENDS] > other.posted[RECEIVES]
                             ? gt_hang_input(state->hang, other.receiver)
                             : GT_NO_INPUT;
@@ -258,14 +243,12 @@ static gt_verdict judge_on_channel(counter *state, gt_open_op *op, int64_t place
     return (gt_verdict){.state = GT_BLOCKED_UNDER_WAY};
 }
 
-void gt_hang_judge_messages(gt_hang *hang, gt_traffic *traffic)
+void gt_hang_judge_messages(gt_hang *hang, const gt_digest *digest)
 {
     counter state = {hang, GT_MAP_OF(channel), gt_alloc(hang->ops.count, sizeof(op_state)),
                      gt_alloc(hang->job->inputs.count, sizeof(bool)), GT_MAP_OF(int)};
-    bool has_messages = false;
     for (size_t i = 0; i < hang->ops.count; i++) {
         const gt_open_op *op = &hang->ops.items[i];
-        has_messages = has_messages || is_message(op);
         state.has_wildcard[op->input] |= is_wildcard(op);
         if (has_channel(op)) {
             channel *of = channel_of(&state, op);
@@ -273,13 +256,13 @@ void gt_hang_judge_messages(gt_hang *hang, gt_traffic *traffic)
             of->first_op = i + 1;
         }
     }
-    if (has_messages)
-        count_recorded(&state, traffic);
+    count_recorded(&state, digest);
     count_open(&state);
     offer_to_wildcards(&state);
     for (size_t i = 0; i < hang->ops.count; i++) {
         gt_open_op *op = &hang->ops.items[i];
-        if (!is_message(op) || op->row.peer < GT_ANY || (gt_open_op_sends(op) && op->row.peer < 0))
+        if (!gt_open_op_is_message(op) || op->row.peer < GT_ANY ||
+            (gt_open_op_sends(op) && op->row.peer < 0))
             continue;
         char *doubt = why_in_doubt(hang, op);
         op->verdict = doubt             ? on_peer(hang, op, GT_BLOCKED_UNSURE, doubt)

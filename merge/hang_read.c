@@ -47,7 +47,7 @@ static void read_calls(gt_hang *hang, size_t input, gt_source *source, int64_t e
             gt_source_reject(source, "a row names a thread that is not there");
         const char *name = gt_source_string(source, row->name);
         gt_open_call call = {*row, gt_hang_name(hang, name), input, {0, 0}};
-        call.row.name = gt_sink_string(hang->sink, name);
+        call.row.name = gt_hang_note(hang, gt_strdup(name));
         gt_push(&hang->calls, call);
         uses_mpi[row->thread] = false;
         rank->calls.count++;
@@ -99,14 +99,15 @@ static size_t set_of_members(gt_hang *hang, const comm_state *comm, int64_t size
             gt_push(&ranks,
                     (int32_t)gt_clamp(run->first + i * run->stride, GT_NOBODY, INT32_MAX - 1));
     }
-    return *known = gt_hang_set(hang, ranks);
+    *known = gt_hang_set(hang, ranks);
+    hang->sets.items[*known].hash = comm->hash;
+    return *known;
 }
 
-static uint32_t label_of(const gt_hang *hang, gt_source *source, const gt_comm_row *comm,
-                         uint32_t name)
+static uint32_t label_of(gt_hang *hang, gt_source *source, const gt_comm_row *comm, uint32_t name)
 {
     if (name)
-        return gt_sink_string(hang->sink, gt_source_string(source, name));
+        return gt_hang_note(hang, gt_strdup(gt_source_string(source, name)));
     const char *noun = comm->kind == GT_COMM_WINDOW ? "window"
                        : comm->kind == GT_COMM_FILE ? "file"
                                                     : "communicator";

@@ -4,6 +4,37 @@
 
 #include <string.h>
 
+void gt_input_put(gt_parcel *parcel, const gt_input *input)
+{
+    gt_parcel_put(parcel, input, sizeof *input);
+    gt_parcel_put_text(parcel, input->path);
+    gt_parcel_put(parcel, input->rows, input->rows ? GT_TABLE_COUNT * sizeof *input->rows : 0);
+    for (size_t i = 0; i < input->facts.count; i++) {
+        const gt_fact *fact = &input->facts.items[i];
+        gt_parcel_put_text(parcel, fact->name);
+        gt_parcel_put_text(parcel, fact->text);
+        gt_parcel_put_number(parcel, fact->number);
+    }
+}
+
+gt_input gt_input_take(gt_parcel *parcel)
+{
+    const gt_input *put = gt_parcel_take(parcel, sizeof *put);
+    gt_input input = {
+        gt_strdup(gt_parcel_take_text(parcel)), put->file,          put->bytes, put->rank,
+        .is_running = put->is_running,          .clock = put->clock};
+    size_t size = GT_TABLE_COUNT * sizeof *input.rows;
+    if (put->rows)
+        input.rows = memcpy(gt_alloc(size, 1), gt_parcel_take(parcel, size), size);
+    gt_reserve(&input.facts, put->facts.count);
+    for (size_t i = 0; i < put->facts.count; i++) {
+        const char *name = gt_parcel_take_text(parcel), *text = gt_parcel_take_text(parcel);
+        gt_push(&input.facts, (gt_fact){gt_strdup(name), text ? gt_strdup(text) : NULL,
+                                        gt_parcel_take_number(parcel)});
+    }
+    return input;
+}
+
 gt_source *gt_input_open(const gt_input *input)
 {
     gt_refusal refusal;
@@ -76,7 +107,13 @@ void gt_input_free(gt_input *input)
 void gt_job_leave_out(gt_job *job, size_t input, const char *line)
 {
     gt_input *dropped = &job->inputs.items[input];
-    gt_push(&job->left_out, gt_strdup(line));
+    gt_push(&job->left_out, NULL);
+    char **lines = job->left_out.items;
+    size_t at = job->left_out.count - 1;
+    for (size_t first = at - job->dropped_count++; at > first && strcmp(lines[at - 1], line) > 0;
+         at--)
+        lines[at] = lines[at - 1];
+    lines[at] = gt_strdup(line);
     gt_input_free(dropped);
     memmove(dropped, dropped + 1, (--job->inputs.count - input) * sizeof *dropped);
 }
@@ -89,6 +126,8 @@ void gt_job_free(gt_job *job)
         free(job->left_out.items[i]);
     free(job->inputs.items);
     free(job->left_out.items);
+    free(job->first_inputs);
+    free(job->first_senders);
     free(job->timeline);
     free(job->id);
     free(job->passed_over);

@@ -3,6 +3,7 @@
 #define GT_MERGE_JOB_H
 
 #include "merge/clocks.h"
+#include "merge/team/post.h"
 #include "trace/source.h"
 #include "util/number.h"
 
@@ -15,6 +16,7 @@ typedef struct {
 typedef struct {
     char *path;
     uint64_t file; /* as gt_file_identity was when the trace was found */
+    int64_t bytes; /* of the file then */
     int rank;
     gt_facts facts;
     bool is_running;
@@ -22,6 +24,7 @@ typedef struct {
     size_t clock;
     GT_VECTOR(gt_open_wildcard) wildcards;
     GT_VECTOR(int32_t) neighbours; /* world ranks, communicator by communicator */
+    uint64_t visits;               /* its records in gt_traffic's */
     bool has_mpi_threads;
     bool met_partner, missed_partner;
 } gt_input;
@@ -44,10 +47,16 @@ typedef struct {
     char *timeline;             /* instead of inputs, if the paths named a timeline */
     char *id;                   /* of the chosen run, as --job takes it */
     GT_VECTOR(char *) left_out; /* for each file that may be a trace but is of no use, why */
+    size_t dropped_count;       /* the last of those, which were inputs, are sorted */
     char *passed_over;          /* the same for the first named file that is no trace */
     size_t passed_over_count;
     gt_clocks clocks;
     int64_t start_ns; /* on the common clock; set once the clocks are solved */
+    /* The rest is set in a worker; see assign.h. */
+    gt_team *team;
+    int64_t *first_inputs;     /* of each worker, and then their number */
+    int64_t *first_senders;    /* the same as the least `ranks` of a gt_end */
+    size_t first_own, end_own; /* this worker's */
 } gt_job;
 
 /* How often a folder that keeps changing is looked through. */
@@ -72,6 +81,16 @@ void gt_job_assign_clocks(gt_job *job);
 /* Leaves the job empty. */
 void gt_job_free(gt_job *job);
 void gt_input_free(gt_input *input);
+
+/* What is known of an input before its traffic is read. */
+void gt_input_put(gt_parcel *parcel, const gt_input *input);
+gt_input gt_input_take(gt_parcel *parcel);
+
+/* For records that begin with an input, to the worker that has it. */
+static inline gt_post *gt_post_to_inputs(const gt_job *job, size_t record_size, size_t key_words)
+{
+    return gt_post_by_word(job->team, record_size, key_words, 0, job->first_inputs);
+}
 
 /* Only one trace need be open at a time. Fails by gt_source_give_up. */
 gt_source *gt_input_open(const gt_input *input);

@@ -1,4 +1,6 @@
-/* The few precedences between each two clocks that matter: the tightest in each stretch of time. */
+/* The few precedences between each two clocks that matter: the tightest in each stretch of time.
+ *
+ * The chief has all links. Each worker goes through its own precedences whenever it is asked. */
 #ifndef GT_MERGE_LINKS_H
 #define GT_MERGE_LINKS_H
 
@@ -16,6 +18,7 @@ typedef struct {
     size_t bin_count;
     gt_bin *bins; /* bin_count from low to high, then as many the other way */
     bool is_contradictory;
+    int64_t origin; /* of its first precedence */
 } gt_link;
 
 typedef GT_VECTOR(size_t) gt_indices;
@@ -25,9 +28,14 @@ typedef struct {
     gt_map by_pair;
     size_t clock_count;
     gt_indices *of_clock; /* each clock's places in `list` */
+    gt_sorter *precedences;
+    gt_team *team;
 } gt_links;
 
-void gt_links_find(gt_links *links, const gt_clocks *clocks, gt_sorter *precedences);
+/* All workers call these two. In between, the chief selects as often as it likes, and the others
+ * help it from within the second, which gives them its clocks and frees the links. */
+void gt_links_find(gt_links *links, const gt_clocks *clocks, gt_sorter *precedences, gt_team *team);
+void gt_links_finish(gt_links *links, gt_clocks *clocks);
 
 static inline size_t gt_link_other(const gt_link *link, size_t clock)
 {
@@ -41,9 +49,7 @@ typedef enum { GT_WITH_TRAFFIC, GT_AGAINST_TRAFFIC } gt_way;
 gt_indices gt_links_reach(const gt_links *links, size_t start, gt_way way, const bool *barred);
 
 /* Fills the bins, judging tightness by the clocks' present curves. */
-void gt_links_select(gt_links *links, const gt_clocks *clocks, gt_sorter *precedences);
-
-void gt_links_free(gt_links *links);
+void gt_links_select(gt_links *links, const gt_clocks *clocks);
 
 /* By how much the curves satisfy a precedence; negative if they break it. */
 int64_t gt_slack(const gt_clocks *clocks, const gt_precedence *precedence);

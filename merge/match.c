@@ -1,29 +1,23 @@
 #include "merge/tangle.h"
+#include "util/progress.h"
 
 /* The sends or the receives of the current channel. */
 typedef struct {
     gt_sorter *sorter;
     const gt_end *end; /* the next, perhaps of a later channel; NULL after the last */
-    uint64_t position;
+    uint64_t position, passed;
     int64_t doubtful_until_ns, doubtful_since_ns;
     int64_t unpaired_until_ns; /* an end that found no partner was being posted till then */
     gt_end skipped;            /* the first of those that the last peek passed over */
     bool has_skipped;
 } side;
 
-static int compare_channels(const gt_end *a, const gt_end *b)
-{
-    return a->comm != b->comm     ? GT_ORDER(a->comm, b->comm)
-           : a->ranks != b->ranks ? GT_ORDER(a->ranks, b->ranks)
-                                  : GT_ORDER(a->tag, b->tag);
-}
-
 /* The side's next recorded end on the channel, or NULL. Skipped ones keep their places, though
  * not their order against those that were recorded meanwhile. */
 static const gt_end *peek(side *of, const gt_end *channel)
 {
     of->has_skipped = false;
-    for (; of->end && compare_channels(of->end, channel) == 0;
+    for (; of->end && gt_compare_channels(of->end, channel) == 0;
          of->end = gt_sorter_next(of->sorter)) {
         if (of->end->type != GT_END_SKIPPED)
             return of->end;
@@ -38,6 +32,8 @@ static const gt_end *peek(side *of, const gt_end *channel)
 
 static void advance(side *of)
 {
+    if (++of->passed % GT_BLOCK_ROWS == 0)
+        gt_progress_add(GT_BLOCK_ROWS);
     of->position += of->end->type == GT_END_MESSAGE;
     of->end = gt_sorter_next(of->sorter);
 }
@@ -157,9 +153,7 @@ void gt_match(const gt_matcher *matcher)
     side receives = {.sorter = traffic->receives, .end = gt_sorter_first(traffic->receives)};
     gt_tangle *tangle = gt_alloc(1, sizeof *tangle);
     while (sends.end || receives.end) {
-        bool send_is_first =
-            sends.end && (!receives.end || compare_channels(sends.end, receives.end) <= 0);
-        gt_end channel = send_is_first ? *sends.end : *receives.end;
+        gt_end channel = *gt_first_end(sends.end, receives.end);
         match_channel(matcher, &sends, &receives, &channel, tangle);
     }
     free(tangle);

@@ -1,6 +1,15 @@
 /* What point-to-point messages say about the clocks, and about who waited for whom. */
 #include "merge/match.h"
 
+/* A row of the timeline, with its time and channel as the key. */
+typedef struct {
+    int64_t start_ns, comm, ranks, tag;
+    int64_t duration_ns, bytes, posted_ns, sent_ns, send_ns, receive_ns;
+    uint8_t state;
+} message;
+
+enum { MESSAGE_KEY = 4 };
+
 static void bound_clocks(gt_job *job, gt_traffic *traffic, const gt_pair *pair)
 {
     const gt_end *send = pair->send, *receive = pair->receive;
@@ -8,7 +17,8 @@ static void bound_clocks(gt_job *job, gt_traffic *traffic, const gt_pair *pair)
         return;
     gt_precedence precedence = {pair->sent.earliest_ns, gt_end_seen_ns(receive),
                                 (uint32_t)job->inputs.items[send->input].clock,
-                                (uint32_t)job->inputs.items[receive->input].clock};
+                                (uint32_t)job->inputs.items[receive->input].clock,
+                                gt_min(send->comm, GT_FROM_COLLECTIVES - 1)};
     if (precedence.before != precedence.after && pair->sent.earliest_ns != -GT_NEVER &&
         gt_end_seen_ns(receive) != GT_NEVER)
         gt_sorter_add(traffic->precedences, &precedence);
@@ -53,13 +63,13 @@ static void add_wait(const gt_job *job, gt_traffic *traffic, const gt_end *own,
     gt_traffic_arrived(traffic, &arrival, start_ns, own->was_polled);
 
     if (partner->is_request && own->type != GT_END_PROBE)
-        gt_progress_ask(traffic,
-                        (gt_progress_query){partner->input,
-                                            gt_job_time(job, partner->input, partner->post_end_ns),
-                                            end_ns, own->input, own->call, start_ns, pattern},
-                        partner->call == GT_NO_CALL
-                            ? GT_NEVER
-                            : gt_job_time(job, partner->input, partner->done_start_ns));
+        gt_visits_ask(traffic,
+                      (gt_progress_query){partner->input,
+                                          gt_job_time(job, partner->input, partner->post_end_ns),
+                                          end_ns, own->input, own->call, start_ns, pattern},
+                      partner->call == GT_NO_CALL
+                          ? GT_NEVER
+                          : gt_job_time(job, partner->input, partner->done_start_ns));
 }
 
 /* The part of a receive that its matched probe played. */
@@ -77,7 +87,7 @@ static gt_end as_probe(const gt_end *receive)
 /* A short send ends whether or not its receive is posted. Libraries differ in what is short, so
  * between the two sizes it goes by whether the send seems to have waited. */
 static void add_rendezvous(const gt_job *job, const gt_end *send, const gt_end *receive,
-                           gt_message_row *row)
+                           message *row)
 {
     enum { SHORT_BYTES = 4000, LONG_BYTES = 64 << 10, CHANCE_NS = 10 * GT_US };
     if (send->call == GT_NO_CALL)
@@ -107,26 +117,25 @@ static void add_message(const gt_job *job, gt_traffic *traffic, const gt_end *se
     const gt_end *known = send ? send : receive;
     if (!known)
         return;
-    gt_message_row row = {
-        .start_ns = gt_job_time(job, known->input, send ? send->posted_ns : known->done_end_ns),
-        .bytes = known->bytes,
-        .comm = (uint64_t)known->comm,
-        .sender = gt_end_sender(known),
-        .receiver = gt_end_receiver(known),
-        .tag = (int32_t)known->tag,
-        .state = !receive ? GT_MESSAGE_SEND_ONLY
-                 : !send  ? GT_MESSAGE_RECV_ONLY
-                          : GT_MESSAGE_MATCHED,
-        .posted_ns = GT_UNKNOWN,
-        .sent_ns = GT_UNKNOWN,
-        .send_ns = time_in_flight(job, send),
-        .receive_ns = time_in_flight(job, receive)};
+    message row = {.start_ns =
+                       gt_job_time(job, known->input, send ? send->posted_ns : known->done_end_ns),
+                   .bytes = known->bytes,
+                   .comm = known->comm,
+                   .ranks = known->ranks,
+                   .tag = known->tag,
+                   .state = !receive ? GT_MESSAGE_SEND_ONLY
+                            : !send  ? GT_MESSAGE_RECV_ONLY
+                                     : GT_MESSAGE_MATCHED,
+                   .posted_ns = GT_UNKNOWN,
+                   .sent_ns = GT_UNKNOWN,
+                   .send_ns = time_in_flight(job, send),
+                   .receive_ns = time_in_flight(job, receive)};
     if (send && receive) {
         row.duration_ns =
             gt_max(gt_job_time(job, receive->input, receive->done_end_ns) - row.start_ns, 0);
         add_rendezvous(job, send, receive, &row);
     }
-    gt_sorter_add(traffic->messages, &row);
+    gt_post_add(traffic->post.messages, &row);
 }
 
 static void find_waits(gt_job *job, gt_traffic *traffic, const gt_pair *pair)
@@ -157,5 +166,31 @@ static void find_waits(gt_job *job, gt_traffic *traffic, const gt_pair *pair)
 
 void gt_messages_find_waits(gt_job *job, gt_traffic *traffic)
 {
+    traffic->post.messages = gt_post_evenly(job->team, sizeof(message), MESSAGE_KEY, MESSAGE_KEY);
     gt_match(&(gt_matcher){job, traffic, find_waits});
+}
+
+static void make_row(const void *record, void *row)
+{
+    const message *from = record;
+    const gt_end channel = {.ranks = from->ranks};
+    *(gt_message_row *)row = (gt_message_row){from->start_ns,
+                                              from->duration_ns,
+                                              from->bytes,
+                                              (uint64_t)from->comm,
+                                              gt_end_sender(&channel),
+                                              gt_end_receiver(&channel),
+                                              (int32_t)from->tag,
+                                              from->state,
+                                              from->posted_ns,
+                                              from->sent_ns,
+                                              from->send_ns,
+                                              from->receive_ns};
+}
+
+void gt_messages_write(const gt_job *job, gt_traffic *traffic)
+{
+    gt_sorter *messages = gt_post_deliver(traffic->post.messages);
+    gt_team_begin_step(job->team, "writing messages", gt_sorter_count(messages));
+    gt_share_write_from(traffic->share, GT_TIMELINE_MESSAGES, messages, make_row);
 }

@@ -10,7 +10,7 @@ static void add_precedence(gt_sorter *precedences, const host *before, const hos
 {
     if (before->bounds.from_ns != -GT_NEVER && after->bounds.to_ns != GT_NEVER)
         gt_sorter_add(precedences, &(gt_precedence){before->bounds.from_ns, after->bounds.to_ns,
-                                                    before->clock, after->clock});
+                                                    before->clock, after->clock, GT_FROM_NCCL});
 }
 
 /* All pairs would be too many for a large job. There, each host is tied to the first few and to the
@@ -38,9 +38,11 @@ static void tie(gt_sorter *precedences, const host *hosts, size_t count)
 void gt_nccl_bound_clocks(gt_nccl *nccl, const gt_job *job, int64_t slack_ns,
                           gt_sorter *precedences)
 {
+    if (!nccl->parts)
+        return;
     GT_VECTOR(host) hosts = {0};
-    for (gt_nccl_meeting meeting = {job, .parts = nccl->parts};
-         nccl->parts && gt_nccl_next_meeting(&meeting);) {
+    for (gt_nccl_meeting meeting = gt_nccl_begin_meetings(job, nccl->parts, NULL);
+         gt_nccl_next_meeting(&meeting);) {
         hosts.count = 0;
         for (size_t i = 0; meeting.is_possible && i < meeting.guests.count;) {
             host next = {.clock = (uint32_t)meeting.guests.items[i].clock};

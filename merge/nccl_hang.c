@@ -9,7 +9,7 @@
 typedef struct {
     const gt_nccl *nccl;
     const gt_job *job;
-    gt_sink *sink;
+    gt_share *share;
     GT_VECTOR(gt_nccl_part) parts; /* of one collective */
     GT_VECTOR(int32_t) ranks;
     gt_blocked_row *rows; /* for each input, the earliest; with no name if there is none */
@@ -45,7 +45,7 @@ static void list_absent(inquiry *at, const gt_nccl_part *own, int64_t called_ns)
 
 static void describe(char **text, const inquiry *at, const gt_nccl_part *part)
 {
-    gt_append(text, "%s of %" PRId64 " bytes", part->function->name, part->bytes);
+    gt_append(text, "%s of %" PRId64 " bytes", gt_nccl_function_in(part)->name, part->bytes);
     if (part->peer >= 0)
         gt_append(text, " with root %d", part->peer);
     gt_append(text, " on rank %d", at->job->inputs.items[part->input].rank);
@@ -64,9 +64,9 @@ static char *describe_mismatch(const inquiry *at)
     return text;
 }
 
-static uint32_t take_text(gt_sink *sink, char *text)
+static uint32_t take_text(gt_share *share, char *text)
 {
-    uint32_t number = gt_sink_string(sink, text);
+    uint32_t number = gt_share_string(share, text);
     free(text);
     return number;
 }
@@ -78,15 +78,16 @@ static gt_blocked_row judge(inquiry *at, const gt_nccl_part *own, int64_t called
     for (size_t i = 0; i < at->parts.count; i++)
         if (!gt_nccl_agree(own, &at->parts.items[i]))
             gt_push(&at->ranks, at->job->inputs.items[at->parts.items[i].input].rank);
-    bool differs = at->ranks.count > 0, needs_all = own->function->role == GT_NCCL_IS_TO_ALL;
+    bool differs = at->ranks.count > 0,
+         needs_all = gt_nccl_function_in(own)->role == GT_NCCL_IS_TO_ALL;
     list_absent(at, own, called_ns);
     if (!at->ranks.count)
         return (gt_blocked_row){0};
     return (gt_blocked_row){
-        .name = gt_sink_string(at->sink, own->function->name),
-        .comm = own->comm ? take_text(at->sink, gt_format("0x%" PRIx64, (uint64_t)own->comm)) : 0,
-        .waits_for = take_text(at->sink, gt_blocked_list(at->ranks.items, at->ranks.count)),
-        .note = differs ? take_text(at->sink, describe_mismatch(at)) : 0,
+        .name = gt_share_string(at->share, gt_nccl_function_in(own)->name),
+        .comm = own->comm ? take_text(at->share, gt_format("0x%" PRIx64, (uint64_t)own->comm)) : 0,
+        .waits_for = take_text(at->share, gt_blocked_list(at->ranks.items, at->ranks.count)),
+        .note = differs ? take_text(at->share, describe_mismatch(at)) : 0,
         .state = differs ? GT_BLOCKED_MISMATCH : GT_BLOCKED_ABSENT,
         .needs_all = needs_all || differs,
         .is_certain = needs_all && !differs};
@@ -116,26 +117,56 @@ static void judge_members(inquiry *at)
     }
 }
 
-void gt_nccl_find_blocked(const gt_nccl *nccl, const gt_job *job, gt_sink *sink)
+static uint64_t key_of(uint64_t comm, int64_t position)
 {
-    inquiry at = {nccl, job, .sink = sink};
-    size_t suspect = 0;
-    while (suspect < nccl->members.count && !may_hang(&at, &nccl->members.items[suspect]))
-        suspect++;
-    if (suspect == nccl->members.count)
+    return gt_mix(comm, (uint64_t)position);
+}
+
+/* Sends the chief the parts of the collectives that someone may hang in. NULL if there are none. */
+static gt_sorter *gather_suspects(const inquiry *at)
+{
+    gt_team *team = at->job->team;
+    gt_parcel parcel = {0};
+    for (size_t i = 0; i < at->nccl->members.count && gt_is_chief(team); i++) {
+        const gt_nccl_member *member = &at->nccl->members.items[i];
+        if (may_hang(at, member))
+            gt_parcel_put_number(&parcel, (int64_t)key_of(member->comm, member->pending.position));
+    }
+    gt_team_broadcast(team, &parcel);
+    gt_map suspects = GT_MAP_OF(bool);
+    while (gt_parcel_has_more(&parcel))
+        gt_map_put(&suspects, (uint64_t)gt_parcel_take_number(&parcel));
+    gt_parcel_clear(&parcel);
+    if (!suspects.count)
+        return NULL;
+    gt_post *post = gt_post_to_chief(team, sizeof(gt_nccl_part), GT_NCCL_PART_KEY);
+    for (const gt_nccl_part *part = gt_sorter_first(at->nccl->parts); part;
+         part = gt_sorter_next(at->nccl->parts))
+        if (part->series == GT_NCCL_COLLECTIVES &&
+            gt_map_get(&suspects, key_of((uint64_t)part->comm, part->position)))
+            gt_post_add(post, part);
+    gt_map_clear(&suspects);
+    return gt_post_deliver(post);
+}
+
+void gt_nccl_find_blocked(const gt_nccl *nccl, const gt_job *job, gt_share *share)
+{
+    inquiry at = {nccl, job, .share = share};
+    gt_sorter *parts = gather_suspects(&at);
+    if (!parts)
         return;
     at.rows = gt_alloc(job->inputs.count, sizeof *at.rows);
-    for (const gt_nccl_part *next = gt_sorter_first(nccl->parts); next;) {
+    for (const gt_nccl_part *next = gt_sorter_first(parts); next;) {
         at.parts.count = 0;
         do
             gt_push(&at.parts, *next);
-        while ((next = gt_sorter_next(nccl->parts)) && gt_nccl_is_same_place(next, at.parts.items));
-        if (at.parts.items[0].series == GT_NCCL_COLLECTIVES)
-            judge_members(&at);
+        while ((next = gt_sorter_next(parts)) && gt_nccl_is_same_place(next, at.parts.items));
+        judge_members(&at);
     }
     for (size_t i = 0; i < job->inputs.count; i++)
         if (at.rows[i].name)
-            gt_blocked_add(sink, at.rows[i], NULL, 0);
+            gt_blocked_add(share, at.rows[i], NULL, 0);
+    gt_sorter_free(parts);
     free(at.rows);
     free(at.ranks.items);
     free(at.parts.items);

@@ -7,14 +7,14 @@ static bool is_root(const gt_nccl_part *part)
 
 bool gt_nccl_is_needed(const gt_nccl_part *part)
 {
-    gt_nccl_role role = part->function->role;
+    gt_nccl_role role = gt_nccl_function_in(part)->role;
     return part->bytes > 0 &&
            (role == GT_NCCL_IS_FROM_ROOT ? is_root(part) : role != GT_NCCL_IS_RECV);
 }
 
 bool gt_nccl_needs(const gt_nccl_part *part)
 {
-    gt_nccl_role role = part->function->role;
+    gt_nccl_role role = gt_nccl_function_in(part)->role;
     return role == GT_NCCL_IS_TO_ROOT ? is_root(part) : role != GT_NCCL_IS_SEND;
 }
 
@@ -50,7 +50,7 @@ bool gt_nccl_is_same_place(const gt_nccl_part *a, const gt_nccl_part *b)
 
 bool gt_nccl_agree(const gt_nccl_part *a, const gt_nccl_part *b)
 {
-    bool is_message = a->function->role < GT_NCCL_IS_TO_ALL;
+    bool is_message = gt_nccl_function_in(a)->role < GT_NCCL_IS_TO_ALL;
     return a->bytes == b->bytes && (is_message ? a->function != b->function
                                                : a->function == b->function && a->peer == b->peer);
 }
@@ -63,13 +63,11 @@ static int by_clock(const void *left, const void *right)
 
 bool gt_nccl_next_meeting(gt_nccl_meeting *meeting)
 {
-    const gt_nccl_part *part =
-        meeting->has_begun ? gt_sorter_peek(meeting->parts) : gt_sorter_first(meeting->parts);
+    const gt_nccl_part *part = gt_sorter_peek(meeting->parts);
     if (!part) {
         free(meeting->guests.items);
         return false;
     }
-    meeting->has_begun = true;
     meeting->is_shifted = meeting->is_shifted && is_same_series(part, &meeting->first);
     meeting->first = *part;
     meeting->guests.count = 0;
@@ -88,4 +86,30 @@ bool gt_nccl_next_meeting(gt_nccl_meeting *meeting)
         gt_nccl_note_miss(meeting, bounds.from_ns - bounds.to_ns);
     }
     return true;
+}
+
+gt_nccl_meeting gt_nccl_begin_meetings(const gt_job *job, gt_sorter *parts,
+                                       void (*check)(gt_nccl_meeting *meeting))
+{
+    gt_team *team = job->team;
+    gt_nccl_meeting trial = {job, .parts = parts}, meeting = trial;
+    gt_parcel lasts = {0};
+    if (team->me + 1 < team->size) {
+        for (gt_sorter_rewind(parts); gt_nccl_next_meeting(&trial);)
+            if (check && trial.guests.count)
+                check(&trial);
+    }
+    gt_parcel_put_number(&lasts, trial.is_shifted);
+    gt_parcel_put(&lasts, &trial.first, sizeof trial.first);
+    gt_team_join(team, &lasts);
+    /* Only the last series to be shifted can go on here. */
+    for (size_t worker = 0; worker < team->me; worker++) {
+        bool is_shifted = gt_parcel_take_number(&lasts);
+        const gt_nccl_part *last = gt_parcel_take(&lasts, sizeof *last);
+        meeting.is_shifted |= is_shifted;
+        meeting.first = is_shifted ? *last : meeting.first;
+    }
+    gt_parcel_clear(&lasts);
+    gt_sorter_rewind(parts);
+    return meeting;
 }

@@ -9,7 +9,6 @@ typedef struct {
     size_t clock;
 } gt_nccl_guest;
 
-/* Begin with only `job` and `parts` set. */
 typedef struct {
     const gt_job *job;
     gt_sorter *parts;
@@ -17,8 +16,13 @@ typedef struct {
     bool is_possible;                /* as far as can be told with the clocks unsolved */
     bool is_shifted; /* this or an earlier one of the series shows that its members count apart */
     gt_nccl_part first;
-    bool has_begun;
 } gt_nccl_meeting;
+
+/* Stands before this worker's first meeting; all workers call it. A series may have begun with
+ * earlier workers, who go through theirs to see if it is shifted. `check`, if given, is what the
+ * caller does with each meeting that may show that. */
+gt_nccl_meeting gt_nccl_begin_meetings(const gt_job *job, gt_sorter *parts,
+                                       void (*check)(gt_nccl_meeting *meeting));
 
 /* False after the last, when it has freed its memory. */
 bool gt_nccl_next_meeting(gt_nccl_meeting *meeting);

@@ -60,11 +60,11 @@ static void add_part(placer *at, const gt_nccl_call *call, int64_t series, uint6
                      const gt_nccl_kernel_run *kernel)
 {
     gt_sorter_add(at->nccl->parts,
-                  &(gt_nccl_part){(int64_t)call->payload.comm, series, advance(at, call, lane),
-                                  kernel ? kernel->row : GT_NO_KERNEL,
-                                  kernel ? kernel->start_ns : 0, kernel ? kernel->end_ns : 0,
-                                  call->payload.bytes, call->function, at->input,
-                                  .peer = call->payload.peer});
+                  &(gt_nccl_part){
+                      (int64_t)call->payload.comm, series, advance(at, call, lane), at->input,
+                      kernel ? kernel->row : GT_NO_KERNEL, kernel ? kernel->start_ns : 0,
+                      kernel ? kernel->end_ns : 0, call->payload.bytes,
+                      (uint32_t)(call->function - gt_nccl_functions), .peer = call->payload.peer});
 }
 
 /* A group launches for its communicators in ascending order of id. */
@@ -302,7 +302,7 @@ void gt_nccl_extract(gt_nccl *nccl, const gt_job *job, size_t input, gt_source *
     if (!events)
         return;
     if (!nccl->parts)
-        nccl->parts = gt_sorter_create(sizeof(gt_nccl_part), 0, GT_SORTER_MEMORY / 4);
+        nccl->parts = gt_sorter_create(sizeof(gt_nccl_part), 0, GT_SPOOL_MEMORY);
     placer at = {nccl, source, (uint32_t)input, GT_MAP_OF(batch), .counts = GT_MAP_OF(uint64_t)};
     read_holes(&at, &job->inputs.items[input].facts);
     size_t first_member = nccl->members.count;
@@ -324,29 +324,48 @@ static int64_t channel_of(const gt_nccl_part *part)
 {
     if (part->rank < 0 || part->peer < 0)
         return GT_NCCL_REPLAYS - 1 - 2 * (int64_t)part->input -
-               (part->function->role == GT_NCCL_IS_SEND);
-    return part->function->role == GT_NCCL_IS_SEND ? (int64_t)part->rank << 32 | part->peer
-                                                   : (int64_t)part->peer << 32 | part->rank;
+               (gt_nccl_function_in(part)->role == GT_NCCL_IS_SEND);
+    return gt_nccl_function_in(part)->role == GT_NCCL_IS_SEND
+               ? (int64_t)part->rank << 32 | part->peer
+               : (int64_t)part->peer << 32 | part->rank;
 }
 
-void gt_nccl_gather(gt_nccl *nccl)
+/* Gives whether any worker has seen NCCL. */
+static bool pool_members(gt_nccl *nccl, gt_team *team)
 {
-    gt_sorter *spool = nccl->parts;
-    if (!spool)
+    gt_parcel parcel = {0};
+    if (nccl->parts)
+        gt_parcel_put_vector(&parcel, &nccl->members);
+    gt_team_join(team, &parcel);
+    bool is_used = gt_parcel_has_more(&parcel);
+    nccl->members.count = 0;
+    while (gt_parcel_has_more(&parcel))
+        gt_parcel_take_vector(&parcel, &nccl->members);
+    gt_parcel_clear(&parcel);
+    return is_used;
+}
+
+void gt_nccl_gather(gt_nccl *nccl, const gt_job *job)
+{
+    if (!pool_members(nccl, job->team))
         return;
     gt_nccl_members_settle(&nccl->members);
-    nccl->parts = gt_sorter_create(sizeof(gt_nccl_part), GT_NCCL_PART_KEY, GT_SORTER_MEMORY);
-    for (const gt_nccl_part *next = gt_sorter_first(spool); next; next = gt_sorter_next(spool)) {
+    gt_sorter *spool = nccl->parts;
+    gt_post *post =
+        gt_post_evenly(job->team, sizeof(gt_nccl_part), GT_NCCL_PART_KEY, GT_NCCL_PLACE_KEY);
+    for (const gt_nccl_part *next = spool ? gt_sorter_first(spool) : NULL; next;
+         next = gt_sorter_next(spool)) {
         gt_nccl_part part = *next;
         const gt_nccl_member *member =
             gt_nccl_member_of(&nccl->members, part.input, (uint64_t)part.comm);
         part.rank = member->rank;
         part.size = member->size;
-        if (part.function->role < GT_NCCL_IS_TO_ALL) {
+        if (gt_nccl_function_in(&part)->role < GT_NCCL_IS_TO_ALL) {
             part.series = channel_of(&part);
             part.size = part.series < 0 ? -1 : 2;
         }
-        gt_sorter_add(nccl->parts, &part);
+        gt_post_add(post, &part);
     }
     gt_sorter_free(spool);
+    nccl->parts = gt_post_deliver(post);
 }

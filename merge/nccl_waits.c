@@ -1,6 +1,8 @@
 /* For whose kernel each of NCCL's kernels waited. */
 #include "merge/nccl_meetings.h"
 
+enum { ARRIVAL_KEY = 3 };
+
 static int by_start(const void *left, const void *right)
 {
     const gt_nccl_part *a = left, *b = right;
@@ -28,8 +30,10 @@ static const gt_nccl_part *last_needed(const gt_nccl_meeting *meeting)
     return NULL;
 }
 
-static void check_across_clocks(gt_nccl_meeting *meeting, const gt_nccl_part *needed)
+static void check_in_job_time(gt_nccl_meeting *meeting)
 {
+    use_job_time(meeting);
+    const gt_nccl_part *needed = last_needed(meeting);
     for (size_t i = 0; needed && i < meeting->guests.count; i++) {
         const gt_nccl_part *own = &meeting->guests.items[i].part;
         int64_t error_ns = gt_job_error(meeting->job, own->input, needed->input);
@@ -87,6 +91,7 @@ static gt_nccl_arrival arrival_for(const gt_nccl_meeting *meeting, size_t index,
     bool needs = needed && gt_nccl_needs(own);
     gt_nccl_arrival arrival = {own->input,
                                own->kernel,
+                               (int64_t)job->team->me,
                                -GT_NEVER,
                                -GT_NEVER,
                                -GT_NEVER,
@@ -108,21 +113,21 @@ static gt_nccl_arrival arrival_for(const gt_nccl_meeting *meeting, size_t index,
 }
 
 /* Either end of a message may hold up the other. So may any member where the root is not known. */
-static void add_group(const gt_nccl_meeting *meeting, gt_sink *sink)
+static void add_group(const gt_nccl_meeting *meeting, gt_share *share)
 {
     const gt_nccl_guest *guests = meeting->guests.items;
-    gt_nccl_role role = meeting->first.function->role;
+    gt_nccl_role role = gt_nccl_function_in(&meeting->first)->role;
     bool has_root = false, is_alone = true;
     for (size_t i = 0; i < meeting->guests.count; i++) {
         const gt_nccl_part *part = &guests[i].part;
         has_root |= role > GT_NCCL_IS_TO_ALL && part->rank >= 0 && part->rank == part->peer;
         is_alone &= part->input == guests[0].part.input && part->kernel == guests[0].part.kernel;
     }
-    uint64_t group = gt_sink_rows(sink, GT_TIMELINE_COLLECTIVES);
+    uint64_t group = gt_share_rows(share, GT_TIMELINE_COLLECTIVES);
     for (size_t i = 0; i < meeting->guests.count && !is_alone; i++) {
         const gt_nccl_part *part = &guests[i].part;
-        gt_sink_add(
-            sink, GT_TIMELINE_COLLECTIVES,
+        gt_share_add(
+            share, GT_TIMELINE_COLLECTIVES,
             &(gt_collective_row){part->start_ns, part->end_ns - part->start_ns, group,
                                  (uint64_t)part->comm, meeting->job->inputs.items[part->input].rank,
                                  .gives = !has_root || gt_nccl_is_needed(part),
@@ -131,32 +136,33 @@ static void add_group(const gt_nccl_meeting *meeting, gt_sink *sink)
     }
 }
 
-static void find_waits(gt_nccl_meeting *meeting, gt_sorter *arrivals, gt_sink *sink)
+static void find_waits(gt_nccl_meeting *meeting, gt_post *arrivals, gt_share *share)
 {
-    use_job_time(meeting);
+    check_in_job_time(meeting);
     const gt_nccl_part *needed = last_needed(meeting);
-    check_across_clocks(meeting, needed);
     bool is_matched = meeting->is_possible && (int64_t)meeting->guests.count == meeting->first.size;
     doubt clocks = doubt_of(meeting);
     for (size_t i = 0; i < meeting->guests.count; i++) {
         gt_nccl_arrival arrival = arrival_for(meeting, i, clocks, needed);
         arrival.is_matched = arrival.is_matched && is_matched;
-        gt_sorter_add(arrivals, &arrival);
+        gt_post_add(arrivals, &arrival);
     }
     if (is_matched)
-        add_group(meeting, sink);
+        add_group(meeting, share);
 }
 
-void gt_nccl_find_waits(gt_nccl *nccl, const gt_job *job, gt_sink *sink)
+void gt_nccl_find_waits(gt_nccl *nccl, const gt_job *job, gt_share *share)
 {
     if (!nccl->parts)
         return;
-    nccl->arrivals = gt_sorter_create(sizeof(gt_nccl_arrival), 2, GT_SORTER_MEMORY / 2);
-    for (gt_nccl_meeting meeting = {job, .parts = nccl->parts}; gt_nccl_next_meeting(&meeting);)
+    gt_post *arrivals = gt_post_to_inputs(job, sizeof(gt_nccl_arrival), ARRIVAL_KEY);
+    for (gt_nccl_meeting meeting = gt_nccl_begin_meetings(job, nccl->parts, check_in_job_time);
+         gt_nccl_next_meeting(&meeting);)
         if (meeting.guests.count)
-            find_waits(&meeting, nccl->arrivals, sink);
+            find_waits(&meeting, arrivals, share);
     gt_sorter_free(nccl->parts);
     nccl->parts = NULL;
+    nccl->arrivals = gt_post_deliver(arrivals);
     gt_sorter_rewind(nccl->arrivals);
 }
 

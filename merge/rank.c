@@ -16,7 +16,7 @@ uint32_t gt_rank_string(gt_rank_writer *writer, uint32_t number)
     if (number < writer->string_count && writer->strings[number])
         return writer->strings[number];
     const char *text = gt_source_string(writer->source, number); /* which checks the number */
-    return writer->strings[number] = gt_sink_string(writer->sink, text);
+    return writer->strings[number] = gt_share_string(writer->share, text);
 }
 
 uint32_t gt_rank_thread(const gt_rank_writer *writer, uint32_t thread)
@@ -26,16 +26,6 @@ uint32_t gt_rank_thread(const gt_rank_writer *writer, uint32_t thread)
     return thread;
 }
 
-gt_extent gt_write_sorted(gt_sink *sink, gt_table table, gt_sorter *sorter)
-{
-    gt_extent extent = {gt_sink_rows(sink, table), 0};
-    for (const void *row = gt_sorter_first(sorter); row;
-         row = gt_sorter_next(sorter), extent.count++)
-        gt_sink_add(sink, table, row);
-    gt_sorter_free(sorter);
-    return extent;
-}
-
 static const gt_facts *facts_of(const gt_rank_writer *writer)
 {
     return &writer->job->inputs.items[writer->input].facts;
@@ -43,7 +33,7 @@ static const gt_facts *facts_of(const gt_rank_writer *writer)
 
 static uint32_t fact_string(const gt_rank_writer *writer, const char *name)
 {
-    return gt_sink_string(writer->sink, gt_facts_text(facts_of(writer), name));
+    return gt_share_string(writer->share, gt_facts_text(facts_of(writer), name));
 }
 
 static void describe_run(gt_rank_writer *writer)
@@ -60,7 +50,7 @@ static void describe_run(gt_rank_writer *writer)
     row->nvtx_filtered = gt_facts_number(&input->facts, "nvtx_filtered", 0) != 0;
     row->ended = fact_string(writer, "ended");
     if (!row->ended)
-        row->ended = gt_sink_string(writer->sink, input->is_running ? "running" : "cut short");
+        row->ended = gt_share_string(writer->share, input->is_running ? "running" : "cut short");
     gt_interval captured = gt_input_captured(input);
     row->start_ns = gt_job_time(writer->job, writer->input, captured.from_ns);
     row->end_ns = gt_job_time(writer->job, writer->input, captured.to_ns);
@@ -86,7 +76,7 @@ static uint32_t explain(const gt_rank_writer *writer, const char *collector, con
         text = gt_strdup(if_unused);
     else
         text = gt_format("%s was left out by --trace", label);
-    uint32_t number = gt_sink_string(writer->sink, text);
+    uint32_t number = gt_share_string(writer->share, text);
     free(text);
     free(key);
     return number;
@@ -104,7 +94,7 @@ static uint32_t gather_notes(const gt_rank_writer *writer)
             gt_append(&notes, "%s: %.*s\n", name, (int)strcspn(note, "\n"), note);
         free(key);
     }
-    uint32_t number = gt_sink_string(writer->sink, notes);
+    uint32_t number = gt_share_string(writer->share, notes);
     free(notes);
     return number;
 }
@@ -161,7 +151,7 @@ static void add_uncaptured(gt_rank_writer *writer)
                  : gt_source_rows(writer->source, GT_TRACE_CAPTURE_GAPS)
                      ? gt_strdup("capture was off for part of the time")
                      : NULL;
-    writer->row.capture_note = note ? gt_sink_string(writer->sink, note) : 0;
+    writer->row.capture_note = note ? gt_share_string(writer->share, note) : 0;
     free(note);
 }
 
@@ -169,9 +159,9 @@ static void write_unknown(gt_rank_writer *writer)
 {
     gt_sort(&writer->unknown, by_start);
     writer->row.unknown =
-        (gt_extent){gt_sink_rows(writer->sink, GT_TIMELINE_UNKNOWN), writer->unknown.count};
+        (gt_extent){gt_share_rows(writer->share, GT_TIMELINE_UNKNOWN), writer->unknown.count};
     for (size_t i = 0; i < writer->unknown.count; i++)
-        gt_sink_add(writer->sink, GT_TIMELINE_UNKNOWN, &writer->unknown.items[i]);
+        gt_share_add(writer->share, GT_TIMELINE_UNKNOWN, &writer->unknown.items[i]);
 }
 
 static void write_threads(gt_rank_writer *writer)
@@ -181,24 +171,24 @@ static void write_threads(gt_rank_writer *writer)
     for (const gt_thread_name_row *naming; (naming = gt_cursor_next(&namings));)
         names[gt_rank_thread(writer, naming->thread)] = gt_rank_string(writer, naming->name);
     writer->row.threads =
-        (gt_extent){gt_sink_rows(writer->sink, GT_TIMELINE_THREADS), writer->thread_count};
+        (gt_extent){gt_share_rows(writer->share, GT_TIMELINE_THREADS), writer->thread_count};
     gt_cursor threads = gt_cursor_all(writer->source, GT_TRACE_THREADS);
     for (const gt_thread_row *thread; (thread = gt_cursor_next(&threads));)
-        gt_sink_add(writer->sink, GT_TIMELINE_THREADS,
-                    &(gt_rank_thread_row){thread->pid, thread->tid, names[threads.next - 1],
-                                          gt_rank_string(writer, thread->os_name),
-                                          thread->priority});
+        gt_share_add(writer->share, GT_TIMELINE_THREADS,
+                     &(gt_rank_thread_row){thread->pid, thread->tid, names[threads.next - 1],
+                                           gt_rank_string(writer, thread->os_name),
+                                           thread->priority});
     free(names);
 }
 
 void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_nccl *nccl,
-                   gt_devices *devices, gt_sink *sink)
+                   gt_devices *devices, gt_share *share)
 {
     gt_source *source = gt_input_open(&job->inputs.items[input]);
     gt_rank_writer writer = {.job = job,
                              .input = input,
                              .source = source,
-                             .sink = sink,
+                             .share = share,
                              .string_count = gt_source_rows(source, GT_STRINGS),
                              .thread_count = gt_source_rows(source, GT_TRACE_THREADS)};
     writer.strings = gt_alloc(writer.string_count, sizeof *writer.strings);
@@ -218,7 +208,7 @@ void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_nccl
     add_uncaptured(&writer);
     write_unknown(&writer);
     describe_absences(&writer);
-    gt_sink_add(sink, GT_TIMELINE_RANKS, &writer.row);
+    gt_share_add(share, GT_TIMELINE_RANKS, &writer.row);
     free(writer.unknown.items);
     free(writer.stacks);
     free(writer.strings);

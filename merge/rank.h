@@ -6,19 +6,19 @@
 #include "merge/traffic.h"
 #include "util/intern.h"
 
-/* The job's physical GPUs, collected rank by rank. All zero is empty. */
+/* The physical GPUs and the meters of a worker's ranks, collected rank by rank. */
 typedef struct {
     gt_pool keys;
     GT_VECTOR(gt_job_device_row) rows;
     gt_sorter *busy;
-    struct gt_counters *counters;
+    struct gt_job_meters *counters;
 } gt_devices;
 
 typedef struct {
     const gt_job *job;
     size_t input;
     gt_source *source;
-    gt_sink *sink;
+    gt_share *share;
     gt_rank_row row;
     GT_VECTOR(gt_unknown_row) unknown; /* in order of start until the GPU's part is added */
     uint32_t *strings; /* the timeline's number for each of the trace's; 0 until used */
@@ -29,13 +29,15 @@ typedef struct {
 
 /* `arrivals` stands at this input's first, and is left at the next one's. */
 void gt_rank_write(const gt_job *job, size_t input, gt_sorter *arrivals, gt_nccl *nccl,
-                   gt_devices *devices, gt_sink *sink);
+                   gt_devices *devices, gt_share *share);
 
-/* After the last rank; frees the devices. */
-void gt_devices_write(gt_devices *devices, gt_sink *sink);
+gt_sorter *gt_busy_create(void);
+struct gt_job_meters *gt_job_meters_create(void);
 
-/* Before that. */
-void gt_counters_write(gt_devices *devices, gt_sink *sink);
+/* With all workers, after the last rank. Each device or counter is written by the first worker to
+ * have it. They free what they are given; the second returns the devices' numbers in the job. */
+void gt_job_meters_write(struct gt_job_meters *counters, gt_team *team, gt_share *share);
+gt_numbering gt_devices_write(gt_devices *devices, gt_team *team, gt_share *share);
 
 /* The parts of gt_rank_write. */
 void gt_rank_describe_clock(gt_rank_writer *writer);
@@ -59,8 +61,5 @@ void gt_rank_fold(gt_call_row *row, uint64_t count, int64_t duration_ns, int64_t
 uint32_t gt_rank_string(gt_rank_writer *writer, uint32_t number);
 uint32_t gt_rank_stack(const gt_rank_writer *writer, uint32_t stack);
 uint32_t gt_rank_thread(const gt_rank_writer *writer, uint32_t thread);
-
-/* Adds the sorter's records as rows, and frees it. */
-gt_extent gt_write_sorted(gt_sink *sink, gt_table table, gt_sorter *sorter);
 
 #endif

@@ -92,7 +92,7 @@ void gt_rank_write_calls(gt_rank_writer *writer, gt_sorter *arrivals)
     add_cuda_calls(writer, sorted);
     add_stalls(writer, sorted);
     gt_rank_add_os_calls(writer, sorted);
-    writer->row.calls = gt_write_sorted(writer->sink, GT_TIMELINE_CALLS, sorted);
+    writer->row.calls = gt_share_add_sorted(writer->share, GT_TIMELINE_CALLS, sorted);
     writer->row.events += gt_source_rows(writer->source, GT_TRACE_MPI_CALLS) +
                           gt_source_rows(writer->source, GT_TRACE_CUDA_CALLS);
 }

@@ -11,7 +11,7 @@ static void write_samples(gt_rank_writer *writer)
                                        gt_clamp(row->period_ns, 0, 10 * GT_SECOND),
                                        gt_rank_thread(writer, row->thread),
                                        gt_rank_stack(writer, row->stack)});
-    writer->row.samples = gt_write_sorted(writer->sink, GT_SAMPLES, sorted);
+    writer->row.samples = gt_share_add_sorted(writer->share, GT_SAMPLES, sorted);
 }
 
 static void write_descheduled(gt_rank_writer *writer)
@@ -24,7 +24,7 @@ static void write_descheduled(gt_rank_writer *writer)
                                                     gt_rank_thread(writer, row->thread), row->cpu,
                                                     row->is_preempted});
     }
-    writer->row.descheduled = gt_write_sorted(writer->sink, GT_DESCHEDULED, sorted);
+    writer->row.descheduled = gt_share_add_sorted(writer->share, GT_DESCHEDULED, sorted);
 }
 
 static void write_openmp(gt_rank_writer *writer)
@@ -38,7 +38,7 @@ static void write_openmp(gt_rank_writer *writer)
                                                   gt_rank_string(writer, row->name),
                                                   gt_rank_stack(writer, row->stack), row->kind});
     }
-    writer->row.openmp = gt_write_sorted(writer->sink, GT_OPENMP, sorted);
+    writer->row.openmp = gt_share_add_sorted(writer->share, GT_OPENMP, sorted);
 }
 
 void gt_rank_write_host(gt_rank_writer *writer)

@@ -12,5 +12,5 @@ void gt_rank_write_kernels(gt_rank_writer *writer)
         row.duration_ns = span.duration_ns;
         gt_sorter_add(sorted, &row);
     }
-    writer->row.kernel_metrics = gt_write_sorted(writer->sink, GT_KERNEL_METRICS, sorted);
+    writer->row.kernel_metrics = gt_share_add_sorted(writer->share, GT_KERNEL_METRICS, sorted);
 }

@@ -81,7 +81,7 @@ static void write_paging(gt_rank_writer *writer)
     settle_faults(&open, NULL, sorted);
     free(open.items);
     gt_sorter_free(events);
-    writer->row.paging = gt_write_sorted(writer->sink, GT_PAGING, sorted);
+    writer->row.paging = gt_share_add_sorted(writer->share, GT_PAGING, sorted);
 }
 
 static void write_allocations(gt_rank_writer *writer)
@@ -94,7 +94,7 @@ static void write_allocations(gt_rank_writer *writer)
         row.device = ordinal_of(from->device);
         gt_sorter_add(sorted, &row);
     }
-    writer->row.allocations = gt_write_sorted(writer->sink, GT_ALLOCATIONS, sorted);
+    writer->row.allocations = gt_share_add_sorted(writer->share, GT_ALLOCATIONS, sorted);
 }
 
 void gt_rank_write_memory(gt_rank_writer *writer)

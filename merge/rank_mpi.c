@@ -21,6 +21,14 @@ static const verdict no_wait = {NO_WAIT}, unmatched = {NO_WAIT, .is_unmatched = 
 /* Folds of polls that wait for the call which shows what they were polling for. */
 typedef GT_VECTOR(gt_call_row) fold_list;
 
+/* The order in which a call's arrivals come depends on the workers, so it must decide nothing. */
+static bool outranks(const gt_arrival *arrival, const verdict *all)
+{
+    return arrival->until_ns != all->until_ns ? arrival->until_ns > all->until_ns
+           : arrival->pattern != all->pattern ? arrival->pattern < all->pattern
+                                              : arrival->late_rank < all->late_rank;
+}
+
 static verdict take_arrivals(gt_sorter *arrivals, size_t input, uint64_t call)
 {
     verdict all = no_wait;
@@ -34,8 +42,7 @@ static verdict take_arrivals(gt_sorter *arrivals, size_t input, uint64_t call)
         all.error_is_unknown = all.error_is_unknown || arrival->error_is_unknown;
         all.earliest_ns = gt_max(all.earliest_ns, arrival->earliest_ns);
         all.latest_ns = gt_max(all.latest_ns, arrival->latest_ns);
-        if (arrival->until_ns > all.until_ns ||
-            (arrival->until_ns == all.until_ns && arrival->pattern < all.pattern)) {
+        if (outranks(arrival, &all)) {
             all.until_ns = arrival->until_ns;
             all.late_rank = arrival->late_rank;
             all.pattern = arrival->pattern;
@@ -171,7 +178,7 @@ static uint32_t label_of(const mpi_writer *state, uint32_t comm)
     if (comm && !state->labels[comm]) {
         char *text = gt_format("(%s, %d rank%s)", nouns[row->kind < GT_COMM_KINDS ? row->kind : 0],
                                row->size, row->size == 1 ? "" : "s");
-        state->labels[comm] = gt_sink_string(state->writer->sink, text);
+        state->labels[comm] = gt_share_string(state->writer->share, text);
         free(text);
     }
     return state->labels[comm];
@@ -233,7 +240,8 @@ void gt_rank_add_mpi_calls(gt_rank_writer *writer, gt_sorter *arrivals, gt_sorte
     for (const gt_comm_name_row *name; (name = gt_cursor_next(&names));)
         state.labels[gt_checked_comm(writer->source, name->comm)] =
             gt_rank_string(writer, name->name);
-    gt_walk_mpi(writer->source, (gt_mpi_visitor){&state, add_call, add_op});
+    gt_walk_mpi(writer->source, (gt_mpi_visitor){&state, add_call, add_op,
+                                                 writer->job->inputs.items[writer->input].bytes});
     for (size_t i = 0; i < writer->thread_count; i++) {
         release(&state, &state.threads[i]);
         judge_futile_folds(sorted, &state.threads[i].folds, state.threads[i].row.start_ns);

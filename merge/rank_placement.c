@@ -23,7 +23,7 @@ static void join(const gt_rank_writer *writer, union_of_sets *sets, uint32_t tex
 static uint32_t text_of(const gt_rank_writer *writer, const union_of_sets *sets)
 {
     char *text = gt_cpus_text(&sets->all);
-    uint32_t number = sets->is_unknown ? 0 : gt_sink_string(writer->sink, text);
+    uint32_t number = sets->is_unknown ? 0 : gt_share_string(writer->share, text);
     free(text);
     return number;
 }
@@ -43,10 +43,10 @@ static void write_own(const gt_rank_writer *writer, const gt_map *processes)
         join(writer, &cores, row->cores);
         join(writer, &nodes, row->nodes);
     }
-    gt_sink_add(writer->sink, GT_PLACEMENTS,
-                &(gt_placement_row){writer->row.rank, .cpus = text_of(writer, &cpus),
-                                    .cores = text_of(writer, &cores),
-                                    .nodes = text_of(writer, &nodes)});
+    gt_share_add(writer->share, GT_PLACEMENTS,
+                 &(gt_placement_row){writer->row.rank, .cpus = text_of(writer, &cpus),
+                                     .cores = text_of(writer, &cores),
+                                     .nodes = text_of(writer, &nodes)});
 }
 
 void gt_rank_write_placement(gt_rank_writer *writer)
@@ -55,11 +55,11 @@ void gt_rank_write_placement(gt_rank_writer *writer)
     gt_cursor rows = gt_cursor_all(writer->source, GT_PLACEMENTS);
     for (const gt_placement_row *row; (row = gt_cursor_next(&rows));) {
         if (row->gpu)
-            gt_sink_add(writer->sink, GT_PLACEMENTS,
-                        &(gt_placement_row){writer->row.rank,
-                                            .gpu = gt_rank_string(writer, row->gpu),
-                                            .cpus = gt_rank_string(writer, row->cpus),
-                                            .nodes = gt_rank_string(writer, row->nodes)});
+            gt_share_add(writer->share, GT_PLACEMENTS,
+                         &(gt_placement_row){writer->row.rank,
+                                             .gpu = gt_rank_string(writer, row->gpu),
+                                             .cpus = gt_rank_string(writer, row->cpus),
+                                             .nodes = gt_rank_string(writer, row->nodes)});
         else
             *(gt_placement_row *)gt_map_put(&processes, (uint32_t)row->pid) = *row;
     }

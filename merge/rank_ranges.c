@@ -30,7 +30,7 @@ static uint32_t label_of(gt_rank_writer *writer, gt_map *labels, const gt_nvtx_r
     if (!*label) {
         char *text = gt_format("%s:%s", gt_source_string(writer->source, event->domain),
                                gt_source_string(writer->source, event->name));
-        *label = gt_sink_string(writer->sink, text);
+        *label = gt_share_string(writer->share, text);
         free(text);
     }
     return *label;
@@ -80,21 +80,21 @@ static uint64_t move_fields(gt_sorter *from, int64_t serial, gt_sorter *to, int6
 /* The fields lie in the order of their ranges, so that a reader of those never has to go back. */
 static void write_rows(gt_rank_writer *writer, gt_sorter *ranges, gt_sorter *fields)
 {
-    uint64_t next = gt_sink_rows(writer->sink, GT_TIMELINE_FIELDS);
+    uint64_t next = gt_share_rows(writer->share, GT_TIMELINE_FIELDS);
     for (const keyed_field *field = gt_sorter_first(fields); field;
          field = gt_sorter_next(fields)) {
         gt_field_row row = field->row;
         row.name = gt_rank_string(writer, row.name);
         row.text = gt_rank_string(writer, row.text);
-        gt_sink_add(writer->sink, GT_TIMELINE_FIELDS, &row);
+        gt_share_add(writer->share, GT_TIMELINE_FIELDS, &row);
     }
-    writer->row.ranges = (gt_extent){gt_sink_rows(writer->sink, GT_TIMELINE_RANGES), 0};
+    writer->row.ranges = (gt_extent){gt_share_rows(writer->share, GT_TIMELINE_RANGES), 0};
     for (const gt_range_row *range = gt_sorter_first(ranges); range;
          range = gt_sorter_next(ranges)) {
         gt_range_row row = *range;
         row.fields.first = row.fields.count ? next : 0;
         next += row.fields.count;
-        gt_sink_add(writer->sink, GT_TIMELINE_RANGES, &row);
+        gt_share_add(writer->share, GT_TIMELINE_RANGES, &row);
         writer->row.ranges.count++;
     }
 }

@@ -51,7 +51,7 @@ static uint32_t add_frames(gt_rank_writer *writer, const code_names *names, gt_r
         row.file = gt_rank_string(writer, frame.file);
         row.line = frame.line;
         row.is_inlined = i > 0;
-        gt_sink_add(writer->sink, GT_TIMELINE_STACKS, &row);
+        gt_share_add(writer->share, GT_TIMELINE_STACKS, &row);
         row.caller = (uint32_t)++writer->row.stacks.count;
     }
     return row.caller;
@@ -60,7 +60,7 @@ static uint32_t add_frames(gt_rank_writer *writer, const code_names *names, gt_r
 void gt_rank_write_stacks(gt_rank_writer *writer)
 {
     code_names names = load_names(writer);
-    writer->row.stacks.first = gt_sink_rows(writer->sink, GT_TIMELINE_STACKS);
+    writer->row.stacks.first = gt_share_rows(writer->share, GT_TIMELINE_STACKS);
     writer->stacks = gt_alloc(gt_source_rows(writer->source, GT_TRACE_STACKS), sizeof(uint32_t));
     gt_cursor rows = gt_cursor_all(writer->source, GT_TRACE_STACKS);
     for (const gt_raw_stack_row *raw; (raw = gt_cursor_next(&rows)); writer->stack_count++)

@@ -39,8 +39,8 @@ static uint32_t physical_device(gpu_list *list, const gt_device_row *device)
     gt_job_device_row row = {.host = writer->row.host,
                              .uuid = gt_rank_string(writer, device->uuid),
                              .name = gt_rank_string(writer, device->name)};
-    char *key =
-        row.uuid ? gt_format("%u", row.uuid) : gt_format("%zu/%u", writer->input, device->device);
+    char *key = row.uuid ? gt_format("uuid %s", gt_share_text(writer->share, row.uuid))
+                         : gt_format("%zu/%u", writer->input, device->device);
     uint32_t number = gt_pool_intern(&list->devices->keys, key, strlen(key));
     free(key);
     if (number == list->devices->rows.count)
@@ -113,7 +113,7 @@ static void add_prefetches(gpu_list *list, gt_sorter *sorter)
     for (const gt_paging_row *row; (row = gt_cursor_next(&rows));) {
         if (row->kind > GT_PAGING_BETWEEN_DEVICES || row->reason != GT_MOVED_ON_REQUEST)
             continue;
-        list->prefetch_name = gt_sink_string(list->writer->sink, "[CUDA prefetch]");
+        list->prefetch_name = gt_share_string(list->writer->share, "[CUDA prefetch]");
         add_operation(list, sorter, 0,
                       &(gt_gpu_row){row->start_ns, row->duration_ns, .bytes = row->amount,
                                     .device = row->device, .kind = GT_GPU_PREFETCH});
@@ -234,7 +234,7 @@ static void write_limits(const gpu_list *list)
 {
     gt_rank_writer *writer = list->writer;
     gt_extent *extent = &writer->row.device_limits;
-    extent->first = gt_sink_rows(writer->sink, GT_DEVICE_LIMITS);
+    extent->first = gt_share_rows(writer->share, GT_DEVICE_LIMITS);
     gt_cursor rows = gt_cursor_all(writer->source, GT_DEVICE_LIMITS);
     for (const gt_device_limits_row *from; (from = gt_cursor_next(&rows));) {
         const uint32_t *gpu = gt_map_get(&list->gpu_by_key, from->device);
@@ -242,7 +242,7 @@ static void write_limits(const gpu_list *list)
             continue;
         gt_device_limits_row row = *from;
         row.device = *gpu - 1;
-        gt_sink_add(writer->sink, GT_DEVICE_LIMITS, &row);
+        gt_share_add(writer->share, GT_DEVICE_LIMITS, &row);
         extent->count++;
     }
 }
@@ -250,8 +250,6 @@ static void write_limits(const gpu_list *list)
 void gt_rank_write_work(gt_rank_writer *writer, gt_nccl *nccl, gt_devices *devices)
 {
     gt_rank_row *row = &writer->row;
-    if (!devices->busy)
-        devices->busy = gt_sorter_create(sizeof(busy_time), 2, GT_SORTER_MEMORY);
     gpu_list list = {
         .writer = writer, .nccl = nccl, .devices = devices, .gpu_by_key = GT_MAP_OF(uint32_t)};
     list.known = gt_source_load(writer->source, GT_TRACE_DEVICES, &list.known_count);
@@ -262,12 +260,12 @@ void gt_rank_write_work(gt_rank_writer *writer, gt_nccl *nccl, gt_devices *devic
     gt_sorter_free(operations);
     gt_sorter_free(launches);
 
-    row->work = gt_write_sorted(writer->sink, GT_TIMELINE_WORK, work);
-    row->queue = gt_write_sorted(writer->sink, GT_TIMELINE_QUEUE, queue);
+    row->work = gt_share_add_sorted(writer->share, GT_TIMELINE_WORK, work);
+    row->queue = gt_share_add_sorted(writer->share, GT_TIMELINE_QUEUE, queue);
     row->events += gt_source_rows(writer->source, GT_TRACE_GPU);
-    row->gpus = (gt_extent){gt_sink_rows(writer->sink, GT_TIMELINE_GPUS), list.gpus.count};
+    row->gpus = (gt_extent){gt_share_rows(writer->share, GT_TIMELINE_GPUS), list.gpus.count};
     for (size_t i = 0; i < list.gpus.count; i++)
-        gt_sink_add(writer->sink, GT_TIMELINE_GPUS, &list.gpus.items[i]);
+        gt_share_add(writer->share, GT_TIMELINE_GPUS, &list.gpus.items[i]);
     write_limits(&list);
     add_unreported(writer, unanswered_ns);
     gt_map_clear(&list.gpu_by_key);
@@ -275,23 +273,34 @@ void gt_rank_write_work(gt_rank_writer *writer, gt_nccl *nccl, gt_devices *devic
     free(list.known);
 }
 
-void gt_devices_write(gt_devices *devices, gt_sink *sink)
+gt_sorter *gt_busy_create(void)
 {
-    const busy_time *next = devices->busy ? gt_sorter_first(devices->busy) : NULL;
+    return gt_sorter_create(sizeof(busy_time), 0, GT_SPOOL_MEMORY);
+}
+
+gt_numbering gt_devices_write(gt_devices *devices, gt_team *team, gt_share *share)
+{
+    gt_numbering numbering = gt_team_number(team, &devices->keys);
+    gt_sorter *busy = gt_post_renumbered(team, devices->busy, sizeof(busy_time), 2, &numbering);
+    const busy_time *next = gt_sorter_first(busy);
     for (size_t d = 0; d < devices->rows.count; d++) {
+        int64_t number = numbering.numbers[d];
+        if (number < numbering.firsts[team->me])
+            continue;
         gt_job_device_row *row = &devices->rows.items[d];
-        row->busy.first = gt_sink_rows(sink, GT_TIMELINE_DEVICE_BUSY);
-        for (; next && next->device == (int64_t)d; row->busy.count++) {
+        row->busy.first = gt_share_rows(share, GT_TIMELINE_DEVICE_BUSY);
+        for (; next && next->device == number; row->busy.count++) {
             busy_time all = *next;
-            while ((next = gt_sorter_next(devices->busy)) && next->device == all.device &&
+            while ((next = gt_sorter_next(busy)) && next->device == all.device &&
                    next->start_ns <= all.end_ns)
                 all.end_ns = gt_max(all.end_ns, next->end_ns);
-            gt_sink_add(sink, GT_TIMELINE_DEVICE_BUSY,
-                        &(gt_span){all.start_ns, all.end_ns - all.start_ns});
+            gt_share_add(share, GT_TIMELINE_DEVICE_BUSY,
+                         &(gt_span){all.start_ns, all.end_ns - all.start_ns});
         }
-        gt_sink_add(sink, GT_TIMELINE_DEVICES, row);
+        gt_share_add(share, GT_TIMELINE_DEVICES, row);
     }
-    gt_sorter_free(devices->busy);
+    gt_sorter_free(busy);
     gt_pool_clear(&devices->keys);
     free(devices->rows.items);
+    return numbering;
 }

@@ -1,6 +1,7 @@
 #include "merge/walk.h"
 
 #include "util/memory.h"
+#include "util/progress.h"
 
 uint32_t gt_checked_comm(gt_source *source, uint32_t comm)
 {
@@ -28,8 +29,11 @@ void gt_walk_mpi(gt_source *source, gt_mpi_visitor visitor)
     gt_cursor folds = gt_cursor_all(source, GT_TRACE_MPI_POLLS);
     const gt_mpi_op_row *op = gt_cursor_next(&ops);
     const gt_mpi_polls_row *fold = gt_cursor_next(&folds);
+    int64_t step = visitor.worth / (int64_t)(calls.end / GT_BLOCK_ROWS + 1);
     for (const gt_mpi_call_row *call; (call = gt_cursor_next(&calls));) {
         uint64_t row = calls.next - 1;
+        if (calls.next % GT_BLOCK_ROWS == 0)
+            gt_progress_add((uint64_t)step);
         bool is_fold = call->kind == GT_MPI_POLLS;
         if (call->thread >= thread_count)
             gt_source_reject(source, "a row names a thread that is not there");
@@ -39,14 +43,15 @@ void gt_walk_mpi(gt_source *source, gt_mpi_visitor visitor)
         visitor.call(visitor.context, row, call, is_fold ? fold : NULL);
         if (is_fold)
             fold = gt_cursor_next(&folds);
-        for (; visitor.op && op && op->call <= row; op = gt_cursor_next(&ops)) {
+        for (; op && op->call <= row; op = gt_cursor_next(&ops)) {
             gt_checked_comm(source, op->comm);
             visitor.op(visitor.context, ops.next - 1, op,
                        thread_of(source, last_calls, thread_count, call->thread, op->call));
         }
     }
-    if (visitor.op && op)
+    if (op)
         gt_source_reject(source, "a row names an MPI call that is not there");
+    gt_progress_add((uint64_t)step);
     gt_cursor_close(&ops);
     gt_cursor_close(&folds);
     free(last_calls);

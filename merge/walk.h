@@ -13,6 +13,7 @@ typedef struct {
                  const gt_mpi_polls_row *fold);
     /* The op belongs to the last call of that thread. */
     void (*op)(void *context, uint64_t row, const gt_mpi_op_row *op, uint32_t thread);
+    int64_t worth; /* what the walk adds to the progress line in all */
 } gt_mpi_visitor;
 
 void gt_walk_mpi(gt_source *source, gt_mpi_visitor visitor);

@@ -24,6 +24,7 @@ gt_h5_writer *gt_h5_create(const char *path, gt_file_format format, int level);
 
 /* A table takes any number of full blocks and then, once, the rest of its rows (perhaps none). */
 bool gt_h5_put_block(gt_h5_writer *writer, const gt_block *block);
+bool gt_h5_put_block_at(gt_h5_writer *writer, uint64_t number, const gt_block *block);
 bool gt_h5_put_rest(gt_h5_writer *writer, gt_table table, const void *rows, size_t count);
 
 /* Frees the writer. True if everything it was ever given is in the file. */

@@ -94,22 +94,29 @@ static void create_table(gt_h5_writer *writer, gt_table table, hsize_t rows)
     state->created = true;
 }
 
-bool gt_h5_put_block(gt_h5_writer *writer, const gt_block *block)
+bool gt_h5_put_block_at(gt_h5_writer *writer, uint64_t number, const gt_block *block)
 {
     table_state *state = &writer->tables[block->table];
     if (!state->created)
         create_table(writer, block->table, block->rows);
-    const hsize_t first = state->rows, rows = first + block->rows;
+    const hsize_t first = number * GT_BLOCK_ROWS, rows = first + block->rows;
     size_t position = 0, size = 0;
     for (size_t c = 0; c < gt_schemas[block->table].column_count && !writer->failed; c++) {
         const unsigned char *chunk = gt_block_next_chunk(block, &position, &size);
-        if (first)
+        if (first && rows > state->rows)
             check(writer, H5Dset_extent(state->columns[c], &rows));
         check(writer, H5Dwrite_chunk(state->columns[c], H5P_DEFAULT, 0, &first, size, chunk));
     }
-    state->rows = rows;
-    gt_push(&state->index, block->bounds);
+    state->rows = rows > state->rows ? rows : state->rows;
+    while (state->index.count <= number)
+        gt_push(&state->index, block->bounds);
+    state->index.items[number] = block->bounds;
     return succeeded(writer);
+}
+
+bool gt_h5_put_block(gt_h5_writer *writer, const gt_block *block)
+{
+    return gt_h5_put_block_at(writer, writer->tables[block->table].index.count, block);
 }
 
 static void put_index(gt_h5_writer *writer, gt_table table)

@@ -50,9 +50,14 @@ gt_sink *gt_sink_create_trace(const char *path)
     return gt_journal_create(&journal, path) ? start(NULL, journal, GT_DEFLATE_FAST) : NULL;
 }
 
+static int level_of(bool compressed)
+{
+    return compressed ? GT_DEFLATE_FAST : GT_DEFLATE_NONE;
+}
+
 gt_sink *gt_sink_create_timeline(const char *path, bool compressed)
 {
-    int level = compressed ? GT_DEFLATE_FAST : GT_DEFLATE_NONE;
+    int level = level_of(compressed);
     gt_h5_writer *h5 = gt_h5_create(path, GT_FORMAT_TIMELINE, level);
     return h5 ? start(h5, (gt_journal_writer){.fd = -1}, level) : NULL;
 }
@@ -93,6 +98,18 @@ uint64_t gt_sink_add(gt_sink *sink, gt_table table, const void *row)
     if (++buffer->rows % GT_BLOCK_ROWS == 0)
         put_rows(sink, table, 0, GT_BLOCK_ROWS);
     return buffer->rows - 1;
+}
+
+void gt_sink_pack(gt_block *block, gt_table table, const void *rows, bool compressed)
+{
+    gt_block_pack(block, table, rows, GT_BLOCK_ROWS, GT_BLOCK_ROWS, level_of(compressed));
+}
+
+void gt_sink_put_block(gt_sink *sink, uint64_t number, const gt_block *block)
+{
+    sink->tables[block->table].rows += GT_BLOCK_ROWS;
+    if (!sink->error)
+        note(sink, gt_h5_put_block_at(sink->h5, number, block));
 }
 
 uint64_t gt_sink_rows(const gt_sink *sink, gt_table table)

@@ -5,7 +5,7 @@
 #ifndef GT_TRACE_SINK_H
 #define GT_TRACE_SINK_H
 
-#include "trace/schema.h"
+#include "trace/block.h"
 
 #include <errno.h>
 
@@ -20,6 +20,11 @@ gt_sink *gt_sink_create_timeline(const char *path, bool compressed);
 /* Returns the row's number. */
 uint64_t gt_sink_add(gt_sink *sink, gt_table table, const void *row);
 uint64_t gt_sink_rows(const gt_sink *sink, gt_table table);
+
+/* Timelines only: a table's full blocks may be packed by other processes, and stored in any order.
+ * Rows may be added again once no block is missing. */
+void gt_sink_pack(gt_block *block, gt_table table, const void *rows, bool compressed);
+void gt_sink_put_block(gt_sink *sink, uint64_t number, const gt_block *block);
 
 /* The number by which rows name this text. The empty text is 0. */
 uint32_t gt_sink_bytes(gt_sink *sink, const char *text, size_t length);

@@ -10,6 +10,7 @@
 static const char *command_name = "gtwrap";
 static bool muted;
 static void (*before)(void);
+static void (*diversion)(const char *text);
 
 void gt_message_init(const char *name)
 {
@@ -26,6 +27,11 @@ void gt_message_before(void (*hook)(void))
     before = hook;
 }
 
+void gt_message_divert(void (*handler)(const char *text))
+{
+    diversion = handler;
+}
+
 void gt_message_mute(bool mute)
 {
     muted = mute;
@@ -37,6 +43,10 @@ static void say(const char *format, va_list args)
     char line[8192];
     int prefix = snprintf(line, sizeof line, "%s: ", command_name);
     vsnprintf(line + prefix, sizeof line - (size_t)prefix - 1, format, args);
+    if (diversion) {
+        diversion(line + prefix);
+        return;
+    }
     size_t length = strlen(line);
     for (size_t i = 0; i < length; i++)
         if ((unsigned char)line[i] < ' ' || line[i] == 0x7f)

@@ -27,6 +27,9 @@ void gt_say(const char *format, ...) GT_PRINTF(1);
  * program or the supervisor. */
 _Noreturn void gt_die(const char *format, ...) GT_PRINTF(1);
 
+/* From now on `handler`, if there is one, gets each message's text instead of the user. */
+void gt_message_divert(void (*handler)(const char *text));
+
 /* Drops messages while a caller probes something that may well fail. */
 void gt_message_mute(bool mute);
 

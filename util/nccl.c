@@ -6,33 +6,33 @@
 #include <string.h>
 
 /* A call is the first of these that its name begins with. */
-static const gt_nccl_function functions[] = {{"ncclGroupStart", GT_NCCL_IS_GROUP_START},
-                                             {"ncclGroupEnd", GT_NCCL_IS_GROUP_END},
-                                             {"ncclAllReduce", GT_NCCL_IS_TO_ALL},
-                                             {"ncclAllGather", GT_NCCL_IS_TO_ALL},
-                                             {"ncclAlltoAll", GT_NCCL_IS_TO_ALL},
-                                             {"ncclReduceScatter", GT_NCCL_IS_TO_ALL},
-                                             {"ncclBroadcast", GT_NCCL_IS_FROM_ROOT},
-                                             {"ncclScatter", GT_NCCL_IS_FROM_ROOT},
-                                             {"ncclReduce", GT_NCCL_IS_TO_ROOT},
-                                             {"ncclGather", GT_NCCL_IS_TO_ROOT},
-                                             {"ncclSend", GT_NCCL_IS_SEND},
-                                             {"ncclRecv", GT_NCCL_IS_RECV},
-                                             {"ncclAll", GT_NCCL_IS_UNORDERED},
-                                             {"ncclPut", GT_NCCL_IS_UNORDERED},
-                                             {"ncclSignal", GT_NCCL_IS_UNORDERED},
-                                             {"ncclWaitSignal", GT_NCCL_IS_UNORDERED},
-                                             {"ncclCommInit", GT_NCCL_IS_INIT},
-                                             {"ncclCommSplit", GT_NCCL_IS_SPLIT},
-                                             {"ncclCommShrink", GT_NCCL_IS_SPLIT},
-                                             {"ncclCommGrow", GT_NCCL_IS_SPLIT},
-                                             {"ncclCommDestroy", GT_NCCL_IS_DESTROY},
-                                             {"ncclCommAbort", GT_NCCL_IS_DESTROY},
-                                             {"", GT_NCCL_IS_OTHER}};
+const gt_nccl_function gt_nccl_functions[] = {{"ncclGroupStart", GT_NCCL_IS_GROUP_START},
+                                              {"ncclGroupEnd", GT_NCCL_IS_GROUP_END},
+                                              {"ncclAllReduce", GT_NCCL_IS_TO_ALL},
+                                              {"ncclAllGather", GT_NCCL_IS_TO_ALL},
+                                              {"ncclAlltoAll", GT_NCCL_IS_TO_ALL},
+                                              {"ncclReduceScatter", GT_NCCL_IS_TO_ALL},
+                                              {"ncclBroadcast", GT_NCCL_IS_FROM_ROOT},
+                                              {"ncclScatter", GT_NCCL_IS_FROM_ROOT},
+                                              {"ncclReduce", GT_NCCL_IS_TO_ROOT},
+                                              {"ncclGather", GT_NCCL_IS_TO_ROOT},
+                                              {"ncclSend", GT_NCCL_IS_SEND},
+                                              {"ncclRecv", GT_NCCL_IS_RECV},
+                                              {"ncclAll", GT_NCCL_IS_UNORDERED},
+                                              {"ncclPut", GT_NCCL_IS_UNORDERED},
+                                              {"ncclSignal", GT_NCCL_IS_UNORDERED},
+                                              {"ncclWaitSignal", GT_NCCL_IS_UNORDERED},
+                                              {"ncclCommInit", GT_NCCL_IS_INIT},
+                                              {"ncclCommSplit", GT_NCCL_IS_SPLIT},
+                                              {"ncclCommShrink", GT_NCCL_IS_SPLIT},
+                                              {"ncclCommGrow", GT_NCCL_IS_SPLIT},
+                                              {"ncclCommDestroy", GT_NCCL_IS_DESTROY},
+                                              {"ncclCommAbort", GT_NCCL_IS_DESTROY},
+                                              {"", GT_NCCL_IS_OTHER}};
 
 const gt_nccl_function *gt_nccl_function_of(const char *name)
 {
-    const gt_nccl_function *function = functions;
+    const gt_nccl_function *function = gt_nccl_functions;
     while (!gt_begins_with(name, function->name))
         function++;
     return function;

@@ -28,6 +28,9 @@ typedef struct {
     gt_nccl_role role;
 } gt_nccl_function;
 
+/* Another process knows a function by its place in here. */
+extern const gt_nccl_function gt_nccl_functions[];
+
 /* Never NULL, and the same pointer for the same operation. */
 const gt_nccl_function *gt_nccl_function_of(const char *name);
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* Records are spilled in squeezed batches. Reading holds one of each run, so they are small. */
-enum { BATCH_BYTES = 8 << 10, TRANSFER_BYTES = 128 << 10, SLACK = 8 };
+enum { BATCH_BYTES = 8 << 10, TRANSFER_BYTES = 128 << 10 };
 
 typedef struct {
     uint64_t begin, end, next; /* bytes of the spill file; `next` is the first not yet read */
@@ -40,13 +40,25 @@ struct gt_sorter {
     const void *current;
 };
 
+static size_t memory_parts = 1;
+
+void gt_sorter_share_memory(size_t processes)
+{
+    enum { MOST_PARTS = 8 }; /* smaller runs would be too many to read side by side */
+    memory_parts = processes < MOST_PARTS ? processes : MOST_PARTS;
+}
+
 gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory)
 {
     gt_sorter *sorter = gt_alloc(1, sizeof *sorter);
     size_t stride = gt_squeeze_stride(record_size);
-    *sorter = (gt_sorter){
-        record_size,      stride,  key_words, memory / stride + 1, BATCH_BYTES / stride + 8,
-        .in_order = true, .fd = -1};
+    *sorter = (gt_sorter){record_size,
+                          stride,
+                          key_words,
+                          memory / memory_parts / stride + 1,
+                          BATCH_BYTES / stride + 8,
+                          .in_order = true,
+                          .fd = -1};
     return sorter;
 }
 
@@ -179,7 +191,7 @@ static bool next_batch(gt_sorter *sorter, run *source)
 {
     char *ahead = source->batch + sorter->batch_records * sorter->stride;
     size_t held = source->filled - source->used;
-    if (held < SLACK || held < gt_squeezed_size(ahead + source->used)) {
+    if (held < GT_SQUEEZE_SLACK || held < gt_squeezed_size(ahead + source->used)) {
         size_t more = (size_t)gt_min((int64_t)(source->end - source->next),
                                      (int64_t)(sorter->read_ahead - held));
         if (!more)
@@ -238,7 +250,8 @@ static void begin_runs(gt_sorter *sorter)
     for (size_t i = 0; i < sorter->runs.count; i++) {
         run *source = &sorter->runs.items[i];
         source->batch = gt_resize(
-            source->batch, sorter->batch_records * sorter->stride + sorter->read_ahead + SLACK, 1);
+            source->batch,
+            sorter->batch_records * sorter->stride + sorter->read_ahead + GT_SQUEEZE_SLACK, 1);
         source->next = source->begin;
         source->used = source->filled = 0;
         if (next_batch(sorter, source))

@@ -15,6 +15,10 @@ typedef struct gt_sorter gt_sorter;
 /* A merge keeps about six sorters filled at a time. */
 #define GT_SORTER_MEMORY ((size_t)20 << 20)
 
+/* Where several processes share a job, each of their later sorters takes only a part of `memory`.
+ */
+void gt_sorter_share_memory(size_t processes);
+
 gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory);
 void gt_sorter_free(gt_sorter *sorter);
 

@@ -11,7 +11,10 @@ static inline size_t gt_squeeze_stride(size_t record_size)
     return record_size < 16 ? 16 : (record_size + 7) / 8 * 8;
 }
 
-/* The room that `out` needs; the same must be readable at `in`, or 4 bytes past what was made. */
+/* This many bytes after a batch may be written and read. */
+enum { GT_SQUEEZE_SLACK = 8 };
+
+/* The room that `out` needs, with the slack. */
 static inline size_t gt_squeeze_bound(size_t stride, size_t count)
 {
     return stride * (count + 2) + 16;
@@ -20,7 +23,7 @@ static inline size_t gt_squeeze_bound(size_t stride, size_t count)
 /* Of at least one record. Returns the number of bytes made. */
 size_t gt_squeeze(void *out, const void *records, size_t stride, size_t count);
 
-/* Return the number of bytes that a batch takes, from its first 8; and its number of records. */
+/* Return the number of bytes that a batch takes, from as many as the slack; and its number of records. */
 size_t gt_squeezed_size(const void *in);
 size_t gt_unsqueeze(void *records, const void *in, size_t stride);
 

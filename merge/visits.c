@@ -2,7 +2,7 @@
  * only while both ranks are in the library. */
 #include "merge/traffic.h"
 #include "merge/uncaptured.h"
-#include "merge/walk.h"
+#include "util/progress.h"
 
 /* The polls of a fold that is mostly pauses are placed no closer than this. */
 #define POLL_SPACING (50 * GT_US)
@@ -23,59 +23,74 @@ typedef struct {
     int64_t inside_until_ns, unseen_until_ns;
 } visits;
 
+/* As the trace has it. */
 typedef struct {
-    const gt_job *job;
-    size_t input;
-    gt_sorter *sorter;
-} visit_reader;
+    int64_t start_ns, duration_ns;
+    int64_t pause_ns;
+    int32_t polls; /* of a fold that is mostly pauses, else 0 */
+    bool only_posts, is_unseen;
+} sighting;
 
-/* A rank that works between its polls is mostly outside MPI, and a transfer may need many of them.
- * So they count like postings, spread evenly between the first and the last. */
-static void add_visits(void *context, uint64_t row, const gt_mpi_call_row *call,
-                       const gt_mpi_polls_row *fold)
+gt_sorter *gt_visits_create(void)
 {
-    (void)row;
-    const visit_reader *reader = context;
-    int64_t start_ns = gt_job_time(reader->job, reader->input, call->start_ns);
-    int64_t end_ns = gt_job_time(reader->job, reader->input, call->start_ns + call->duration_ns);
-    if (!fold || fold->count < 2 || fold->pause_ns <= call->duration_ns / 2) {
-        gt_sorter_add(reader->sorter,
-                      &(visit){start_ns, end_ns, .only_posts = call->kind == GT_MPI_POST});
-        return;
-    }
-    int64_t polls = (int64_t)(fold->count < INT32_MAX ? fold->count : INT32_MAX);
-    int64_t steps = gt_min(polls - 1, gt_min(call->duration_ns / POLL_SPACING + 1, 1 << 20));
-    int64_t last_ns = end_ns - gt_max(call->duration_ns - fold->pause_ns, 0) / polls;
-    for (int64_t i = 0; i <= steps; i++) {
-        int64_t at_ns = start_ns + gt_scale(last_ns - start_ns, i, steps);
-        gt_sorter_add(reader->sorter, &(visit){at_ns, at_ns, true, .is_guess = i > 0 && i < steps});
-    }
+    return gt_sorter_create(sizeof(sighting), 0, GT_SPOOL_MEMORY);
 }
 
-static void add_unseen(const visit_reader *reader, gt_source *source)
+void gt_visits_add_call(gt_sorter *sightings, const gt_mpi_call_row *call,
+                        const gt_mpi_polls_row *fold)
 {
-    gt_intervals unseen = gt_read_uncaptured(&reader->job->inputs.items[reader->input], source);
+    sighting seen = {call->start_ns, call->duration_ns, .only_posts = call->kind == GT_MPI_POST};
+    if (fold && fold->count >= 2 && fold->pause_ns > call->duration_ns / 2) {
+        seen.polls = (int32_t)(fold->count < INT32_MAX ? fold->count : INT32_MAX);
+        seen.pause_ns = fold->pause_ns;
+    }
+    gt_sorter_add(sightings, &seen);
+}
+
+void gt_visits_add_unseen(gt_sorter *sightings, const gt_input *input, gt_source *source)
+{
+    gt_intervals off = gt_read_uncaptured(input, source);
+    for (size_t i = 0; i < off.count; i++)
+        gt_sorter_add(sightings,
+                      &(sighting){off.items[i].from_ns, off.items[i].to_ns - off.items[i].from_ns,
+                                  .is_unseen = true});
+    free(off.items);
     gt_cursor holes = gt_cursor_all(source, GT_TRACE_HOLES);
     for (const gt_hole_row *hole; (hole = gt_cursor_next(&holes));)
         if (hole->duration_ns)
-            gt_push(&unseen, (gt_interval){hole->start_ns, hole->start_ns + hole->duration_ns});
-    for (size_t i = 0; i < unseen.count; i++)
-        gt_sorter_add(reader->sorter,
-                      &(visit){gt_job_time(reader->job, reader->input, unseen.items[i].from_ns),
-                               gt_job_time(reader->job, reader->input, unseen.items[i].to_ns),
-                               .is_unseen = true});
-    free(unseen.items);
+            gt_sorter_add(sightings,
+                          &(sighting){hole->start_ns, hole->duration_ns, .is_unseen = true});
 }
 
-static gt_sorter *read_visits(const gt_job *job, size_t input)
+/* A rank that works between its polls is mostly outside MPI, and a transfer may need many of them.
+ * So they count like postings, spread evenly between the first and the last. */
+static void add_visits(gt_sorter *sorted, const gt_job *job, size_t input, const sighting *seen)
 {
-    visit_reader reader = {job, input, gt_sorter_create(sizeof(visit), 1, GT_SORTER_MEMORY)};
-    gt_source *source = gt_input_open(&job->inputs.items[input]);
-    gt_walk_mpi(source, (gt_mpi_visitor){&reader, add_visits, NULL});
-    add_unseen(&reader, source);
-    gt_source_close(source);
-    gt_sorter_rewind(reader.sorter);
-    return reader.sorter;
+    int64_t start_ns = gt_job_time(job, input, seen->start_ns);
+    int64_t end_ns = gt_job_time(job, input, seen->start_ns + seen->duration_ns);
+    if (!seen->polls) {
+        gt_sorter_add(sorted,
+                      &(visit){start_ns, end_ns, seen->only_posts, .is_unseen = seen->is_unseen});
+        return;
+    }
+    int64_t steps = gt_min(seen->polls - 1, gt_min(seen->duration_ns / POLL_SPACING + 1, 1 << 20));
+    int64_t last_ns = end_ns - gt_max(seen->duration_ns - seen->pause_ns, 0) / seen->polls;
+    for (int64_t i = 0; i <= steps; i++) {
+        int64_t at_ns = start_ns + gt_scale(last_ns - start_ns, i, steps);
+        gt_sorter_add(sorted, &(visit){at_ns, at_ns, true, .is_guess = i > 0 && i < steps});
+    }
+}
+
+/* Moves the sightings on to the next input's. Empty unless `is_wanted`. */
+static gt_sorter *read_visits(const gt_job *job, size_t input, gt_sorter *sightings, bool is_wanted)
+{
+    gt_sorter *sorted = gt_sorter_create(sizeof(visit), 1, GT_SORTER_MEMORY);
+    const sighting *seen = gt_sorter_peek(sightings);
+    for (uint64_t i = 0; i < job->inputs.items[input].visits; i++, seen = gt_sorter_next(sightings))
+        if (is_wanted)
+            add_visits(sorted, job, input, seen);
+    gt_sorter_rewind(sorted);
+    return sorted;
 }
 
 static bool read_ahead(visits *calls)
@@ -147,26 +162,31 @@ static void add_arrival(const gt_job *job, gt_traffic *traffic, const gt_progres
         arrival.earliest_ns = gt_min(arrival.earliest_ns, query->from_ns);
         arrival.latest_ns = gt_max(arrival.latest_ns, query->to_ns);
     }
-    gt_sorter_add(traffic->arrivals, &arrival);
+    gt_post_add(traffic->post.arrivals, &arrival);
 }
 
-void gt_progress_ask(gt_traffic *traffic, gt_progress_query query, int64_t completing_ns)
+void gt_visits_ask(gt_traffic *traffic, gt_progress_query query, int64_t completing_ns)
 {
     query.from_ns = gt_max(query.from_ns, query.start_ns);
     if (query.partner != query.input && query.from_ns < query.to_ns &&
         completing_ns > query.from_ns)
-        gt_sorter_add(traffic->queries, &query);
+        gt_post_add(traffic->post.queries, &query);
 }
 
-void gt_progress_find_waits(const gt_job *job, gt_traffic *traffic)
+void gt_visits_find_waits(const gt_job *job, gt_traffic *traffic)
 {
-    for (const gt_progress_query *query = gt_sorter_first(traffic->queries); query;) {
-        size_t partner = (size_t)query->partner;
-        visits calls = {.sorter = read_visits(job, partner),
-                        .inside_until_ns = -GT_NEVER,
-                        .unseen_until_ns = -GT_NEVER};
-        for (; query && (size_t)query->partner == partner;
-             query = gt_sorter_next(traffic->queries)) {
+    gt_sorter *queries = gt_post_deliver(traffic->post.queries);
+    gt_team_begin_step(job->team, "finding late progress", gt_sorter_count(queries));
+    gt_sorter_rewind(traffic->visits);
+    const gt_progress_query *query = gt_sorter_first(queries);
+    for (size_t partner = job->first_own, answered = 0; query; partner++) {
+        visits calls = {
+            .sorter = read_visits(job, partner, traffic->visits, (size_t)query->partner == partner),
+            .inside_until_ns = -GT_NEVER,
+            .unseen_until_ns = -GT_NEVER};
+        for (; query && (size_t)query->partner == partner; query = gt_sorter_next(queries)) {
+            if (++answered % GT_BLOCK_ROWS == 0)
+                gt_progress_add(GT_BLOCK_ROWS);
             const visit *entry = answer(&calls, query);
             if (entry)
                 add_arrival(job, traffic, query, entry);
@@ -177,4 +197,6 @@ void gt_progress_find_waits(const gt_job *job, gt_traffic *traffic)
         gt_sorter_free(calls.sorter);
         free(calls.ahead.items);
     }
+    gt_sorter_free(queries);
+    gt_sorter_free(traffic->visits);
 }

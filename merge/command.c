@@ -1,0 +1,117 @@
+#include "merge/command.h"
+
+#include "merge/absent.h"
+#include "merge/merge.h"
+#include "merge/runs.h"
+#include "trace/synthetic.h"
+#include "util/file.h"
+#include "util/options.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *output, *seal, *job_id;
+
+static const gt_option options[] = {
+    {"output", 'o', "FILE", "the timeline to write (default job.h5); an earlier one is replaced",
+     &output, false},
+    {"seal", 0, NULL,
+     "turn unfinished traces, left by a killed job, into ordinary\n"
+     "HDF5 in place; merges too only if -o is given",
+     &seal, false},
+    GT_JOB_OPTION(&job_id),
+    {0}};
+
+static bool seal_traces(gt_job *job)
+{
+    bool fine = true;
+    gt_remove_on_exit(NULL); /* for the drafts of gt_seal */
+    for (size_t i = 0; i < job->inputs.count; i++) {
+        gt_input *input = &job->inputs.items[i];
+        if (input->is_running)
+            fine =
+                gt_fail("%s is still being written; seal it when its job has ended", input->path);
+        else if (input->rows && !gt_seal(input->path, NULL))
+            fine = false;
+        input->file = gt_file_identity(input->path);
+    }
+    return fine;
+}
+
+/* A slip of the hand must not cost a trace, or the program's own results. */
+static bool may_replace(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size))
+        return true;
+    gt_refusal refusal = {0};
+    gt_source *source = gt_source_try_open(path, &refusal);
+    free(refusal.text);
+    bool is_trace = source && gt_source_format(source) == GT_FORMAT_TRACE, is_ours = source != NULL;
+    gt_source_close(source);
+    if (is_trace || !is_ours)
+        return gt_fail("%s exists and is %s; remove it or choose another name with -o", path,
+                       is_trace ? "a trace" : "not a timeline");
+    return true;
+}
+
+static bool copy_timeline(const char *from, const char *draft, const char *name)
+{
+    return gt_copy_file(from, draft, NULL) ||
+           gt_fail("cannot copy %s to %s: %s", from, name, strerror(errno));
+}
+
+/* The timeline gets its name only once it is whole. */
+static bool write_output(gt_job *job, const gt_selection *selection, const char *path)
+{
+    if (!may_replace(path))
+        return false;
+    if (!gt_prepare_folder_of(path))
+        return gt_fail("cannot write %s: %s", path, strerror(errno));
+    char *draft = gt_draft_path(path);
+    gt_remove_on_exit(draft);
+    bool fine = job->timeline ? copy_timeline(job->timeline, draft, path)
+                              : gt_merge(job, selection, &(gt_merge_output){draft, path, true});
+    gt_source *timeline = fine ? gt_source_open(draft) : NULL;
+    if (timeline) {
+        gt_absent_tell(job, timeline);
+        gt_say_if_synthetic(timeline);
+    }
+    fine = timeline != NULL;
+    gt_source_close(timeline);
+    if (fine && rename(draft, path) != 0)
+        fine = gt_fail("cannot write %s: %s", path, strerror(errno));
+    free(draft);
+    return fine;
+}
+
+int gt_merge_command(const char *name, const char *summary, const char *examples, int argc,
+                     char **argv)
+{
+    static gt_command command = {.usage = "[OPTIONS] FOLDER | TRACE...", .tables = {options}};
+    command.name = name;
+    command.summary = summary;
+    command.epilogue = examples;
+    gt_message_init(name);
+    int count = gt_options_parse(&command, argc, argv);
+    if (!count)
+        gt_usage_error("no traces given; name their folder, as in gtmerge run -o job.h5");
+    if (output && !*output)
+        gt_usage_error("-o needs a file name, as in -o job.h5");
+    signal(SIGXFSZ, SIG_IGN); /* a failed write is reported like any other */
+    gt_selection selection = {argv, (size_t)count, job_id};
+    gt_job job = {0};
+    bool is_found = gt_job_find(&job, &selection, false) &&
+                    (!job_id || job.timeline || gt_run_choose(&job, &selection));
+    bool fine = is_found && (!gt_option_is_on(seal) || seal_traces(&job));
+    if (is_found && (output || !gt_option_is_on(seal)))
+        fine = write_output(&job, &selection, output ? output : "job.h5") && fine;
+    else if (is_found)
+        gt_absent_tell(&job, NULL);
+    gt_job_free(&job);
+    return fine ? GT_EXIT_OK : GT_EXIT_FAULT;
+}

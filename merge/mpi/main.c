@@ -1,0 +1,56 @@
+/* gtmerge-mpi: gtmerge with one worker for each MPI process. Process 0 is the command. */
+#include "merge/command.h"
+#include "merge/mpi/crew.h"
+#include "merge/mpi/spawn.h"
+#include "util/host.h"
+
+#include <mpi.h>
+
+#define NAME "gtmerge-mpi"
+
+static int run_command(int argc, char **argv)
+{
+    return gt_merge_command(
+        NAME,
+        "As gtmerge, with the work shared among the processes that mpirun or srun starts.\n"
+        "All must see the traces; each needs room in its own $TMPDIR.",
+        "Examples:\n"
+        "  mpirun -n 64 gtmerge-mpi run -o job.h5\n"
+        "  srun gtmerge-mpi run -o job.h5\n",
+        argc, argv);
+}
+
+static void finish(void)
+{
+    gt_mpi_dismiss();
+    MPI_Finalize();
+}
+
+int main(int argc, char **argv)
+{
+    gt_message_init(NAME);
+    gt_serve_if_spawned(argc, argv);
+    /* Without a launcher MPI may not even start, and would have nothing to add. */
+    if (gt_launcher_rank() < 0)
+        return run_command(argc, argv);
+    int rank = 0, size = 0;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (size == 1 && gt_launcher_size() > 1) {
+        MPI_Finalize();
+        if (gt_launcher_rank() > 0)
+            return GT_EXIT_OK;
+        gt_say("the processes do not find each other, so one does all the work; start it with the "
+               "launcher of the MPI that it was built with");
+        return run_command(argc, argv);
+    }
+    if (rank > 0) {
+        gt_mpi_obey();
+        MPI_Finalize();
+        return GT_EXIT_OK;
+    }
+    atexit(finish);
+    gt_crew_choose(gt_crew_mpi);
+    return run_command(argc, argv);
+}
