@@ -42,6 +42,8 @@ function(gt_mpi_backend abi signature)
               request.c site.c skips.c window.c world.c)
   target_include_directories(gtwrap-${abi} SYSTEM PRIVATE "${${variable}}")
   target_compile_options(gtwrap-${abi} PRIVATE -fexceptions) # see GT_UNWOUND
+  # A wide load of fields that were just stored one by one has to wait for them to reach the cache.
+  target_compile_options(gtwrap-${abi} PRIVATE -fno-tree-slp-vectorize)
   target_link_libraries(gtwrap-${abi} PRIVATE gtwrap-core)
   install(TARGETS gtwrap-${abi} DESTINATION ${GT_PRIVATE_DIR})
 endfunction()

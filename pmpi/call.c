@@ -1,14 +1,11 @@
 #include "pmpi/call.h"
 
 #include "pmpi/collective.h"
-#include "wrap/collect/capture.h"
 
 atomic_bool gt_mpi_started, gt_mpi_threaded;
 
-bool gt_call_end(gt_call *call, gt_mpi_kind kind, size_t ops)
+bool gt_call_end_slowly(gt_call *call, gt_mpi_kind kind, size_t room)
 {
-    enum { MOST_OPS = GT_RECORD_LIMIT / sizeof(gt_op_record) - 1 };
-    gt_call_leave(call);
     if (GT_UNLIKELY(call->outer_frame))
         return kind != GT_MPI_POLLS;
     if (kind == GT_MPI_POLLS) {
@@ -22,16 +19,13 @@ bool gt_call_end(gt_call *call, gt_mpi_kind kind, size_t ops)
         call->dropped = true;
         return true;
     }
-    size_t room = sizeof(gt_call_record) + (ops < MOST_OPS ? ops : MOST_OPS) * sizeof(gt_op_record);
     gt_call_record *record = gt_skips_flush() ? gt_ring_reserve(room) : NULL;
     if (GT_UNLIKELY(!record)) {
         call->dropped = true;
         gt_lose(call->start, call->end);
         return true;
     }
-    *record = (gt_call_record){
-        {sizeof *record, GT_RECORD_MPI_CALL, kind, call->name}, call->start, call->end, call->site};
-    gt_ring_publish(sizeof *record);
+    gt_call_put(call, kind, record);
     return true;
 }
 

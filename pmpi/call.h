@@ -9,7 +9,7 @@
 #include "pmpi/abi.h"
 #include "pmpi/site.h"
 #include "pmpi/skips.h"
-#include "wrap/collect/collect.h"
+#include "wrap/collect/capture.h"
 
 /* Where the call that has just reached its wrapper goes on to. Read it before any other MPI call.
  */
@@ -88,9 +88,29 @@ static inline void gt_call_leave(gt_call *call)
         atomic_store_explicit(&gt_self.ring->open_start, 0, memory_order_relaxed);
 }
 
+GT_INLINE void gt_call_put(const gt_call *call, gt_mpi_kind kind, gt_call_record *record)
+{
+    *record = (gt_call_record){
+        {sizeof *record, GT_RECORD_MPI_CALL, kind, call->name}, call->start, call->end, call->site};
+    gt_ring_publish(sizeof *record);
+}
+
+bool gt_call_end_slowly(gt_call *call, gt_mpi_kind kind, size_t room);
+
 /* False if `kind` says that it was a poll which found nothing. Room is made for the ops too, so
  * that a full ring does not part them from their call. */
-bool gt_call_end(gt_call *call, gt_mpi_kind kind, size_t ops);
+GT_INLINE bool gt_call_end(gt_call *call, gt_mpi_kind kind, size_t ops)
+{
+    enum { MOST_OPS = GT_RECORD_LIMIT / sizeof(gt_op_record) - 1 };
+    gt_call_leave(call);
+    size_t room = sizeof(gt_call_record) + (ops < MOST_OPS ? ops : MOST_OPS) * sizeof(gt_op_record);
+    if (GT_UNLIKELY(kind == GT_MPI_POLLS || call->outer_frame || gt_self.folding ||
+                    !gt_is_captured(call->start) || gt_skips_are_pending() ||
+                    !gt_ring_has_room(room)))
+        return gt_call_end_slowly(call, kind, room);
+    gt_call_put(call, kind, gt_ring_slot());
+    return true;
+}
 
 /* A buffer, as far as it takes part. */
 typedef struct {
@@ -108,7 +128,7 @@ typedef struct {
 } gt_action;
 
 /* False if it was dropped. */
-static inline bool gt_call_add(gt_call *call, const gt_action *action)
+GT_INLINE bool gt_call_add(gt_call *call, const gt_action *action)
 {
     if (GT_UNLIKELY(call->dropped))
         return false;

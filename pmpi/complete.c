@@ -54,7 +54,7 @@ static bool grow_scratch(int count)
 }
 
 /* False if the call is to be passed on unrecorded. */
-static bool claim(batch *wait, int count, const MPI_Request *handles)
+GT_INLINE bool claim(batch *wait, int count, const MPI_Request *handles)
 {
     if (count > FEW && count > scratch_count && !grow_scratch(count)) {
         gt_call_leave(&wait->call);
@@ -104,7 +104,7 @@ GT_INLINE void await(const batch *wait, gt_call_id id)
 /* A loop that polls several requests goes on testing those that have finished. MPI calls that a
  * success, but recording it would break the fold on every round. `found` is NULL for a Wait.
  * False after a failed poll. */
-static bool end_call(batch *wait, int result, const int *found, size_t ops)
+GT_INLINE bool end_call(batch *wait, int result, const int *found, size_t ops)
 {
     bool has_failed =
         found && result == MPI_SUCCESS &&
@@ -115,7 +115,7 @@ static bool end_call(batch *wait, int result, const int *found, size_t ops)
 }
 
 /* At most the request at `*index` completed. */
-static int end_one(batch *wait, const int *found, const int *index, int result)
+GT_INLINE int end_one(batch *wait, const int *found, const int *index, int result)
 {
     if (end_call(wait, result, found, 1) && gt_took_message(result) && *index >= 0 &&
         *index < wait->count) {
@@ -143,7 +143,8 @@ static int with_hidden_error(const batch *wait, int result)
 }
 
 /* `*done` requests completed: those at `indices`, or without them, all. */
-static int end_some(batch *wait, const int *found, const int *done, const int *indices, int result)
+GT_INLINE int end_some(batch *wait, const int *found, const int *done, const int *indices,
+                       int result)
 {
     bool has_outcomes = result == MPI_SUCCESS || gt_error_class(result) == MPI_ERR_IN_STATUS;
     int count = has_outcomes && *done != MPI_UNDEFINED ? *done : 0;

@@ -1,22 +1,5 @@
 #include "pmpi/message.h"
 
-bool gt_message_add(gt_call *call, const gt_action *action)
-{
-    if (gt_call_add(call, action))
-        return true;
-    if (action->op != GT_OP_PROBE)
-        gt_skip_message(action->op == GT_OP_RECV ? GT_OP_RECV : GT_OP_SEND, action->comm,
-                        action->peer, action->tag, (gt_interval){call->start, call->end});
-    return false;
-}
-
-void gt_sent(gt_call *call, gt_posting send)
-{
-    send.action.op = GT_OP_SEND;
-    if (send.has_action)
-        gt_message_add(call, &send.action);
-}
-
 static void add_found(gt_call *call, gt_op op, const void *buffer, const MPI_Status *status,
                       int code)
 {

@@ -5,7 +5,7 @@
 #include "pmpi/data.h"
 #include "pmpi/posting.h"
 
-static inline gt_posting gt_outgoing(gt_call *call, int dest, int tag, gt_data data)
+GT_INLINE gt_posting gt_outgoing(gt_call *call, int dest, int tag, gt_data data)
 {
     const gt_comm *comm = gt_on(call);
     return (gt_posting){.action = {0, data.bytes, comm->number, gt_world_rank(comm, dest), tag,
@@ -13,7 +13,7 @@ static inline gt_posting gt_outgoing(gt_call *call, int dest, int tag, gt_data d
                         .has_action = dest != MPI_PROC_NULL};
 }
 
-static inline gt_posting gt_incoming(gt_call *call, int source, int tag, const void *buffer)
+GT_INLINE gt_posting gt_incoming(gt_call *call, int source, int tag, const void *buffer)
 {
     gt_comm *comm = gt_on(call);
     return (gt_posting){.action = {0, 0, comm->number, gt_world_rank(comm, source),
@@ -23,11 +23,14 @@ static inline gt_posting gt_incoming(gt_call *call, int source, int tag, const v
                         .has_action = source != MPI_PROC_NULL};
 }
 
-/* Records a send, or a blocking receive; or else counts it, and returns false. */
-bool gt_message_add(gt_call *call, const gt_action *action);
-
 /* Blocking calls. The status has the true source and tag. */
-void gt_sent(gt_call *call, gt_posting send);
+GT_INLINE void gt_sent(gt_call *call, gt_posting send)
+{
+    send.action.op = GT_OP_SEND;
+    if (send.has_action)
+        gt_message_add(call, &send.action);
+}
+
 void gt_received(gt_call *call, const void *buffer, const MPI_Status *status, int code);
 void gt_probed(gt_call *call, const MPI_Status *status);
 

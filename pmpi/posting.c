@@ -5,38 +5,6 @@
 
 atomic_bool gt_postings_may_be_cancelled;
 
-static bool is_message(const gt_posting *posting)
-{
-    return posting->action.op == GT_OP_SEND_POST || posting->action.op == GT_OP_RECV_POST;
-}
-
-/* A read, like a receive, has its bytes where it ends. */
-void gt_posting_begin(gt_call *call, gt_posting *posting)
-{
-    posting->is_active = posting->has_action;
-    if (!posting->is_active)
-        return;
-    posting->began = call->start;
-    if (is_message(posting))
-        posting->action.serial = gt_next_serial();
-    else if (posting->is_persistent)
-        posting->action.serial++;
-    gt_action action = posting->action;
-    if (gt_posting_needs_status(posting))
-        action.bytes = 0;
-    if (posting->is_among_collectives)
-        action.serial = 0;
-    if (posting->partitions)
-        posting->is_recorded = true;
-    else if (action.op == GT_OP_SEND_POST)
-        posting->is_recorded = gt_message_add(call, &action);
-    else
-        posting->is_recorded = gt_call_add(call, &action);
-    if (!posting->is_recorded && action.op == GT_OP_RECV_POST)
-        gt_skip_receive(action.serial, action.comm, action.peer, action.tag,
-                        (gt_interval){call->start, call->end});
-}
-
 static void end_file_access(gt_call *call, const gt_posting *posting, const MPI_Status *status,
                             int code)
 {
@@ -98,7 +66,7 @@ void gt_posting_end(gt_call *call, gt_posting *posting, const MPI_Status *status
         return;
     if (gt_op_is_collective(posting->action.op))
         gt_call_add_mark(call, GT_OP_COLLECTIVE_DONE, posting->action.comm, posting->action.serial);
-    else if (!is_message(posting))
+    else if (!gt_posting_is_message(posting))
         end_file_access(call, posting, status, code);
     else if (gt_took_message(code))
         end_message(call, posting, status, code);
@@ -106,12 +74,8 @@ void gt_posting_end(gt_call *call, gt_posting *posting, const MPI_Status *status
         gt_call_add_mark(call, GT_OP_SEND_DONE, posting->action.comm, posting->send_serial);
 }
 
-void gt_posting_pass(gt_call *call, gt_posting *posting)
+void gt_posting_pass_slowly(gt_call *call, gt_posting posting)
 {
-    if (posting->has_action && posting->action.op == GT_OP_SEND_POST) {
-        gt_message_add(call, &posting->action); /* with serial 0 */
-    } else {
-        gt_posting_begin(call, posting);
-        gt_posting_end(call, posting, &(MPI_Status){0}, MPI_SUCCESS);
-    }
+    gt_posting_begin(call, &posting);
+    gt_posting_end(call, &posting, &(MPI_Status){0}, MPI_SUCCESS);
 }

@@ -61,16 +61,9 @@ static bool reserve(gt_request *request)
     }
 }
 
-/* Without memory the request stays unknown, and so does what a receive will take. */
-static void store(gt_request *request, const gt_posting *posting)
+void gt_request_publish(gt_request *request)
 {
-    if (!request) {
-        if (posting->is_persistent || (posting->has_action && !posting->is_recorded))
-            gt_skip_give_up(gt_clock());
-        return;
-    }
     uint64_t state = request->state;
-    request->posting = *posting;
     atomic_store_explicit(&request->sharing, UNSHARED, memory_order_relaxed);
     atomic_store_explicit(&request->polled_since, 0, memory_order_relaxed);
     atomic_store_explicit(&request->is_cancelling, false, memory_order_relaxed);
@@ -79,12 +72,12 @@ static void store(gt_request *request, const gt_posting *posting)
 }
 
 /* A handle that only seems shared, because its end escaped us, is told by not being complete. */
-static bool is_complete_at_once(gt_request *request, const gt_posting *posting, MPI_Request handle)
+static bool is_complete_at_once(gt_request *request, bool needs_status, MPI_Request handle)
 {
     uint8_t sharing = atomic_load_explicit(&request->sharing, memory_order_relaxed);
     if (sharing == UNSHARED && reserve(request))
         return false;
-    if (gt_posting_needs_status(posting))
+    if (needs_status)
         return false;
     int is_complete = sharing == SHARED;
     if (!is_complete) {
@@ -94,30 +87,26 @@ static bool is_complete_at_once(gt_request *request, const gt_posting *posting, 
     return is_complete;
 }
 
-void gt_request_post(gt_call *call, gt_posting posting, MPI_Request handle)
+gt_request *gt_request_take(MPI_Request handle, bool needs_status, bool *is_complete)
 {
     gt_request *request = add(&requests, GT_KEY(handle));
-    if (request && is_complete_at_once(request, &posting, handle)) {
-        gt_posting_pass(call, &posting);
-        return;
-    }
-    gt_posting_hold(&posting);
-    gt_posting_begin(call, &posting);
-    store(request, &posting);
+    *is_complete = request && is_complete_at_once(request, needs_status, handle);
+    return request;
 }
 
 void gt_request_continue(gt_posting posting, MPI_Request handle)
 {
-    gt_request *request = add(&requests, GT_KEY(handle));
-    if (!request || !is_complete_at_once(request, &posting, handle))
-        store(request, &posting);
+    bool is_complete = false;
+    gt_request *request = gt_request_take(handle, gt_posting_needs_status(&posting), &is_complete);
+    if (!is_complete)
+        gt_request_store(request, &posting);
 }
 
 void gt_request_prepare(gt_posting posting, MPI_Request handle)
 {
     posting.is_persistent = true;
     gt_posting_hold(&posting);
-    store(add(&requests, GT_KEY(handle)), &posting);
+    gt_request_store(add(&requests, GT_KEY(handle)), &posting);
 }
 
 void gt_message_prepare(gt_call *call, gt_posting posting, int64_t room, MPI_Request handle)
@@ -142,7 +131,7 @@ void gt_request_exchange(gt_call *call, gt_posting send, gt_posting receive, MPI
     gt_request_post(call, receive, handle);
 }
 
-static void claim_one(gt_request *request, gt_claim *claim)
+GT_INLINE void claim_one(gt_request *request, gt_claim *claim)
 {
     claim->state = request ? atomic_load_explicit(&request->state, memory_order_acquire) : FREE;
     bool is_shared = request && (atomic_load_explicit(&request->sharing, memory_order_relaxed) ||
@@ -190,7 +179,7 @@ void gt_message_matched(gt_call *call, const MPI_Status *status, MPI_Message han
     gt_posting posting = gt_incoming(call, status->MPI_SOURCE, status->MPI_TAG, NULL);
     gt_posting_begin(call, &posting);
     if (posting.has_action)
-        store(add(&messages, GT_KEY(handle)), &posting);
+        gt_request_store(add(&messages, GT_KEY(handle)), &posting);
 }
 
 /* The entry is left as it is, for the program to try again if MPI refuses its arguments. */
@@ -218,7 +207,7 @@ void gt_request_start(gt_call *call, gt_claim *claim, MPI_Request handle)
         give_back(claim);
         request = add(&requests, GT_KEY(handle));
     }
-    store(request, &claim->posting);
+    gt_request_store(request, &claim->posting);
     if (request && claim->posting.partitions)
         request->unready = claim->posting.partitions;
 }
@@ -246,7 +235,7 @@ void gt_request_complete(gt_call *call, gt_claim *claim, const MPI_Status *statu
     } else {
         /* This read puts us after any threads that made partitions ready. */
         (void)atomic_load(&claim->request->unready);
-        store(claim->request, posting);
+        gt_request_store(claim->request, posting);
     }
 }
 

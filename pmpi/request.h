@@ -22,8 +22,36 @@ typedef struct {
 /* After MPI_Init. */
 void gt_requests_start_up(void);
 
-/* A request that is now active, and a persistent one that is not yet. */
-void gt_request_post(gt_call *call, gt_posting posting, MPI_Request handle);
+/* Takes the handle for a new posting, unless that `*is_complete` at once. NULL without memory. */
+gt_request *gt_request_take(MPI_Request handle, bool needs_status, bool *is_complete);
+void gt_request_publish(gt_request *request);
+
+/* Without memory the request stays unknown, and so does what a receive will take. */
+GT_INLINE void gt_request_store(gt_request *request, const gt_posting *posting)
+{
+    if (request) {
+        request->posting = *posting;
+        gt_request_publish(request);
+    } else if (posting->is_persistent || (posting->has_action && !posting->is_recorded)) {
+        gt_skip_give_up(gt_clock());
+    }
+}
+
+/* A request that is now active. It is inline so that the posting is never copied in memory. */
+GT_INLINE void gt_request_post(gt_call *call, gt_posting posting, MPI_Request handle)
+{
+    bool is_complete = false;
+    gt_request *request = gt_request_take(handle, gt_posting_needs_status(&posting), &is_complete);
+    if (is_complete) {
+        gt_posting_pass(call, &posting);
+        return;
+    }
+    gt_posting_hold(&posting);
+    gt_posting_begin(call, &posting);
+    gt_request_store(request, &posting);
+}
+
+/* A persistent one that is not yet active. */
 void gt_request_prepare(gt_posting posting, MPI_Request handle);
 
 /* Prepares a send, or a receive of at most `room` bytes, and records its arguments. */

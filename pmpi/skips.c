@@ -1,19 +1,38 @@
 #include "pmpi/skips.h"
 
+#include "pmpi/call.h"
 #include "util/map.h"
-#include "wrap/collect/capture.h"
 
 #include <pthread.h>
 
-enum { MOST_SKIPS = 1 << 15 };
+enum { MOST_SKIPS = 1 << 15, AT_HAND = 64 };
 
 atomic_bool gt_skips_pending;
 
-/* Guards the rest. A row whose count is 0 has been recorded. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Guards the rest, where threads may be in MPI at once. A row whose count is 0 has been recorded.
+ */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static gt_map counts = GT_MAP_OF(gt_mpi_skip_row);
 static gt_map receives = GT_MAP_OF(gt_mpi_skip_row); /* in flight, by serial */
 static gt_mpi_skip_row given_up = {.first_ns = GT_NEVER, .op = GT_OP_UNKNOWN};
+
+/* Shortcuts to `counts`, and the place of most receives: those that end before many more begin. */
+static gt_mpi_skip_row *recent_counts[AT_HAND];
+static gt_mpi_skip_row recent_receives[AT_HAND];
+
+static bool lock(void)
+{
+    bool is_needed = gt_mpi_threaded;
+    if (is_needed)
+        pthread_mutex_lock(&mutex);
+    return is_needed;
+}
+
+static void unlock(bool is_locked)
+{
+    if (is_locked)
+        pthread_mutex_unlock(&mutex);
+}
 
 static void give_up(int64_t time)
 {
@@ -41,6 +60,15 @@ static bool record_all(gt_map *rows)
         if (!record(row))
             return false;
     gt_map_clear(rows);
+    memset(recent_counts, 0, sizeof recent_counts);
+    return true;
+}
+
+static bool record_recent_receives(void)
+{
+    for (size_t i = 0; i < AT_HAND; i++)
+        if (!record(&recent_receives[i]))
+            return false;
     return true;
 }
 
@@ -55,20 +83,34 @@ static gt_mpi_skip_row *new_row(gt_map *rows, uint64_t key, int64_t time)
     return row;
 }
 
-static bool is_same(const gt_mpi_skip_row *a, const gt_mpi_skip_row *b)
+GT_INLINE bool is_same(const gt_mpi_skip_row *a, const gt_mpi_skip_row *b)
 {
     return a->op == b->op && a->comm == b->comm && a->peer == b->peer && a->tag == b->tag &&
            a->serial == b->serial;
 }
 
-static void count(gt_mpi_skip_row skip)
+static gt_mpi_skip_row *find_count(gt_mpi_skip_row skip)
 {
     uint64_t key = gt_mix(gt_mix(gt_mix(skip.serial, skip.op), skip.comm), (uint32_t)skip.peer);
     key = gt_mix(key, (uint32_t)skip.tag);
     gt_mpi_skip_row *row = NULL;
     while ((row = gt_map_get(&counts, key)) && !is_same(row, &skip))
         key++;
-    row = row ? row : new_row(&counts, key, skip.first_ns);
+    if (row)
+        return row;
+    size_t capacity = counts.capacity;
+    row = new_row(&counts, key, skip.first_ns);
+    if (counts.capacity != capacity)
+        memset(recent_counts, 0, sizeof recent_counts);
+    return row;
+}
+
+GT_INLINE void count(gt_mpi_skip_row skip)
+{
+    size_t place = (skip.op + 2 * (skip.comm + skip.peer + 7U * skip.tag)) % AT_HAND;
+    gt_mpi_skip_row *row = recent_counts[place];
+    if (!row || !is_same(row, &skip))
+        row = recent_counts[place] = find_count(skip);
     if (row && !row->count) {
         *row = skip;
     } else if (row) {
@@ -78,42 +120,48 @@ static void count(gt_mpi_skip_row skip)
     }
 }
 
-static void unlock_with_news(void)
+static void unlock_with_news(bool is_locked)
 {
     atomic_store_explicit(&gt_skips_pending, true, memory_order_relaxed);
-    pthread_mutex_unlock(&lock);
+    unlock(is_locked);
 }
 
 void gt_skip_message(gt_op op, uint32_t comm, int32_t peer, int32_t tag, gt_interval call)
 {
-    pthread_mutex_lock(&lock);
+    bool is_locked = lock();
     count((gt_mpi_skip_row){call.from_ns, call.to_ns, 1, 0, comm, peer, tag, op});
-    unlock_with_news();
+    unlock_with_news(is_locked);
 }
 
 void gt_skip_receive(uint64_t serial, uint32_t comm, int32_t peer, int32_t tag, gt_interval call)
 {
-    pthread_mutex_lock(&lock);
-    gt_mpi_skip_row *row = new_row(&receives, serial, call.from_ns);
+    bool is_locked = lock();
+    gt_mpi_skip_row *row = &recent_receives[serial % AT_HAND];
+    row = row->count ? new_row(&receives, serial, call.from_ns) : row;
     if (row)
         *row = (gt_mpi_skip_row){call.from_ns, call.to_ns, 1,   serial,
                                  comm,         peer,       tag, GT_OP_RECV_POST};
-    unlock_with_news();
+    unlock_with_news(is_locked);
 }
 
 /* One that does not say what it took stays an open wildcard. */
 bool gt_skip_receive_ended(gt_op op, uint64_t serial, int32_t peer, int32_t tag)
 {
-    pthread_mutex_lock(&lock);
-    const gt_mpi_skip_row *row = gt_map_get(&receives, serial);
+    bool is_locked = lock();
+    gt_mpi_skip_row *row = &recent_receives[serial % AT_HAND];
+    bool is_recent = row->count && row->serial == serial;
+    row = is_recent ? row : gt_map_get(&receives, serial);
     bool is_here = row && row->count;
     bool has_channel = op == GT_OP_RECV_DONE && peer != GT_ANY && tag != GT_ANY;
     if (is_here && has_channel)
         count(
             (gt_mpi_skip_row){row->first_ns, row->last_ns, 1, 0, row->comm, peer, tag, GT_OP_RECV});
-    if (is_here && (has_channel || op == GT_OP_CANCELLED))
-        gt_map_remove(&receives, serial);
-    pthread_mutex_unlock(&lock);
+    if (is_here && (has_channel || op == GT_OP_CANCELLED)) {
+        row->count = 0;
+        if (!is_recent)
+            gt_map_remove(&receives, serial);
+    }
+    unlock(is_locked);
     return is_here;
 }
 
@@ -124,25 +172,26 @@ void gt_skip_outcome(gt_op op, uint64_t serial, int32_t peer, int32_t tag)
     gt_mpi_skip_row row = {now, now, 1, serial, 0, peer, tag, op};
     if (record(&row))
         return;
-    pthread_mutex_lock(&lock);
+    bool is_locked = lock();
     count(row);
-    unlock_with_news();
+    unlock_with_news(is_locked);
 }
 
 void gt_skip_give_up(int64_t time)
 {
-    pthread_mutex_lock(&lock);
+    bool is_locked = lock();
     give_up(time);
-    unlock_with_news();
+    unlock_with_news(is_locked);
 }
 
 bool gt_skips_flush_slowly(void)
 {
     if (!gt_ring_reserve(sizeof(gt_skip_record)))
         return false;
-    pthread_mutex_lock(&lock);
-    bool flushed = record(&given_up) && record_all(&counts) && record_all(&receives);
+    bool is_locked = lock();
+    bool flushed = record(&given_up) && record_all(&counts) && record_recent_receives() &&
+                   record_all(&receives);
     gt_skips_pending = !flushed;
-    pthread_mutex_unlock(&lock);
+    unlock(is_locked);
     return flushed;
 }

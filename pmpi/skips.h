@@ -30,11 +30,15 @@ void gt_skip_give_up(int64_t time);
 extern atomic_bool gt_skips_pending;
 bool gt_skips_flush_slowly(void);
 
+static inline bool gt_skips_are_pending(void)
+{
+    return atomic_load_explicit(&gt_skips_pending, memory_order_relaxed);
+}
+
 /* Records the counts. While that fails, no later MPI call may be recorded. */
 static inline bool gt_skips_flush(void)
 {
-    return !atomic_load_explicit(&gt_skips_pending, memory_order_relaxed) ||
-           gt_skips_flush_slowly();
+    return !gt_skips_are_pending() || gt_skips_flush_slowly();
 }
 
 #endif

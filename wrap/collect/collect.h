@@ -110,12 +110,24 @@ static inline int64_t gt_clock(void)
     return gt_ticks(gt_config.cycles);
 }
 
+static inline bool gt_ring_has_room(size_t size)
+{
+    return gt_self.head + size <= gt_self.limit;
+}
+
+/* Where the next record goes. The writer was the last to touch the lines ahead, so they are sent
+ * for early. */
+static inline void *gt_ring_slot(void)
+{
+    char *slot = gt_self.data + (gt_self.head & gt_self.mask);
+    __builtin_prefetch(slot + 512, 1);
+    return slot;
+}
+
 /* Room for `size` bytes of records, up to GT_RECORD_LIMIT, or NULL: then call gt_lose. */
 static inline void *gt_ring_reserve(size_t size)
 {
-    if (GT_UNLIKELY(gt_self.head + size > gt_self.limit))
-        return gt_reserve_slowly(size);
-    return gt_self.data + (gt_self.head & gt_self.mask);
+    return GT_UNLIKELY(!gt_ring_has_room(size)) ? gt_reserve_slowly(size) : gt_ring_slot();
 }
 
 static inline void gt_ring_publish(size_t size)
