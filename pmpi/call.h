@@ -79,7 +79,7 @@ GT_INLINE bool gt_call_begin(gt_call *call, gt_call_id id)
     return gt_mpi_started && gt_call_enter(call, id);
 }
 
-static inline void gt_call_leave(gt_call *call)
+GT_INLINE void gt_call_leave(gt_call *call)
 {
     call->end = gt_clock();
     call->is_open = false;

@@ -11,8 +11,11 @@
 #include "trace/model.h"
 #include "util/number.h"
 
+#include <linux/futex.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* The supervisor's variables in the program's environment. */
 #define GT_ENV_SOCKET "GTWRAP_SOCKET"
@@ -301,6 +304,7 @@ typedef struct {
     _Atomic uint64_t gpu_unplaced; /* records that CUPTI dropped or left without times */
     _Atomic int64_t gpu_known_ns;  /* CUPTI may hold back work that was launched after this */
     _Atomic uint32_t is_admitted;  /* the writer has its rank, and `capture` is up to date */
+    _Atomic uint32_t bell;         /* how often it has been rung */
     _Alignas(64) gt_capture_state capture;
     _Alignas(64) gt_loss lost_ticks;
     gt_loss lost_ns;
@@ -309,6 +313,16 @@ typedef struct {
     _Atomic uint8_t snapshot_states[GT_SNAPSHOT_COUNT];
     gt_snapshot snapshots[GT_SNAPSHOT_COUNT];
 } gt_segment;
+
+/* Wakes the writer, which otherwise looks only ten times a second. */
+static inline void gt_ring_bell(gt_segment *segment)
+{
+    segment->bell++;
+    syscall(SYS_futex, &segment->bell, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+/* For this long after a thread has come or gone, the writer looks ten times as often. */
+#define GT_ALERTNESS (100 * GT_MS)
 
 /* The first threads to record are nearly always the busy ones, so they get the large rings.
  * Memory is only spent on the pages that a ring has reached. */

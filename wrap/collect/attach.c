@@ -206,6 +206,7 @@ static void identify(void)
     segment->worker_rank = gt_worker_rank();
     segment->worker_size = gt_worker_size();
     segment->is_admitted = 0;
+    gt_ring_bell(segment);
     await_admission();
     errno = error;
 }

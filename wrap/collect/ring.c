@@ -20,6 +20,8 @@ enum {
     SIDE_END = GT_RING_COUNT - 128
 };
 
+enum { LARGEST_BATCH = 512 << 10 };
+
 /* A signal handler that interrupts the writing of one side ring takes the next. */
 typedef struct {
     gt_thread thread;
@@ -70,6 +72,17 @@ static void use_ring(gt_thread *thread, gt_segment *segment, size_t index)
     thread->limit = 0;
 }
 
+/* The writer asks for a new thread's name, and frees the rings of those that have ended. */
+static void tell_of_thread(gt_segment *segment)
+{
+    static _Atomic int64_t told_ns;
+    int64_t now_ns = gt_now(CLOCK_MONOTONIC);
+    if (now_ns - told_ns < GT_ALERTNESS / 2)
+        return;
+    told_ns = now_ns;
+    gt_ring_bell(segment);
+}
+
 /* The first free ring from `index` to before `end`, or 0. */
 static uint32_t take_ring(gt_thread *thread, gt_segment *segment, int32_t tid, uint32_t index,
                           uint32_t end)
@@ -85,6 +98,7 @@ static uint32_t take_ring(gt_thread *thread, gt_segment *segment, int32_t tid, u
         for (uint32_t used = segment->rings_used; used <= index;)
             atomic_compare_exchange_weak(&segment->rings_used, &used, index + 1);
         use_ring(thread, segment, index);
+        tell_of_thread(segment);
         return index;
     }
     return 0;
@@ -149,6 +163,13 @@ void gt_thread_attach(void)
         gt_self.ring = &no_ring;
 }
 
+/* After so many bytes a thread sees whether to wake the writer. That keeps each of the writer's
+ * spells short, which matters where the two share a core. */
+static uint64_t batch_size(const gt_thread *thread)
+{
+    return (uint64_t)gt_min(LARGEST_BATCH, (int64_t)(thread->mask + 1) / 4);
+}
+
 /* Makes `size` unbroken bytes available at the head, if the writer has freed them. */
 static bool make_room(gt_thread *thread, gt_segment *segment, size_t size)
 {
@@ -170,7 +191,9 @@ static bool make_room(gt_thread *thread, gt_segment *segment, size_t size)
         thread->head += padding;
     }
     uint64_t wrap = (thread->head | thread->mask) + 1;
-    thread->limit = tail + capacity < wrap ? tail + capacity : wrap;
+    uint64_t end = tail + capacity < wrap ? tail + capacity : wrap;
+    uint64_t batch_end = thread->head + size + batch_size(thread);
+    thread->limit = end < batch_end ? end : batch_end;
     thread->dropping = false;
     return true;
 }
@@ -180,6 +203,7 @@ static bool wait_for_room(gt_thread *thread, gt_segment *segment, size_t size)
     int error = errno;
     int64_t deadline = gt_now(CLOCK_MONOTONIC) + GT_PATIENCE;
     bool has_room = false;
+    gt_ring_bell(segment);
     while (!has_room && !segment->closed && !segment->unanswered) {
         /* libc's nanosleep would be a cancellation point where the program has none. */
         syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = GT_NAP}, NULL);
@@ -228,6 +252,8 @@ static void *reserve(gt_thread *thread, gt_segment *segment, size_t size)
         }
         memcpy(thread->data + (thread->head & thread->mask), &stall, sizeof stall);
         publish(thread, sizeof stall);
+    } else if (thread->head - thread->ring->tail >= batch_size(thread) / 2) {
+        gt_ring_bell(segment);
     }
     return thread->data + (thread->head & thread->mask);
 }

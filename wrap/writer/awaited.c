@@ -18,9 +18,9 @@ static bool is_poll(const gt_process *process, uint32_t name)
     static const char *const beginnings[] = {"MPI_Test",     "MPI_Iprobe",
                                              "MPI_Improbe",  "MPI_Request_get_status",
                                              "MPI_Parrived", "MPI_Win_test"};
-    const gt_call_name *known = gt_map_get(&process->names, name);
-    for (size_t i = 0; known && i < GT_COUNT(beginnings); i++)
-        if (gt_begins_with(known->text, beginnings[i]))
+    const char *text = name < GT_NAMES_END ? process->names[name].text : NULL;
+    for (size_t i = 0; text && i < GT_COUNT(beginnings); i++)
+        if (gt_begins_with(text, beginnings[i]))
             return true;
     return false;
 }

@@ -89,24 +89,15 @@ static void nvtx_detailed(const gt_ring_input *in)
     gt_sieve_nvtx(in->process->sieve, &row, in->text, fits ? event.lengths : (gt_nvtx_lengths){0});
 }
 
-void gt_add_stall(const gt_ring_input *in, gt_stall_row row, const char *name)
-{
-    if (!gt_capture_touches(&in->process->recording->capture, row.start_ns,
-                            row.start_ns + row.duration_ns))
-        return;
-    row.name = gt_sink_string(in->sink, name);
-    gt_sink_add(in->sink, GT_TRACE_STALLS, &row);
-}
-
 static void stall(const gt_ring_input *in)
 {
     const gt_span_record *span = in->record;
     int64_t start_ns = gt_input_ns(in, span->start);
     gt_stall_row row = {start_ns, gt_duration(start_ns, gt_input_ns(in, span->end)),
                         in->reader->thread, .kind = GT_STALL_PROFILER};
-    gt_add_stall(in, row,
-                 in->head.kind == GT_STALLED_BY_SITE ? "finding a call site"
-                                                     : "waiting for the writer");
+    gt_recording_add_stall(in->process->recording, row,
+                           in->head.kind == GT_STALLED_BY_SITE ? "finding a call site"
+                                                               : "waiting for the writer");
 }
 
 static void host_call(const gt_ring_input *in)
@@ -134,7 +125,7 @@ const char *gt_input_text(const gt_ring_input *in)
 
 static void define_name(const gt_ring_input *in)
 {
-    gt_call_name *name = gt_map_put(&in->process->names, in->head.name % GT_NAMES_END);
+    gt_call_name *name = &in->process->names[in->head.name % GT_NAMES_END];
     free(name->text);
     *name = (gt_call_name){gt_strdup(gt_input_text(in)), 0};
 }

@@ -37,7 +37,7 @@ void gt_decode_cupti_stall(const gt_ring_input *in)
     gt_span span = span_of(stall->start_ns, stall->end_ns);
     gt_stall_row row = {span.start_ns, span.duration_ns,
                         gt_process_thread(in->process, (int32_t)stall->tid), .kind = in->head.kind};
-    gt_add_stall(in, row, gt_input_text(in));
+    gt_recording_add_stall(in->process->recording, row, gt_input_text(in));
 }
 
 static void lose_work(const gt_ring_input *in, uint32_t correlation)

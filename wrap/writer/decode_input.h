@@ -45,7 +45,4 @@ static inline int64_t gt_plausible(int64_t ns)
 /* Our own copy, which has its NUL whatever the program does meanwhile. Lasts until the next. */
 const char *gt_input_text(const gt_ring_input *in);
 
-/* If it bears on the capture. */
-void gt_add_stall(const gt_ring_input *in, gt_stall_row row, const char *name);
-
 #endif

@@ -4,7 +4,9 @@
 #include "wrap/collect/socket.h"
 #include "wrap/witness.h"
 #include "wrap/writer/afterwards.h"
+#include "wrap/writer/bells.h"
 #include "wrap/writer/control.h"
+#include "wrap/writer/intrusion.h"
 #include "wrap/writer/meters/meters.h"
 #include "wrap/writer/process.h"
 #include "wrap/writer/samples/perf_buffer.h"
@@ -44,8 +46,7 @@ static bool is_same_rank(gt_identity a, gt_identity b)
     return a.rank == b.rank && (a.size == b.size || a.size < 0 || b.size < 0);
 }
 
-/* Returns the fullest ring's share in 256ths. */
-static unsigned drain_processes(void)
+static void drain_processes(void)
 {
     for (size_t i = 0; i < processes.count; i++)
         gt_process_look(processes.items[i]);
@@ -54,12 +55,8 @@ static unsigned drain_processes(void)
         gt_process_take_definitions(processes.items[i]);
     for (size_t i = 0; i < recordings.count; i++)
         gt_capture_settle(&recordings.items[i]->capture, recordings.items[i]->sink, run.cycles);
-    unsigned fullest = 0;
-    for (size_t i = 0; i < processes.count; i++) {
-        unsigned share = gt_process_drain(processes.items[i]);
-        fullest = share > fullest ? share : fullest;
-    }
-    return fullest;
+    for (size_t i = 0; i < processes.count; i++)
+        gt_process_drain(processes.items[i]);
 }
 
 /* A process belongs to the program's trace, unless a launcher beneath us made it another rank.
@@ -102,6 +99,7 @@ static bool take_memory(caller from)
             if (processes.items[i]->pid == from.pid)
                 processes.items[i]->code.mappings.pid = 0;
         process->ticks = &ticks;
+        process->bell = gt_bell_attach(process->segment);
         process->new_recording = new_recording;
         gt_process_join(process, recording_for(process));
         gt_push(&processes, process);
@@ -143,15 +141,15 @@ static void readmit_processes(void)
     }
 }
 
-/* Returns the fullest ring's share in 256ths. All that ended before `*now_ns` is then taken. */
-static unsigned drain(int64_t *now_ns)
+/* Returns a time before which all that has ended is then taken. */
+static int64_t drain(void)
 {
-    *now_ns = gt_now(CLOCK_MONOTONIC_RAW);
+    int64_t now_ns = gt_now(CLOCK_MONOTONIC_RAW);
     admit_processes();
     readmit_processes();
-    unsigned fullest = drain_processes();
+    drain_processes();
     gt_symbols_exchange();
-    return fullest;
+    return now_ns;
 }
 
 /* For good, whoever gets its pid next. */
@@ -172,10 +170,9 @@ static int64_t polling_within(const char *ended)
 /* A process that died in an MPI call stays, so that every commit shows that call. */
 static void commit(const char *ended)
 {
-    int64_t now_ns = 0;
     for (size_t i = 0; i < processes.count; i++)
         processes.items[i]->is_dead = is_dead(processes.items[i]);
-    drain(&now_ns);
+    int64_t now_ns = drain();
     for (size_t i = processes.count; i-- > 0;) {
         gt_process *process = processes.items[i];
         gt_process_catch_up(process, now_ns);
@@ -195,24 +192,33 @@ static void commit(const char *ended)
     }
 }
 
-/* Naps for longer the emptier the rings are; true once the program or supervisor has ended. Rings
- * that were just drained look empty even while a thread is filling them as fast as it can. */
-static bool wait_for_work(unsigned fullest)
+/* Each waking costs a program on the same core, so those that no bell asks for are few. */
+static int64_t choose_nap(int64_t now_ns)
 {
-    static int64_t half_full_ns, filling_ns;
-    int64_t now_ns = gt_now(CLOCK_MONOTONIC), lately_ns = now_ns - 100 * GT_MS;
-    half_full_ns = fullest >= 128 ? now_ns : half_full_ns;
     /* Where threads come and go, each is to be sampled from near its start. */
-    filling_ns = fullest >= 4 ? now_ns : gt_max(filling_ns, gt_samplers_last_birth());
-    int64_t nap_ns = fullest >= 32              ? 0
-                     : half_full_ns > lately_ns ? 100 * GT_US
-                     : filling_ns > lately_ns   ? GT_MS
-                                                : 10 * GT_MS;
+    if (now_ns - gt_samplers_last_birth() < GT_ALERTNESS)
+        return GT_MS;
+    /* Nobody rings for a time to come, for gtctl, for another process's range or for samples. */
+    bool is_alert = gt_plan_reasons(&run.plan) || run.plan.duration_ns || callers.count ||
+                    run.collectors & (GT_COLLECT_SAMPLES | GT_COLLECT_SWITCHES);
+    for (size_t i = 0; i < processes.count; i++)
+        is_alert = is_alert || !processes.items[i]->bell ||
+                   now_ns - processes.items[i]->threads_changed_ns < GT_ALERTNESS;
+    return is_alert ? 10 * GT_MS : 100 * GT_MS;
+}
+
+/* True once the program or supervisor has ended. */
+static bool wait_for_work(int64_t now_ns)
+{
     struct pollfd watched[] = {{GT_FD_CONTROL, POLLIN, 0},
+                               {gt_bells_descriptor(), POLLIN, 0},
                                {GT_FD_LISTEN, POLLIN, 0},
+                               {callers.count ? callers.items[0].fd : -1, POLLIN, 0},
                                {gt_perf_buffers_alarm(), POLLIN, 0}};
-    return ppoll(watched, GT_COUNT(watched), &(struct timespec){.tv_nsec = nap_ns}, NULL) > 0 &&
-           watched[0].revents && gt_control_listen()->is_over;
+    ppoll(watched, GT_COUNT(watched), &(struct timespec){.tv_nsec = choose_nap(now_ns)}, NULL);
+    if (watched[1].revents)
+        gt_bells_reset();
+    return gt_control_listen()->is_over;
 }
 
 /* A SIGKILL may follow, and then the node's disk is out of reach. */
@@ -233,17 +239,29 @@ static void signal_program(pid_t program)
             kill(processes.items[i]->pid, (int)run.plan.kill_signal);
 }
 
+/* Returns when it began. */
+static int64_t work(gt_schedule *schedule, pid_t program)
+{
+    int64_t now_ns = drain();
+    gt_schedule_switch(schedule, now_ns);
+    leave_tmpdir_after_sigterm();
+    if (!gt_schedule_wants_commit(schedule, now_ns))
+        return now_ns;
+    gt_intrusion_go_on();
+    commit(NULL);
+    if (gt_schedule_committed(schedule, now_ns))
+        signal_program(program);
+    return now_ns;
+}
+
 static void record_until_end(pid_t program)
 {
     gt_schedule schedule = gt_schedule_begin(&run, &recordings);
-    for (int64_t now_ns = 0; !wait_for_work(drain(&now_ns));) {
-        gt_schedule_switch(&schedule, now_ns);
-        leave_tmpdir_after_sigterm();
-        if (!gt_schedule_wants_commit(&schedule, now_ns))
-            continue;
-        commit(NULL);
-        if (gt_schedule_committed(&schedule, now_ns))
-            signal_program(program);
+    for (bool is_over = false; !is_over;) {
+        gt_intrusion_begin();
+        int64_t now_ns = work(&schedule, program);
+        gt_intrusion_end();
+        is_over = wait_for_work(now_ns);
     }
     gt_schedule_end(&schedule);
 }

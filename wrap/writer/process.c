@@ -2,7 +2,9 @@
 
 #include "util/memory.h"
 #include "wrap/writer/awaited.h"
+#include "wrap/writer/bells.h"
 #include "wrap/writer/decode.h"
+#include "wrap/writer/intrusion.h"
 #include "wrap/writer/samples/sampler.h"
 
 #include <sys/mman.h>
@@ -12,14 +14,16 @@
 /* Lets a waiting producer go on before a long drain is over. */
 enum { TAIL_STEP = 64 << 10 };
 
-/* In another PID namespace, only the main thread can be found. */
-static gt_task look_at_task(const gt_process *process, int32_t tid)
+/* As we see it, or 0. In another PID namespace, only the main thread can be found. */
+static pid_t find_task(const gt_process *process, int32_t tid)
+{
+    return tid == process->own_pid ? process->pid : process->pid == process->own_pid ? tid : 0;
+}
+
+static gt_task look_at_task(const gt_process *process, int32_t own_tid)
 {
     gt_task task = {.priority = -1};
-    bool is_main = tid == process->own_pid;
-    if (!is_main && process->pid != process->own_pid)
-        return task;
-    tid = is_main ? process->pid : tid;
+    pid_t tid = find_task(process, own_tid);
     char *path = gt_format("/proc/%d/task/%d/comm", process->pid, tid);
     FILE *file = fopen(path, "re");
     free(path);
@@ -51,7 +55,6 @@ gt_process *gt_process_attach(int fd, pid_t pid, const gt_run *run)
     process->pid = pid;
     process->own_pid = segment->pid;
     process->main_task = look_at_task(process, process->own_pid);
-    process->names = (gt_map)GT_MAP_OF(gt_call_name);
     process->threads = (gt_map)GT_MAP_OF(uint32_t);
     process->code = gt_code_begin(pid, segment);
     process->sampler = gt_sampler_start(process, run);
@@ -64,6 +67,7 @@ static void leave_recording(gt_process *process)
         return;
     gt_capture_leave(&process->recording->capture, process->segment);
     gt_sieve_free(process->sieve);
+    gt_intrusion_forget(process);
 }
 
 void gt_process_join(gt_process *process, gt_recording *recording)
@@ -78,9 +82,9 @@ void gt_process_join(gt_process *process, gt_recording *recording)
     process->collectors = 0;
     gt_code_join(&process->code, recording);
     gt_map_clear(&process->threads);
-    size_t position = 0;
-    for (gt_call_name *name; (name = gt_map_next(&process->names, &position));)
-        name->number = 0;
+    for (size_t i = 0; i < GT_NAMES_END; i++)
+        if (process->names[i].number)
+            process->names[i].number = 0;
 }
 
 uint32_t gt_process_thread(gt_process *process, int32_t tid)
@@ -92,21 +96,9 @@ uint32_t gt_process_thread(gt_process *process, int32_t tid)
         gt_thread_row added = {process->own_pid, tid, gt_sink_string(sink, task.name),
                                task.priority};
         *row = 1 + (uint32_t)gt_sink_add(sink, GT_TRACE_THREADS, &added);
+        gt_intrusion_watch(process, find_task(process, tid), *row - 1);
     }
     return *row - 1;
-}
-
-uint32_t gt_process_name(gt_process *process, uint32_t name)
-{
-    gt_call_name *known = gt_map_get(&process->names, name);
-    if (known && !known->number)
-        known->number = gt_sink_string(process->recording->sink, known->text);
-    return known ? known->number : 0;
-}
-
-uint32_t gt_process_site(gt_process *process, uint64_t address)
-{
-    return gt_code_site(&process->code, address, process->looked_ns);
 }
 
 uint32_t gt_process_take_backtrace(gt_process *process, uint32_t correlation)
@@ -125,7 +117,10 @@ void gt_process_look(gt_process *process)
     for (size_t i = process->ring_count; i-- > 0;) {
         const gt_ring *ring = &process->segment->rings[i];
         gt_ring_reader *reader = &process->rings[i];
-        reader->state = ring->state;
+        uint32_t state = ring->state;
+        if (state != reader->state)
+            process->threads_changed_ns = process->looked_ns;
+        reader->state = state;
         bool is_owned = i == 0 || reader->state == GT_RING_OPEN || reader->state == GT_RING_CLOSED;
         reader->head = is_owned ? ring->head : reader->tail;
     }
@@ -161,6 +156,7 @@ static bool decode_ring(gt_process *process, size_t index)
         if (reader->tail - told >= TAIL_STEP) {
             told = reader->tail;
             atomic_store_explicit(&ring->tail, told, memory_order_release);
+            gt_intrusion_go_on();
         }
     }
     return true;
@@ -232,22 +228,16 @@ void gt_process_take_definitions(gt_process *process)
     drain_ring(process, 0);
 }
 
-unsigned gt_process_drain(gt_process *process)
+void gt_process_drain(gt_process *process)
 {
-    uint64_t fullest = 0;
-    for (size_t i = 1; i < process->ring_count; i++) {
-        uint64_t share =
-            (process->rings[i].head - process->rings[i].tail) / (gt_ring_size(i) / 256);
-        fullest = share > fullest ? share : fullest;
+    for (size_t i = 1; i < process->ring_count; i++)
         drain_ring(process, i);
-    }
     process->segment->unanswered = 0;
     gt_sampler_drain(process->sampler);
     if (process->recording->sink)
         take_state(process);
     else
         process->segment->closed = 1;
-    return fullest < 256 ? (unsigned)fullest : 256;
 }
 
 void gt_process_catch_up(gt_process *process, int64_t now_ns)
@@ -309,11 +299,10 @@ void gt_process_detach(gt_process *process)
     gt_sampler_stop(process->sampler);
     gt_code_free(&process->code);
     leave_recording(process);
+    gt_bell_detach(process->bell);
     munmap(process->segment, GT_SEGMENT_SIZE);
-    size_t position = 0;
-    for (gt_call_name *name; (name = gt_map_next(&process->names, &position));)
-        free(name->text);
-    gt_map_clear(&process->names);
+    for (size_t i = 0; i < GT_NAMES_END; i++)
+        free(process->names[i].text);
     gt_map_clear(&process->threads);
     free(process);
 }

@@ -46,12 +46,14 @@ typedef struct gt_process {
     bool owes_gpu_records;
     size_t ring_count;
     gt_ring_reader rings[GT_RING_COUNT];
-    gt_map names;   /* of gt_call_name */
-    gt_map threads; /* from tid to row, plus 1 */
+    int64_t threads_changed_ns; /* when a ring was last seen to open or close */
+    gt_map threads;             /* from tid to row, plus 1 */
     gt_code code;
     int64_t sampled_ns; /* since the sampler last compared it with the CPU time */
     uint32_t unloads;
     struct gt_sampler *sampler; /* or NULL */
+    struct gt_bell *bell;       /* or NULL */
+    gt_call_name names[GT_NAMES_END];
 } gt_process;
 
 /* Maps the memory behind `fd`, which stays the caller's; NULL if it is not one of ours. */
@@ -59,11 +61,10 @@ gt_process *gt_process_attach(int fd, pid_t pid, const gt_run *run);
 void gt_process_join(gt_process *process, gt_recording *recording);
 
 /* A pass over the rings: note how far they are filled, read the clocks, then drain that much.
- * The definitions come first, and the capture is settled between the two. Draining returns the
- * fullest ring's share, in 256ths. */
+ * The definitions come first, and the capture is settled between the two. */
 void gt_process_look(gt_process *process);
 void gt_process_take_definitions(gt_process *process);
-unsigned gt_process_drain(gt_process *process);
+void gt_process_drain(gt_process *process);
 
 /* Before a commit: adds what has been kept back and is now due. */
 void gt_process_catch_up(gt_process *process, int64_t now_ns);
@@ -77,10 +78,21 @@ void gt_process_detach(gt_process *process);
 
 /* Numbers in the recording. */
 uint32_t gt_process_thread(gt_process *process, int32_t tid);
-uint32_t gt_process_name(gt_process *process, uint32_t name);
+
+static inline uint32_t gt_process_name(gt_process *process, uint32_t name)
+{
+    gt_call_name *known = &process->names[name < GT_NAMES_END ? name : 0];
+    if (!known->number && known->text)
+        known->number = gt_sink_string(process->recording->sink, known->text);
+    return known->number;
+}
 
 /* Stacks in the recording, or 0: of a return address, and of that CUDA call. */
-uint32_t gt_process_site(gt_process *process, uint64_t address);
+static inline uint32_t gt_process_site(gt_process *process, uint64_t address)
+{
+    return gt_code_site(&process->code, address, process->looked_ns);
+}
+
 uint32_t gt_process_take_backtrace(gt_process *process, uint32_t correlation);
 
 #endif

@@ -231,6 +231,15 @@ uint32_t gt_recording_demangle(gt_recording *recording, uint32_t number, const c
     return *name;
 }
 
+void gt_recording_add_stall(gt_recording *recording, gt_stall_row row, const char *name)
+{
+    if (!recording->sink ||
+        !gt_capture_touches(&recording->capture, row.start_ns, row.start_ns + row.duration_ns))
+        return;
+    row.name = gt_sink_string(recording->sink, name);
+    gt_sink_add(recording->sink, GT_TRACE_STALLS, &row);
+}
+
 void gt_recording_commit(gt_recording *recording, int64_t now_ns)
 {
     if (!recording->sink)

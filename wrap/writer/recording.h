@@ -62,6 +62,9 @@ void gt_recording_note(gt_recording *recording, unsigned collector, const char *
 /* The string number of a kernel's name as its programmer wrote it. */
 uint32_t gt_recording_demangle(gt_recording *recording, uint32_t number, const char *symbol);
 
+/* If it bears on the capture. */
+void gt_recording_add_stall(gt_recording *recording, gt_stall_row row, const char *name);
+
 /* Everything up to `now_ns` has been added. */
 void gt_recording_commit(gt_recording *recording, int64_t now_ns);
 

@@ -23,19 +23,15 @@ void gt_ticks_add(gt_tick_map *map, gt_reading reading)
         select_segment(map, map->count - 2);
 }
 
-int64_t gt_ticks_to_ns(gt_tick_map *map, int64_t ticks)
+int64_t gt_ticks_seek(gt_tick_map *map, int64_t ticks)
 {
-    const gt_reading *from = &map->readings[map->segment];
-    if (ticks < from->ticks || ticks > from[1].ticks) {
-        /* Nothing is recorded before the first reading or long after the last. */
-        ticks = gt_clamp(ticks, map->readings[0].ticks, map->readings[map->count - 1].ticks);
-        size_t low = 0, high = map->count - 1;
-        while (high - low > 1) {
-            size_t middle = (low + high) / 2;
-            *(map->readings[middle].ticks <= ticks ? &low : &high) = middle;
-        }
-        select_segment(map, low);
-        from = &map->readings[low];
+    /* Nothing is recorded before the first reading or long after the last. */
+    ticks = gt_clamp(ticks, map->readings[0].ticks, map->readings[map->count - 1].ticks);
+    size_t low = 0, high = map->count - 1;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(map->readings[middle].ticks <= ticks ? &low : &high) = middle;
     }
-    return from->ns + (int64_t)((double)(ticks - from->ticks) * map->rate);
+    select_segment(map, low);
+    return ticks;
 }

@@ -15,6 +15,18 @@ typedef struct {
 } gt_tick_map;
 
 void gt_ticks_add(gt_tick_map *map, gt_reading reading);
-int64_t gt_ticks_to_ns(gt_tick_map *map, int64_t ticks);
+
+/* Selects the segment for `ticks`, and returns the nearest value within it. */
+int64_t gt_ticks_seek(gt_tick_map *map, int64_t ticks);
+
+static inline int64_t gt_ticks_to_ns(gt_tick_map *map, int64_t ticks)
+{
+    const gt_reading *from = &map->readings[map->segment];
+    if (ticks < from->ticks || ticks > from[1].ticks) {
+        ticks = gt_ticks_seek(map, ticks);
+        from = &map->readings[map->segment];
+    }
+    return from->ns + (int64_t)((double)(ticks - from->ticks) * map->rate);
+}
 
 #endif

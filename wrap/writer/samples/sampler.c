@@ -236,7 +236,7 @@ static void drain_threads(gt_sampler *sampler)
         gt_mappings_drop_unloaded(&process->code.mappings);
     for (size_t i = 0; i < sampler->born.count && !is_over && !sampler->has_execed; i++) {
         has_news = watch(sampler, sampler->born.items[i]) || has_news;
-        last_birth_ns = gt_now(CLOCK_MONOTONIC);
+        last_birth_ns = gt_now(CLOCK_MONOTONIC_RAW);
     }
     if (has_news && !is_over && !sampler->has_execed)
         watch_all(sampler);

@@ -18,7 +18,7 @@ void gt_sampler_drain(gt_sampler *sampler);
 /* After the last drain. */
 void gt_sampler_stop(gt_sampler *sampler);
 
-/* When any process was last seen to start a thread. */
+/* When any process was last seen to start a thread, on CLOCK_MONOTONIC_RAW. */
 int64_t gt_samplers_last_birth(void);
 
 #endif

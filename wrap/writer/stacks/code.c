@@ -27,6 +27,7 @@ static void forget_addresses(gt_code *code)
 {
     gt_map_clear(&code->places);
     gt_map_clear(&code->sites);
+    memset(code->recent, 0, sizeof code->recent);
     code->mappings.has_changed = false;
 }
 
@@ -171,11 +172,13 @@ static gt_place place_of_site(gt_code *code, uint64_t site, int64_t seen_ns)
     return *(gt_place *)remember(&code->places, site) = place;
 }
 
-uint32_t gt_code_site(gt_code *code, uint64_t site, int64_t seen_ns)
+uint32_t gt_code_site_slowly(gt_code *code, uint64_t site, int64_t seen_ns)
 {
     if (code->mappings.has_changed)
         forget_addresses(code);
     const uint32_t *known = gt_map_get(&code->sites, site);
+    if (known)
+        *gt_code_recent(code, site) = (gt_recent_site){site, *known};
     if (!site || known)
         return known ? *known : 0;
     gt_place place = place_of_site(code, site, seen_ns);

@@ -9,6 +9,13 @@
 #include "wrap/writer/stacks/python_map.h"
 
 typedef struct {
+    uint64_t site;
+    uint32_t stack;
+} gt_recent_site;
+
+enum { GT_RECENT_SITE_BITS = 8 };
+
+typedef struct {
     gt_recording *recording;
     gt_mappings mappings;
     GT_VECTOR(gt_mapping) announced; /* by their numbers */
@@ -17,6 +24,7 @@ typedef struct {
     gt_map sites;      /* stacks, by site */
     gt_map backtraces; /* stacks, by the correlation of a CUDA call that is yet to come */
     bool has_run_interpreter, has_run_python;
+    gt_recent_site recent[1 << GT_RECENT_SITE_BITS]; /* a shortcut to `sites` */
 } gt_code;
 
 typedef enum {
@@ -49,8 +57,21 @@ uint32_t gt_code_stack(gt_code *code, const gt_place *places, size_t count, bool
 /* As GT_RECORD_MAPPING has it. */
 void gt_code_announce(gt_code *code, uint32_t number, const char *line);
 
+static inline gt_recent_site *gt_code_recent(gt_code *code, uint64_t site)
+{
+    return &code->recent[site * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GT_RECENT_SITE_BITS)];
+}
+
+uint32_t gt_code_site_slowly(gt_code *code, uint64_t site, int64_t seen_ns);
+
 /* The stack of one site, or 0 for 0. */
-uint32_t gt_code_site(gt_code *code, uint64_t site, int64_t seen_ns);
+static inline uint32_t gt_code_site(gt_code *code, uint64_t site, int64_t seen_ns)
+{
+    const gt_recent_site *recent = gt_code_recent(code, site);
+    return recent->site == site && !code->mappings.has_changed
+               ? recent->stack
+               : gt_code_site_slowly(code, site, seen_ns);
+}
 
 /* `sites` is as GT_RECORD_BACKTRACE has them. Taking gives 0 for a call that has none. */
 void gt_code_keep_backtrace(gt_code *code, uint32_t correlation, const char *sites);
