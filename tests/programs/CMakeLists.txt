@@ -15,7 +15,7 @@ gt_test_program(fixed_work)
 gt_test_program(print_signals)
 gt_test_program(seek_mpi)
 gt_test_program(without_perf)
-foreach(name mpi_clocks mpi_errors mpi_stream mpi_threads mpi_waits)
+foreach(name mpi_clocks mpi_errors mpi_stream mpi_threads mpi_waits shared_core)
   gt_test_program(${name} MPI::MPI_C)
 endforeach()
 

@@ -22,7 +22,13 @@ const gt_control *gt_control_listen(void)
     return &heard;
 }
 
+/* Each byte wakes the supervisor. */
 void gt_control_show_progress(void)
 {
+    static int64_t shown_ns = -GT_NEVER;
+    int64_t now_ns = gt_now(CLOCK_MONOTONIC);
+    if (now_ns - shown_ns < 20 * GT_MS)
+        return;
+    shown_ns = now_ns;
     send(GT_FD_CONTROL, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
