@@ -119,17 +119,21 @@ static int precedence(const gt_call_row *call)
     return !gt_cause_is_mpi(call->cause) ? 1 : call->pause_ns > 0 ? 0 : 2;
 }
 
-/* A system call belongs to any other call around it, unless it lies in a pause. */
-static inline const gt_call_row *find_call(const gt_calls *calls)
+/* A system call belongs to any other call around it, unless it lies in a pause. While MPI waits
+ * for a partner, being held up by the profiler costs nothing; once it transfers, it does. */
+static inline const gt_call_row *find_call(const gt_calls *calls, int64_t now_ns)
 {
-    const gt_call_row *found = NULL, *to_system = NULL;
+    const gt_call_row *found = NULL, *to_system = NULL, *stall = NULL;
     for (size_t i = 0; i < calls->count; i++) {
         const gt_call_row *call = &calls->items[i];
+        stall = call->cause == GT_CAUSE_PROFILER ? call : stall;
         if (call->cause == GT_CAUSE_OS)
             to_system = call;
         else if (!found || precedence(call) >= precedence(found))
             found = call;
     }
+    if (stall && found->cause == GT_CAUSE_MPI_TRANSFER && now_ns >= gt_wait_end(found))
+        return stall;
     return to_system && (!found || found->pause_ns > 0) ? to_system : found;
 }
 
@@ -138,7 +142,7 @@ static inline gt_activity activity_of(const gt_host *host, uint32_t number, int6
 {
     thread_state *thread = &host->threads[number];
     gt_drop_ended_calls(&thread->calls, now_ns);
-    gt_activity found = {find_call(&thread->calls), .thread = number};
+    gt_activity found = {find_call(&thread->calls, now_ns), .thread = number};
     if (found.call)
         *change_ns = gt_min(*change_ns, gt_call_end(found.call));
     while (thread->ranges.count && thread->ranges.items[thread->ranges.count - 1].end_ns <= now_ns)

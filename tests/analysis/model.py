@@ -132,6 +132,9 @@ class Model:
             yield "gpu_shared" if shared else "queued", where, 1, set()
         elif mpi:
             cause = self.mpi_cause(mpi, time)
+            if cause == "mpi_transfer" and any(STALL_CAUSES[stall.kind] == "profiler"
+                                               for stall in covering(rank.stalls, time, thread)):
+                cause = "profiler"
             yield cause, where, mpi_share(mpi), self.waits.get(mpi, NO_WAIT).late_ranks
             if mpi.pause:
                 yield "host", where, 1 - mpi_share(mpi), set()

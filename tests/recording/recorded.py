@@ -16,12 +16,18 @@ from tools import ENVIRONMENT, MPIRUN, PROGRAMS, run, stats
 from traces import File
 
 PYTHON = sys.executable
+PROFILER = 8  # as calls/cause
 needs_mpi4py = pytest.mark.skipif(not find_spec("mpi4py"), reason="mpi4py is not installed")
 
 
 def timeline(folder="run"):
     run("gtmerge", folder, "-o", "job.h5")
     return File("job.h5")
+
+
+def without_stalls(calls):
+    """The writer may take the core from any rank at any time."""
+    return [call for call in calls if call.cause != PROFILER]
 
 
 def matrix(path="run"):

@@ -2,11 +2,10 @@
 import numpy as np
 import pytest
 
-from recorded import Job, Stream, captures, matrix, process, timeline, until
+from recorded import PROFILER, Job, Stream, captures, matrix, process, timeline, until
 from tools import SECOND, run
 from traces import OPS, File
 
-PROFILER = 8  # as calls/cause
 
 
 def ends(trace, *ops):

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from recorded import PYTHON, timeline
+from recorded import PYTHON, timeline, without_stalls
 from sampled import needs_libdw
 from tools import BUILD, MS, PROGRAMS, ROOT, US, run, stats
 from traces import File
@@ -68,7 +68,8 @@ def test_a_call_has_the_function_that_made_it():
     record(CALLS, "sleeps")
     job = timeline("trace.h5")
     stacks = job.stacks(0)
-    assert {stacks[call.stack][-1].function for call in job.rows("calls")} == {"sleeps"}
+    calls = without_stalls(job.rows("calls"))
+    assert {stacks[call.stack][-1].function for call in calls} == {"sleeps"}
 
 
 def test_the_threshold_leaves_out_shorter_calls():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import mpis
-from recorded import timeline, unshare
+from recorded import timeline, unshare, without_stalls
 from tools import MPIRUN, MS, PROGRAMS, SECOND, US, run, stats
 from traces import File
 
@@ -80,7 +80,7 @@ def play_on(hosts, pattern, *flags):
     calls, shifts = job.rows("calls"), []
     for rank, (row, trace) in enumerate(zip(job.rows("ranks"), traces)):
         recorded = sorted(call.start_ns for call in trace.rows("mpi_calls"))
-        merged = calls[row.calls_first:row.calls_first + row.calls_count]
+        merged = without_stalls(calls[row.calls_first:row.calls_first + row.calls_count])
         assert len(merged) == len(recorded)
         shifts.append([call.start_ns - clocks[0](true_time(rank, local))
                        for call, local in zip(merged, recorded)])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from recorded import matrix, timeline
+from recorded import matrix, timeline, without_stalls
 from tools import PROGRAMS, gaps, record
 from traces import File
 
@@ -43,7 +43,7 @@ def test_true_waits_lie_within_the_error_on_a_shared_channel():
     job, by_tid = timeline(), defaultdict(list)
     calls, threads = job.rows("calls"), job.rows("threads")
     for rank in job.rows("ranks"):
-        for call in calls[rank.calls_first:rank.calls_first + rank.calls_count]:
+        for call in without_stalls(calls[rank.calls_first:rank.calls_first + rank.calls_count]):
             by_tid[threads[rank.threads_first + call.thread].tid].append(call)
     checked = []
     for path in Path().glob("truth.*"):
