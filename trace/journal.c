@@ -121,30 +121,37 @@ static bool apply_fact(const gt_journal *journal, const gt_frame *frame, gt_fact
     return whole;
 }
 
-static bool apply_rows(gt_journal_table *table, const gt_frame *frame)
+static bool apply_rows(gt_journal *journal, const gt_frame *frame, const gt_block_taker *taker)
 {
-    if (frame->header.rows == GT_BLOCK_ROWS) {
-        gt_push(&table->blocks, *frame);
-        table->pieces.count = 0;
-        table->rows = table->blocks.count * GT_BLOCK_ROWS;
-        return true;
+    gt_journal_table *table = &journal->tables[frame->header.table];
+    uint64_t block_end = (table->rows / GT_BLOCK_ROWS + 1) * GT_BLOCK_ROWS;
+    if (frame->header.rows != GT_BLOCK_ROWS) {
+        gt_push(&table->pieces, *frame);
+        table->rows += frame->header.rows;
+        return table->rows < block_end;
     }
-    gt_push(&table->pieces, *frame);
-    table->rows += frame->header.rows;
-    return table->rows < (table->blocks.count + 1) * GT_BLOCK_ROWS;
+    if (taker)
+        taker->take(taker->context, journal, frame);
+    else
+        gt_push(&table->blocks, *frame);
+    table->pieces.count = 0;
+    table->rows = block_end;
+    return true;
 }
 
 /* Frames and tables that a later version added are passed over. */
-static bool apply(gt_journal *journal, const gt_frame *frame, gt_facts *facts)
+static bool apply(gt_journal *journal, const gt_frame *frame, gt_facts *facts,
+                  const gt_block_taker *taker)
 {
     if (frame->header.type == FRAME_ROWS && frame->header.table < GT_TABLE_COUNT)
-        return apply_rows(&journal->tables[frame->header.table], frame);
+        return apply_rows(journal, frame, taker);
     if (frame->header.type == FRAME_NUMBER || frame->header.type == FRAME_TEXT)
         return apply_fact(journal, frame, facts);
     return true;
 }
 
-bool gt_journal_scan(gt_journal *journal, int fd, uint64_t offset, gt_facts *facts)
+bool gt_journal_scan(gt_journal *journal, int fd, uint64_t offset, gt_facts *facts,
+                     const gt_block_taker *taker)
 {
     *journal = (gt_journal){.fd = fd};
     struct stat status;
@@ -165,7 +172,7 @@ bool gt_journal_scan(gt_journal *journal, int fd, uint64_t offset, gt_facts *fac
         if (frame.header.type != FRAME_COMMIT)
             continue;
         for (size_t i = 0; i < uncommitted.count && whole; i++)
-            whole = apply(journal, &uncommitted.items[i], facts);
+            whole = apply(journal, &uncommitted.items[i], facts, taker);
         uncommitted.count = 0;
     }
     free(uncommitted.items);

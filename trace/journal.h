@@ -50,8 +50,16 @@ typedef struct {
     gt_journal_table tables[GT_TABLE_COUNT];
 } gt_journal;
 
-/* Takes over `fd`, even on failure, and adds the committed facts to `facts`. */
-bool gt_journal_scan(gt_journal *journal, int fd, uint64_t offset, gt_facts *facts);
+/* Is given each full block in turn, which is then left out of `blocks` to save the memory. */
+typedef struct {
+    void (*take)(void *context, const gt_journal *journal, const gt_frame *frame);
+    void *context;
+} gt_block_taker;
+
+/* Takes over `fd`, even on failure, and adds the committed facts to `facts`. `taker` may be NULL.
+ */
+bool gt_journal_scan(gt_journal *journal, int fd, uint64_t offset, gt_facts *facts,
+                     const gt_block_taker *taker);
 bool gt_journal_read_frame(const gt_journal *journal, const gt_frame *frame, gt_block *block);
 
 /* Block `number` of a table; the last may be short. */

@@ -23,66 +23,81 @@ static bool complete_block(gt_block *block)
     return whole;
 }
 
-/* Full blocks are copied as they are; only the pieces of the last one are packed again. */
-static bool copy_table(const gt_journal *journal, gt_table table, gt_h5_writer *writer,
-                       void (*progress)(void))
+typedef struct {
+    char *draft;
+    gt_h5_writer *writer; /* NULL until there is something to write */
+    gt_block block;
+    int error; /* the first reason why not */
+    void (*progress)(void);
+} sealing;
+
+static void note(sealing *state, bool succeeded)
 {
-    const gt_journal_table *stored = &journal->tables[table];
-    gt_block block = {0};
-    bool copied = true;
-    errno = EBADMSG; /* unless a system call has a better reason */
-    for (size_t i = 0; i < stored->blocks.count && copied; i++) {
-        copied = gt_journal_read_frame(journal, &stored->blocks.items[i], &block) &&
-                 complete_block(&block) && gt_h5_put_block(writer, &block);
-        if (progress)
-            progress();
-    }
-    size_t rest = stored->rows % GT_BLOCK_ROWS;
-    void *rows = gt_alloc(rest, gt_schemas[table].row_size);
-    copied = copied && gt_journal_read_rows(journal, table, stored->blocks.count, rows) &&
-             gt_h5_put_rest(writer, table, rows, rest);
-    free(rows);
-    free(block.bytes.items);
-    return copied;
+    if (!succeeded && !state->error)
+        state->error = errno ? errno : EBADMSG;
 }
 
-/* 0, or the reason why not. */
-static int write_sealed(const gt_source *source, const char *draft, void (*progress)(void))
+static bool can_write(sealing *state)
 {
-    gt_h5_writer *writer = gt_h5_create(draft, GT_FORMAT_TRACE, GT_DEFLATE_FAST);
-    if (!writer)
-        return errno ? errno : EIO;
-    int error = 0;
-    for (gt_table t = 0; t < GT_TABLE_COUNT && !error; t++)
-        if (gt_schemas[t].formats & GT_FORMAT_TRACE &&
-            (source->journal->tables[t].rows || !gt_table_is_sparse(t)) &&
-            !copy_table(source->journal, t, writer, progress))
-            error = errno ? errno : EBADMSG;
-    if (!gt_h5_finish(writer, &source->facts) && !error)
-        error = errno;
-    return error;
+    if (!state->writer && !state->error) {
+        errno = EIO;
+        state->writer = gt_h5_create(state->draft, GT_FORMAT_TRACE, GT_DEFLATE_FAST);
+        note(state, state->writer);
+    }
+    errno = EBADMSG; /* unless a system call has a better reason */
+    return !state->error;
+}
+
+/* Full blocks are copied as they are, while the journal is scanned. */
+static void copy_block(void *context, const gt_journal *journal, const gt_frame *frame)
+{
+    sealing *state = context;
+    if (gt_schemas[frame->header.table].formats & GT_FORMAT_TRACE && can_write(state))
+        note(state, gt_journal_read_frame(journal, frame, &state->block) &&
+                        complete_block(&state->block) &&
+                        gt_h5_put_block(state->writer, &state->block));
+    if (state->progress)
+        state->progress();
+}
+
+/* Only the pieces of each table's last block are packed again. */
+static void copy_rest(sealing *state, const gt_journal *journal, gt_table table)
+{
+    uint64_t count = journal->tables[table].rows;
+    if (!(gt_schemas[table].formats & GT_FORMAT_TRACE) || (!count && gt_table_is_sparse(table)) ||
+        !can_write(state))
+        return;
+    void *rows = gt_alloc(count % GT_BLOCK_ROWS, gt_schemas[table].row_size);
+    note(state, gt_journal_read_rows(journal, table, count / GT_BLOCK_ROWS, rows) &&
+                    gt_h5_put_rest(state->writer, table, rows, count % GT_BLOCK_ROWS));
+    free(rows);
 }
 
 bool gt_seal(const char *path, void (*progress)(void))
 {
-    gt_source *source = gt_source_open(path);
+    sealing state = {gt_draft_path(path), .progress = progress};
+    gt_note_draft(state.draft);
+    gt_refusal refusal = {0};
+    gt_source *source = gt_source_scan(path, &refusal, &(gt_block_taker){copy_block, &state});
+    bool is_unfinished = source && source->journal;
+    for (gt_table t = 0; is_unfinished && t < GT_TABLE_COUNT; t++)
+        copy_rest(&state, source->journal, t);
+    if (state.writer)
+        note(&state, gt_h5_finish(state.writer, source ? &source->facts : &(gt_facts){0}));
+    if (is_unfinished && !state.error)
+        note(&state, rename(state.draft, path) == 0);
+    bool is_sealed = source && !state.error;
+    if (!is_sealed)
+        unlink(state.draft);
     if (!source)
-        return false;
-    int error = 0;
-    if (source->journal) {
-        char *draft = gt_draft_path(path);
-        gt_note_draft(draft);
-        error = write_sealed(source, draft, progress);
-        if (!error && rename(draft, path) != 0)
-            error = errno;
-        if (error) {
-            unlink(draft);
-            gt_say("cannot seal %s: %s; it stays as it is, and gtmerge reads it", path,
-                   strerror(error));
-        }
-        gt_note_draft(NULL);
-        free(draft);
-    }
+        gt_say("%s", refusal.text);
+    else if (state.error)
+        gt_say("cannot seal %s: %s; it stays as it is, and gtmerge reads it", path,
+               strerror(state.error));
+    free(refusal.text);
+    free(state.block.bytes.items);
+    gt_note_draft(NULL);
+    free(state.draft);
     gt_source_close(source);
-    return !error;
+    return is_sealed;
 }

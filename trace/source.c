@@ -68,7 +68,7 @@ static bool check_format(gt_source *source, gt_refusal *refusal)
     return true;
 }
 
-static bool open_journal(gt_source *source, gt_refusal *refusal)
+static bool open_journal(gt_source *source, gt_refusal *refusal, const gt_block_taker *taker)
 {
     int64_t offset = gt_facts_number(&source->facts, "journal_offset", 0);
     if (offset <= 0)
@@ -80,7 +80,7 @@ static bool open_journal(gt_source *source, gt_refusal *refusal)
     source->is_held = gt_journal_is_held(fd);
     source->journal = gt_alloc(1, sizeof *source->journal);
     gt_facts_clear(&source->facts);
-    if (!gt_journal_scan(source->journal, fd, (uint64_t)offset, &source->facts))
+    if (!gt_journal_scan(source->journal, fd, (uint64_t)offset, &source->facts, taker))
         return refuse(refusal,
                       gt_format("%s is damaged: its journal fails a checksum", source->path));
     return true;
@@ -97,18 +97,23 @@ static size_t cache_budget(gt_file_format format)
     return FOR_A_THREAD * (threads < MOST_THREADS ? threads : MOST_THREADS);
 }
 
-gt_source *gt_source_try_open(const char *path, gt_refusal *refusal)
+gt_source *gt_source_scan(const char *path, gt_refusal *refusal, const gt_block_taker *taker)
 {
     gt_source *source = gt_alloc(1, sizeof *source);
     source->path = gt_strdup(path);
     source->file = -1;
     if (open_hdf5(source, refusal) && check_format(source, refusal) &&
-        open_journal(source, refusal)) {
+        open_journal(source, refusal, taker)) {
         source->cache.budget = cache_budget(source->format);
         return source;
     }
     gt_source_close(source);
     return NULL;
+}
+
+gt_source *gt_source_try_open(const char *path, gt_refusal *refusal)
+{
+    return gt_source_scan(path, refusal, NULL);
 }
 
 gt_source *gt_source_open(const char *path)

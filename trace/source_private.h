@@ -29,6 +29,9 @@ struct gt_source {
     size_t *string_starts, string_count;
 };
 
+/* As gt_source_try_open. With a taker, an unfinished trace lacks its full blocks. */
+gt_source *gt_source_scan(const char *path, gt_refusal *refusal, const gt_block_taker *taker);
+
 _Noreturn void gt_source_reject_table(const gt_source *source, gt_table table, const char *what);
 
 #endif
