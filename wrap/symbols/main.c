@@ -4,7 +4,9 @@
 #include "wrap/symbols/debug_info.h"
 #include "wrap/symbols/protocol.h"
 #include "wrap/symbols/symbol_table.h"
+#include "wrap/symbols/unpacked.h"
 
+#include <elfutils/libdwelf.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -22,6 +24,22 @@ typedef struct {
     gt_debug_info *info; /* or NULL */
     Dwarf_Addr info_bias;
 } code_file;
+
+/* A separate debugging file is known by now if the symbols came from there. What it shares with
+ * others may lie beside it, where libdw looks only for a file that it has opened itself. */
+static Dwarf *open_dwarf(code_file *file, const gt_question *question)
+{
+    const char *separate = NULL, *shared = NULL;
+    const void *id = NULL;
+    dwfl_module_info(file->module, NULL, NULL, NULL, NULL, NULL, NULL, &separate);
+    Elf *unpacked = gt_unpacked_open(separate ? open(separate, O_RDONLY | O_CLOEXEC)
+                                              : gt_open_stamped(question->path, question->stamp));
+    Dwarf *dwarf = unpacked ? dwarf_begin_elf(unpacked, DWARF_C_READ, NULL) : NULL;
+    if (!dwarf || (dwelf_dwarf_gnu_debugaltlink(dwarf, &shared, &id) > 0 && !dwarf_getalt(dwarf)))
+        return dwfl_module_getdwarf(file->module, &file->info_bias);
+    dwfl_module_getelf(file->module, &file->info_bias);
+    return dwarf;
+}
 
 static void open_file(code_file *file, const gt_question *question)
 {
@@ -45,7 +63,7 @@ static void open_file(code_file *file, const gt_question *question)
     const char *name = basename(question->path);
     bool is_libc = gt_begins_with(name, "libc.so") || gt_begins_with(name, "ld-") ||
                    gt_begins_with(name, "libm.so");
-    Dwarf *dwarf = is_libc ? NULL : dwfl_module_getdwarf(file->module, &file->info_bias);
+    Dwarf *dwarf = is_libc ? NULL : open_dwarf(file, question);
     file->info = dwarf ? gt_debug_info_open(dwarf) : NULL;
 }
 
