@@ -6,6 +6,7 @@
 #include "trace/synthetic.h"
 #include "util/file.h"
 #include "util/options.h"
+#include "util/progress.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -26,19 +27,27 @@ static const gt_option options[] = {
     GT_JOB_OPTION(&job_id),
     {0}};
 
+static void keep_showing(void)
+{
+    gt_progress_add(0);
+}
+
 static bool seal_traces(gt_job *job)
 {
     bool fine = true;
     gt_remove_on_exit(NULL); /* for the drafts of gt_seal */
+    gt_progress_begin("sealing traces", job->inputs.count);
     for (size_t i = 0; i < job->inputs.count; i++) {
         gt_input *input = &job->inputs.items[i];
         if (input->is_running)
             fine =
                 gt_fail("%s is still being written; seal it when its job has ended", input->path);
-        else if (input->rows && !gt_seal(input->path, NULL))
+        else if (input->rows && !gt_seal(input->path, keep_showing))
             fine = false;
         input->file = gt_file_identity(input->path);
+        gt_progress_add(1);
     }
+    gt_progress_end();
     return fine;
 }
 
@@ -61,8 +70,11 @@ static bool may_replace(const char *path)
 
 static bool copy_timeline(const char *from, const char *draft, const char *name)
 {
-    return gt_copy_file(from, draft, NULL) ||
-           gt_fail("cannot copy %s to %s: %s", from, name, strerror(errno));
+    gt_progress_begin("copying the timeline", 0);
+    bool fine = gt_copy_file(from, draft, keep_showing) ||
+                gt_fail("cannot copy %s to %s: %s", from, name, strerror(errno));
+    gt_progress_end();
+    return fine;
 }
 
 /* The timeline gets its name only once it is whole. */
