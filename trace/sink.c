@@ -83,7 +83,7 @@ static void put_rows(gt_sink *sink, gt_table table, size_t first, size_t end)
     sink->tables[table].committed = end % GT_BLOCK_ROWS;
 }
 
-uint64_t gt_sink_add(gt_sink *sink, gt_table table, const void *row)
+void *gt_sink_room(gt_sink *sink, gt_table table)
 {
     table_buffer *buffer = &sink->tables[table];
     size_t size = gt_schemas[table].row_size;
@@ -93,11 +93,22 @@ uint64_t gt_sink_add(gt_sink *sink, gt_table table, const void *row)
             gt_table_is_sparse(table) * gt_schemas[table].column_count * SEALED_COLUMN;
         sink->limit = sink->limit > header ? sink->limit - header : sink->limit > 0;
     }
-    memcpy(buffer->block + buffer->rows % GT_BLOCK_ROWS * size, row, size);
-    sink->uncommitted += size;
+    return buffer->block + buffer->rows % GT_BLOCK_ROWS * size;
+}
+
+uint64_t gt_sink_keep(gt_sink *sink, gt_table table)
+{
+    table_buffer *buffer = &sink->tables[table];
+    sink->uncommitted += gt_schemas[table].row_size;
     if (++buffer->rows % GT_BLOCK_ROWS == 0)
         put_rows(sink, table, 0, GT_BLOCK_ROWS);
     return buffer->rows - 1;
+}
+
+uint64_t gt_sink_add(gt_sink *sink, gt_table table, const void *row)
+{
+    memcpy(gt_sink_room(sink, table), row, gt_schemas[table].row_size);
+    return gt_sink_keep(sink, table);
 }
 
 void gt_sink_pack(gt_block *block, gt_table table, const void *rows, bool compressed)

@@ -26,6 +26,11 @@ uint64_t gt_sink_rows(const gt_sink *sink, gt_table table);
 void gt_sink_pack(gt_block *block, gt_table table, const void *rows, bool compressed);
 void gt_sink_put_block(gt_sink *sink, uint64_t number, const gt_block *block);
 
+/* The same in two steps, for the busiest tables: copying a row that was just put together field by
+ * field stalls the processor, so it is filled in where it will lie. */
+void *gt_sink_room(gt_sink *sink, gt_table table);
+uint64_t gt_sink_keep(gt_sink *sink, gt_table table);
+
 /* The number by which rows name this text. The empty text is 0. */
 uint32_t gt_sink_bytes(gt_sink *sink, const char *text, size_t length);
 uint32_t gt_sink_string(gt_sink *sink, const char *text);

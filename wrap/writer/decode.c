@@ -68,12 +68,20 @@ static void mpi_skip(const gt_ring_input *in)
 static void nvtx(const gt_ring_input *in)
 {
     const gt_nvtx_record *event = in->record;
-    size_t domain_length = in->head.name < in->length ? in->head.name : in->length;
+    size_t domain = in->head.name < in->length ? in->head.name : in->length;
+    size_t name = in->length - domain;
     gt_nvtx_row row = {gt_input_ns(in, event->time), gt_input_unique(in, event->serial),
                        in->reader->thread, .action = in->head.kind};
-    gt_sieve_nvtx(
-        in->process->sieve, &row, in->text,
-        (gt_nvtx_lengths){(uint16_t)domain_length, .name = (uint16_t)(in->length - domain_length)});
+    if (!gt_sieve_is_open(in->process->sieve, row.time_ns)) {
+        gt_sieve_nvtx(in->process->sieve, row, in->text,
+                      (gt_nvtx_lengths){(uint16_t)domain, .name = (uint16_t)name});
+        return;
+    }
+    uint32_t name_number = name ? gt_sink_bytes(in->sink, in->text + domain, name) : 0;
+    uint32_t domain_number = domain ? gt_sink_bytes(in->sink, in->text, domain) : 0;
+    *(gt_nvtx_row *)gt_sink_room(in->sink, GT_TRACE_NVTX) = (gt_nvtx_row){
+        row.time_ns, row.serial, row.thread, name_number, domain_number, .action = row.action};
+    gt_sink_keep(in->sink, GT_TRACE_NVTX);
 }
 
 static void nvtx_detailed(const gt_ring_input *in)
@@ -86,7 +94,7 @@ static void nvtx_detailed(const gt_ring_input *in)
                        event.category,
                        event.colour};
     bool fits = gt_nvtx_size(event.lengths) <= in->head.size - sizeof event;
-    gt_sieve_nvtx(in->process->sieve, &row, in->text, fits ? event.lengths : (gt_nvtx_lengths){0});
+    gt_sieve_nvtx(in->process->sieve, row, in->text, fits ? event.lengths : (gt_nvtx_lengths){0});
 }
 
 static void stall(const gt_ring_input *in)

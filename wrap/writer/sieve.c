@@ -66,27 +66,26 @@ void gt_sieve_name_category(gt_sieve *sieve, gt_category_row row)
     gt_sink_add(*sieve->sink, GT_TRACE_CATEGORIES, &row);
 }
 
-static inline void add_nvtx(gt_sieve *sieve, gt_nvtx_row *row, const char *parts,
-                            gt_nvtx_lengths lengths)
+static void add_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *parts, gt_nvtx_lengths lengths)
 {
     gt_sink *sink = *sieve->sink;
     const char *name = parts + lengths.domain, *category = name + lengths.name;
-    row->name = lengths.name ? gt_sink_bytes(sink, name, lengths.name) : 0;
-    row->domain = lengths.domain ? gt_sink_bytes(sink, parts, lengths.domain) : 0;
-    gt_sink_add(sink, GT_TRACE_NVTX, row);
+    row.name = gt_sink_bytes(sink, name, lengths.name);
+    row.domain = gt_sink_bytes(sink, parts, lengths.domain);
+    gt_sink_add(sink, GT_TRACE_NVTX, &row);
     /* It was named before a fork, or while the process belonged to another recording. */
-    if (lengths.category_name && !*is_named(sieve, row->domain, row->category))
+    if (lengths.category_name && !*is_named(sieve, row.domain, row.category))
         gt_sieve_name_category(
-            sieve, (gt_category_row){row->domain, row->category,
+            sieve, (gt_category_row){row.domain, row.category,
                                      gt_sink_bytes(sink, category, lengths.category_name)});
-    if (lengths.fields && row->serial)
-        gt_add_fields(sink, row->serial, category + lengths.category_name, lengths.fields);
+    if (lengths.fields && row.serial)
+        gt_add_fields(sink, row.serial, category + lengths.category_name, lengths.fields);
 }
 
 static void let_go(gt_sieve *sieve, held_range *range, bool is_kept)
 {
     if (is_kept)
-        add_nvtx(sieve, &range->row, range->parts, range->lengths);
+        add_nvtx(sieve, range->row, range->parts, range->lengths);
     free(range->parts);
     gt_map_remove(&sieve->ranges, range->row.serial);
 }
@@ -98,7 +97,7 @@ static bool is_end(const gt_nvtx_row *row)
 
 /* A pop that finds nothing here belongs to a range that was kept. An end on another thread may
  * also have overtaken its start, so it waits for that until the next commit. */
-static void sift_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *parts, gt_nvtx_lengths lengths)
+void gt_sieve_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *parts, gt_nvtx_lengths lengths)
 {
     held_range *held = sieve->ranges.count ? gt_map_get(&sieve->ranges, row.serial) : NULL;
     int64_t other_ns = held ? held->row.time_ns : row.time_ns;
@@ -114,18 +113,15 @@ static void sift_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *parts, gt_nv
     if (held)
         let_go(sieve, held, is_kept);
     if (is_kept)
-        add_nvtx(sieve, &row, parts, lengths);
+        add_nvtx(sieve, row, parts, lengths);
     else if (!held && row.action != GT_NVTX_MARK)
         *(held_range *)gt_map_put(&sieve->ranges, row.serial) =
             (held_range){row, memcpy(gt_alloc(size + 1, 1), parts, size), lengths};
 }
 
-void gt_sieve_nvtx(gt_sieve *sieve, gt_nvtx_row *row, const char *parts, gt_nvtx_lengths lengths)
+bool gt_sieve_is_open(const gt_sieve *sieve, int64_t time_ns)
 {
-    if (!sieve->ranges.count && gt_capture_is_unbroken(sieve->capture, row->time_ns))
-        add_nvtx(sieve, row, parts, lengths);
-    else
-        sift_nvtx(sieve, *row, parts, lengths);
+    return !sieve->ranges.count && gt_capture_is_unbroken(sieve->capture, time_ns);
 }
 
 void gt_sieve_release(gt_sieve *sieve, int64_t now_ns)

@@ -12,8 +12,12 @@ typedef struct gt_sieve gt_sieve;
 gt_sieve *gt_sieve_create(const gt_capture *capture, gt_sink *const *sink);
 void gt_sieve_free(gt_sieve *sieve);
 
-/* `row` lacks its strings, which are in `parts` with the fields; they may be filled in. */
-void gt_sieve_nvtx(gt_sieve *sieve, gt_nvtx_row *row, const char *parts, gt_nvtx_lengths lengths);
+/* `row` lacks its strings, which are in `parts` with the fields. */
+void gt_sieve_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *parts, gt_nvtx_lengths lengths);
+
+/* Whether an NVTX event of this time would simply be added. */
+bool gt_sieve_is_open(const gt_sieve *sieve, int64_t time_ns);
+
 void gt_sieve_name_category(gt_sieve *sieve, gt_category_row row);
 
 void gt_sieve_call(gt_sieve *sieve, const gt_cuda_call_row *row);
