@@ -4,6 +4,8 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+enum { ENOUGH_TO_TOUCH_ALL_BUFFERS = 100000 };
+
 static void push_and_pop(long ranges)
 {
     static const char *const names[] = {"forward", "halo exchange", "backward", "update weights"};
@@ -19,7 +21,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     long ranges = parse_count(argv[1]);
-    nvtxMarkA("start");
+    push_and_pop(ENOUGH_TO_TOUCH_ALL_BUFFERS);
     take_turns(push_and_pop, ranges);
     return 0;
 }

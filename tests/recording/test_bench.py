@@ -59,7 +59,7 @@ def test_a_part_says_what_it_skips():
     if not (BUILD / "tests/bench/nvtx_loop").exists():
         pytest.skip("the build found no NVTX headers")
     output = python("-m", "bench", "nvtx", "--scale", "0.001", "--rounds", "2").stdout
-    assert "added to a push and pop, gtwrap" in output
+    assert "added, gtwrap, 1,000 in a row" in output
     assert "nvtx: against nsys: skipped, nsys is not on PATH" in output
 
 

@@ -285,7 +285,7 @@ bool gt_decode(gt_process *process, gt_ring_reader *reader, gt_record head, cons
     size_t rest = head.size - decoders[head.type].size;
     const char *text = (const char *)record + decoders[head.type].size;
     gt_ring_input in = {process, reader, process->recording->sink,      head,
-                        record,  text,   rest ? strnlen(text, rest) : 0};
+                        record,  text,   rest && *text ? strnlen(text, rest) : 0};
     decoders[head.type].decode(&in);
     return true;
 }

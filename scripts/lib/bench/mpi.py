@@ -11,7 +11,7 @@ from .setting import Bench, size
 from .usage import Usage, Word, run
 
 CALLS_PER_ROUND = 3
-ROUNDS, NSYS_ROUNDS, PAUSE_ROUNDS = 1_000_000, 50_000, 300_000
+ROUNDS, NSYS_ROUNDS, PAUSE_ROUNDS = 600_000, 30_000, 150_000
 # A start and an end, each with a time. EZTrace gives no count of its own.
 LEAST_EZTRACE_BYTES = 10
 
