@@ -127,13 +127,6 @@ gt_tape *gt_deal_out(const gt_query *query, gt_shelf *shelf, const gt_dealing *d
     return all.hands;
 }
 
-void gt_hands_free(const gt_query *query, gt_tape *hands)
-{
-    for (size_t i = 0; i < query->rank_count; i++)
-        gt_tape_free(&hands[i]);
-    free(hands);
-}
-
 /* Each part has a tape for each bin, so their number is bounded too. */
 size_t gt_table_parts(const gt_query *query, gt_table table)
 {

@@ -26,7 +26,6 @@ typedef struct {
 
 /* Returns a tape for each rank. */
 gt_tape *gt_deal_out(const gt_query *query, gt_shelf *shelf, const gt_dealing *dealing);
-void gt_hands_free(const gt_query *query, gt_tape *hands);
 
 /* Begins as {.reel = {tape}}, before the first card. */
 typedef struct {

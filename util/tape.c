@@ -119,6 +119,13 @@ void gt_tape_free(gt_tape *tape)
     *tape = (gt_tape){0};
 }
 
+void gt_tapes_free(gt_tape *tapes, size_t count)
+{
+    for (size_t i = 0; tapes && i < count; i++)
+        gt_tape_free(&tapes[i]);
+    free(tapes);
+}
+
 bool gt_reel_wind(gt_reel *reel)
 {
     const gt_tape *tape = reel->tape;

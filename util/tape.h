@@ -79,6 +79,9 @@ void gt_tape_seal(gt_tape *tape);
 /* Before its shelf. Leaves it all zero. */
 void gt_tape_free(gt_tape *tape);
 
+/* Frees the array too, which may be NULL. */
+void gt_tapes_free(gt_tape *tapes, size_t count);
+
 /* Reads a sealed tape. Begins as {tape}. */
 typedef struct {
     const gt_tape *tape;

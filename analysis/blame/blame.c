@@ -32,11 +32,8 @@ void gt_blame_close(gt_blame *blame)
 {
     if (!blame)
         return;
-    for (gt_blame_sums *sums = blame->sums; sums < blame->sums + GT_MOST_STRETCHES; sums++) {
-        for (size_t i = 0; sums->rows && i < blame->query.rank_count; i++)
-            gt_tape_free(&sums->rows[i]);
-        free(sums->rows);
-    }
+    for (size_t i = 0; i < GT_MOST_STRETCHES; i++)
+        gt_tapes_free(blame->sums[i].rows, blame->query.rank_count);
     gt_splits_free(&blame->splits, &blame->query);
     gt_events_free(&blame->events);
     free(blame);

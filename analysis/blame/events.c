@@ -166,14 +166,11 @@ void gt_events_drop_turns(gt_events *events)
 {
     const gt_query *query = events->scope.query;
     for (gt_rank_events *rank = events->ranks; rank < events->ranks + query->rank_count; rank++) {
-        for (size_t i = 0; i < rank->tracks.count; i++)
-            gt_tape_free(&rank->tracks.items[i]);
-        free(rank->tracks.items);
+        gt_tapes_free(rank->tracks.items, rank->tracks.count);
         free(rank->deeds);
         free(rank->spots);
     }
-    if (events->meetings)
-        gt_hands_free(query, events->meetings);
+    gt_tapes_free(events->meetings, query->rank_count);
     gt_shelf_free(events->for_sweep);
 }
 

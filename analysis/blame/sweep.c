@@ -392,10 +392,8 @@ gt_splits gt_sweep(const gt_events *events)
 
 void gt_splits_free(gt_splits *splits, const gt_query *query)
 {
-    for (size_t i = 0; i < query->rank_count; i++)
-        gt_tape_free(&splits->parts[i]);
+    gt_tapes_free(splits->parts, query->rank_count);
     for (size_t i = 0; i < GT_MOST_STRETCHES; i++)
         gt_site_splits_free(&splits->sites[i]);
-    free(splits->parts);
     free(splits->roots);
 }

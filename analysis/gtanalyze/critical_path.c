@@ -1,4 +1,5 @@
 /* --critical-path: the chain of work that set the run time, by rank and deed. */
+#include "analysis/each_rank.h"
 #include "analysis/gtanalyze/replay/replay.h"
 #include "analysis/gtanalyze/request.h"
 #include "analysis/time/deeds.h"
@@ -91,36 +92,62 @@ static int by_size(const void *left, const void *right)
 
 typedef GT_VECTOR(path_row) path_rows;
 
+typedef struct {
+    const gt_query *query;
+    gt_interval span;
+    gt_path path;
+    path_rows rows;
+} survey;
+
+static void add_up_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    const survey *all = context;
+    const gt_query *query = all->query;
+    gt_reel legs = {.tape = &all->path.ranks[rank - query->ranks]};
+    if (!gt_reel_has_more(&legs))
+        return;
+    gt_interval span = all->span;
+    gt_window window = {&span, 1, 1};
+    tally own = {query,
+                 span,
+                 rank,
+                 gt_deeds_open(query, rank, &window),
+                 gt_range_index_open(query, rank),
+                 GT_MAP_OF(path_row),
+                 .lookout =
+                     gt_rank_insight(query, rank) ? gt_lookout_open(query, rank, &window) : NULL};
+    for (gt_leg leg; gt_next_leg(&legs, &leg);)
+        (leg.place == GT_LEG_ON_HOST ? add_on_host : add_on_gpu)(&own, &leg);
+    gt_range_index_close(own.ranges);
+    gt_deeds_close(own.deeds);
+    gt_lookout_close(own.lookout);
+    size_t position = 0;
+    for (path_row *row; (row = gt_map_next(&own.rows, &position));) {
+        row->deed.site = gt_leader(&own.sites, key_of(row->deed, row->rank), row->path_ns).site;
+        gt_push((path_rows *)result, *row);
+    }
+    gt_map_clear(&own.sites.sums);
+    free(own.watch.seen.items);
+    gt_map_clear(&own.rows);
+}
+
+static void take_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    (void)rank;
+    const path_rows *own = result;
+    for (size_t i = 0; i < own->count; i++)
+        gt_push(&((survey *)context)->rows, own->items[i]);
+    free(own->items);
+}
+
 static path_rows add_up(const gt_query *query, gt_interval span)
 {
-    tally all = {query, span, .rows = GT_MAP_OF(path_row)};
-    gt_window window = {&span, 1, 1};
-    gt_sorter *path = gt_critical_path(query, span);
-    for (const gt_leg *leg = gt_sorter_first(path); leg;) {
-        all.rank = &query->ranks[leg->rank];
-        all.deeds = gt_deeds_open(query, all.rank, &window);
-        all.ranges = gt_range_index_open(query, all.rank);
-        all.lookout =
-            gt_rank_insight(query, all.rank) ? gt_lookout_open(query, all.rank, &window) : NULL;
-        for (; leg && &query->ranks[leg->rank] == all.rank; leg = gt_sorter_next(path))
-            (leg->place == GT_LEG_ON_HOST ? add_on_host : add_on_gpu)(&all, leg);
-        gt_range_index_close(all.ranges);
-        gt_deeds_close(all.deeds);
-        gt_lookout_close(all.lookout);
-    }
-    gt_sorter_free(path);
-    path_rows rows = {0};
-    size_t position = 0;
-    for (path_row *row; (row = gt_map_next(&all.rows, &position));) {
-        row->deed.site = gt_leader(&all.sites, key_of(row->deed, row->rank), row->path_ns).site;
-        if (gt_query_has_rank(query, row->rank))
-            gt_push(&rows, *row);
-    }
-    gt_map_clear(&all.sites.sums);
-    free(all.watch.seen.items);
-    gt_map_clear(&all.rows);
-    gt_sort(&rows, by_size);
-    return rows;
+    survey all = {query, span, .path = gt_critical_path(query, span)};
+    gt_each_rank(query, &(gt_rank_job){"adding up the path", add_up_rank, take_rank, &all,
+                                       .result_size = sizeof(path_rows)});
+    gt_path_free(&all.path, query);
+    gt_sort(&all.rows, by_size);
+    return all.rows;
 }
 
 static void print_finding(const gt_query *query, gt_interval span, const path_rows *rows)

@@ -1,19 +1,22 @@
 #include "analysis/gtanalyze/devices.h"
 
 #include "analysis/time/idle.h"
+#include "util/parallel.h"
+#include "util/progress.h"
 #include "util/sorter.h"
+
+enum { SORTER_MEMORY = 8 << 20 };
 
 typedef enum { ABSENT, IDLE, COMPUTING, MOVING, HELD_BACK, UNKNOWN, STATES } use;
 
 /* One rank's use of a device changes. */
 typedef struct {
-    int64_t device, time_ns;
+    int64_t time_ns;
     uint8_t from, to;
 } edge;
 
 typedef struct {
     gt_sorter *edges;
-    uint32_t device;
     use state;
     int64_t until_ns;
 } reader;
@@ -21,7 +24,7 @@ typedef struct {
 static void change(reader *from, int64_t time_ns, use state)
 {
     if (state != from->state)
-        gt_sorter_add(from->edges, &(edge){from->device, time_ns, from->state, state});
+        gt_sorter_add(from->edges, &(edge){time_ns, from->state, state});
     from->state = state;
 }
 
@@ -39,24 +42,28 @@ static void take_piece(void *context, const gt_piece *piece)
     from->until_ns = piece->to_ns;
 }
 
-static gt_sorter *read_edges(const gt_query *query, gt_interval outer, gt_map *chosen)
+typedef struct {
+    const gt_rank_row *rank;
+    gt_gpu gpu;
+} user;
+
+typedef GT_VECTOR(user) user_list;
+
+typedef struct {
+    const gt_query *query;
+    gt_interval outer;
+    user_list *users; /* by device */
+    gt_device_uses devices;
+} survey;
+
+static void read_edges(const survey *all, const user *one, gt_sorter *edges)
 {
-    gt_sorter *edges = gt_sorter_create(sizeof(edge), 2, GT_SORTER_MEMORY);
-    for (const gt_rank_row *rank = query->ranks; rank < query->ranks + query->rank_count; rank++) {
-        gt_window window = gt_rank_window(query, rank, outer);
-        gt_gpus gpus = gt_rank_gpus(query, rank);
-        for (const gt_gpu *gpu = gpus.items; gpu < gpus.items + gpus.count; gpu++) {
-            reader from = {edges, .device = gpu->device_number};
-            gt_gpu_visitor visitor = {.piece = take_piece, .context = &from};
-            free(gt_measure_gpu(query, rank, gpu, &window, &visitor).causes.items);
-            change(&from, from.until_ns, ABSENT);
-            if (gt_query_has_rank(query, rank->rank))
-                gt_map_put(chosen, gpu->device_number);
-        }
-        free(gpus.items);
-        free(window.items);
-    }
-    return edges;
+    gt_window window = gt_rank_window(all->query, one->rank, all->outer);
+    reader from = {.edges = edges};
+    gt_gpu_visitor visitor = {.piece = take_piece, .context = &from};
+    free(gt_measure_gpu(all->query, one->rank, &one->gpu, &window, &visitor).causes.items);
+    change(&from, from.until_ns, ABSENT);
+    free(window.items);
 }
 
 /* Of n ranks' kernels that seem to run at once, each has the GPU for a share of the time. */
@@ -72,24 +79,52 @@ static void add_time(gt_device_use *time, const int64_t ranks[STATES], int64_t n
                                               : 0;
 }
 
+static void measure_device(void *context, size_t device, void *result)
+{
+    const survey *all = context;
+    const user_list *users = &all->users[device];
+    bool is_chosen = false;
+    for (size_t i = 0; i < users->count; i++)
+        is_chosen = is_chosen || gt_query_has_rank(all->query, users->items[i].rank->rank);
+    gt_sorter *edges = gt_sorter_create(sizeof(edge), 1, SORTER_MEMORY);
+    for (size_t i = 0; i < users->count && is_chosen; i++)
+        read_edges(all, &users->items[i], edges);
+    int64_t ranks[STATES] = {0};
+    const edge *next = gt_sorter_first(edges);
+    for (int64_t now_ns = next ? next->time_ns : 0; next; next = gt_sorter_next(edges)) {
+        add_time(result, ranks, next->time_ns - now_ns);
+        now_ns = next->time_ns;
+        ranks[next->from]--;
+        ranks[next->to]++;
+    }
+    gt_sorter_free(edges);
+    gt_progress_add(1);
+}
+
+static void take_device(void *context, size_t device, void *result)
+{
+    survey *all = context;
+    gt_device_use *time = result;
+    time->device = (uint32_t)device;
+    if (time->known_ns)
+        gt_push(&all->devices, *time);
+    free(all->users[device].items);
+}
+
 gt_device_uses gt_measure_device_use(const gt_query *query, gt_interval outer)
 {
-    gt_device_uses devices = {0};
-    gt_map chosen = GT_MAP_OF(bool);
-    gt_sorter *edges = read_edges(query, outer, &chosen);
-    for (const edge *next = gt_sorter_first(edges); next;) {
-        gt_device_use time = {.device = (uint32_t)next->device};
-        int64_t ranks[STATES] = {0}, now_ns = next->time_ns;
-        for (; next && next->device == time.device; next = gt_sorter_next(edges)) {
-            add_time(&time, ranks, next->time_ns - now_ns);
-            now_ns = next->time_ns;
-            ranks[next->from]--;
-            ranks[next->to]++;
-        }
-        if (time.known_ns && gt_map_get(&chosen, time.device))
-            gt_push(&devices, time);
+    size_t count = gt_source_rows(query->timeline, GT_TIMELINE_DEVICES);
+    survey all = {query, outer, .users = gt_alloc(count, sizeof *all.users)};
+    for (const gt_rank_row *rank = query->ranks; rank < query->ranks + query->rank_count; rank++) {
+        gt_gpus gpus = gt_rank_gpus(query, rank);
+        for (const gt_gpu *gpu = gpus.items; gpu < gpus.items + gpus.count; gpu++)
+            gt_push(&all.users[gpu->device_number], (user){rank, *gpu});
+        free(gpus.items);
     }
-    gt_map_clear(&chosen);
-    gt_sorter_free(edges);
-    return devices;
+    gt_progress_begin("measuring the GPUs' use", count);
+    gt_parallel_run(&(gt_parallel){count, measure_device, take_device, &all,
+                                   .result_size = sizeof(gt_device_use)});
+    gt_progress_end();
+    free(all.users);
+    return all.devices;
 }

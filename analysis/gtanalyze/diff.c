@@ -1,5 +1,6 @@
 /* --diff: what got slower or faster between two runs. */
 #include "analysis/caveats.h"
+#include "analysis/each_rank.h"
 #include "analysis/gtanalyze/request.h"
 #include "analysis/time/deeds.h"
 #include "util/intern.h"
@@ -30,6 +31,7 @@ typedef struct {
     int64_t ranks[2][KINDS]; /* that could have had this kind */
     bool on_gpu;             /* both runs, so the causes are those of idle time */
     int run;
+    const gt_query *query; /* of that run */
 } comparison;
 
 static void add(comparison *both, kind of, const char *text, int64_t ns)
@@ -50,8 +52,8 @@ typedef struct {
     int64_t ns;
 } total;
 
-static void add_spans(comparison *both, const gt_query *query, const gt_rank_row *rank,
-                      const gt_window *window, kind of)
+static gt_map measure_spans(const gt_query *query, const gt_rank_row *rank, const gt_window *window,
+                            kind of)
 {
     gt_map totals = GT_MAP_OF(total);
     gt_cursor rows = of == KERNEL
@@ -64,12 +66,35 @@ static void add_spans(comparison *both, const gt_query *query, const gt_rank_row
         *sum = (total){name, sum->ns + gt_window_overlap(window, span->start_ns,
                                                          span->start_ns + span->duration_ns)};
     }
-    size_t position = 0;
-    for (const total *sum; (sum = gt_map_next(&totals, &position));)
-        if (sum->ns)
-            add(both, of, gt_query_string(query, sum->name), sum->ns);
-    gt_map_clear(&totals);
-    both->ranks[both->run][of]++;
+    return totals;
+}
+
+/* The result is a map for each kind, of which those that the rank cannot have are all zero. */
+static void measure_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    const gt_query *query = ((const comparison *)context)->query;
+    gt_map *totals = result;
+    gt_window window = gt_rank_window(query, rank, (gt_interval){0, GT_NEVER});
+    if (rank->work.count)
+        totals[KERNEL] = measure_spans(query, rank, &window, KERNEL);
+    if (rank->ranges.count || strstr(gt_query_string(query, rank->requested), "nvtx"))
+        totals[RANGE] = measure_spans(query, rank, &window, RANGE);
+    free(window.items);
+}
+
+static void add_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    (void)rank;
+    comparison *both = context;
+    gt_map *totals = result;
+    for (kind of = 0; of < KINDS; of++) {
+        size_t position = 0;
+        for (const total *sum; (sum = gt_map_next(&totals[of], &position));)
+            if (sum->ns)
+                add(both, of, gt_query_string(both->query, sum->name), sum->ns);
+        both->ranks[both->run][of] += totals[of].value_size > 0;
+        gt_map_clear(&totals[of]);
+    }
 }
 
 static void add_causes(comparison *both, const gt_line *line)
@@ -103,14 +128,9 @@ static void add_run(comparison *both, const gt_request *request)
     const gt_query *query = &request->query;
     add(both, RUN, "window", gt_run_time(request));
     both->ranks[both->run][RUN] = 1;
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        gt_window window = gt_rank_window(query, rank, (gt_interval){0, GT_NEVER});
-        if (rank->work.count)
-            add_spans(both, query, rank, &window, KERNEL);
-        if (rank->ranges.count || strstr(gt_query_string(query, rank->requested), "nvtx"))
-            add_spans(both, query, rank, &window, RANGE);
-        free(window.items);
-    }
+    both->query = query;
+    gt_each_rank(query, &(gt_rank_job){"adding up kernels and ranges", measure_rank, add_rank, both,
+                                       .result_size = KINDS * sizeof(gt_map)});
     gt_summary summary = gt_summarise(query, request->window, GT_LEADS_OF_NONE);
     for (size_t i = 0; i < summary.lines.count; i++)
         add_causes(both, &summary.lines.items[i]);

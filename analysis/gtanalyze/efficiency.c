@@ -1,6 +1,7 @@
 #include "analysis/gtanalyze/efficiency.h"
 
 #include "analysis/caveats.h"
+#include "analysis/each_rank.h"
 #include "analysis/gtanalyze/devices.h"
 #include "analysis/gtanalyze/replay/replay.h"
 #include "analysis/time/threads.h"
@@ -68,19 +69,38 @@ static void split_communication(const gt_request *request, gt_efficiency *result
     values[GT_SERIALISATION] = values[GT_COMMUNICATION] / values[GT_TRANSFER];
 }
 
+typedef struct {
+    const gt_request *request;
+    shares useful;
+} host_survey;
+
+typedef struct {
+    int64_t known_ns, mpi_ns;
+} host_time;
+
+static void measure_host(void *context, const gt_rank_row *rank, void *result)
+{
+    const gt_request *request = ((const host_survey *)context)->request;
+    const gt_query *query = &request->query;
+    gt_window window = gt_rank_window(query, rank, request->window);
+    gt_mpi_time mpi = gt_measure_mpi_of(query, rank, gt_pacing_thread(query, rank), &window, NULL);
+    *(host_time *)result = (host_time){gt_window_length(&window) - mpi.unrecorded_ns, mpi.total_ns};
+    free(window.items);
+}
+
+static void take_host(void *context, const gt_rank_row *rank, void *result)
+{
+    const host_time *own = result;
+    if (rank->mpi_state != GT_MPI_NOT_RECORDED && own->known_ns > 0)
+        add_share(&((host_survey *)context)->useful, own->known_ns - own->mpi_ns, own->known_ns);
+}
+
 static void measure_hosts(const gt_request *request, gt_efficiency *result)
 {
-    const gt_query *query = &request->query;
-    shares useful = {0};
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        gt_window window = gt_rank_window(query, rank, request->window);
-        gt_mpi_time mpi =
-            gt_measure_mpi_of(query, rank, gt_pacing_thread(query, rank), &window, NULL);
-        int64_t known_ns = gt_window_length(&window) - mpi.unrecorded_ns;
-        if (rank->mpi_state != GT_MPI_NOT_RECORDED && known_ns > 0)
-            add_share(&useful, known_ns - mpi.total_ns, known_ns);
-        free(window.items);
-    }
+    host_survey all = {.request = request};
+    gt_each_rank(&request->query, &(gt_rank_job){"measuring time in MPI", measure_host, take_host,
+                                                 &all, .result_size = sizeof(host_time)});
+    shares useful = all.useful;
     if (!useful.count) {
         give_up(result, GT_PARALLEL, GT_TRANSFER, "no MPI call was recorded in the window");
         return;

@@ -1,5 +1,6 @@
 #include "analysis/gtanalyze/ncu.h"
 
+#include "analysis/each_rank.h"
 #include "analysis/scan.h"
 #include "util/base_name.h"
 #include "util/sorter.h"
@@ -22,8 +23,16 @@ typedef struct {
     int64_t gpu;
 } launch;
 
-static void add_rank(const gt_query *query, const gt_rank_row *rank, gt_interval outer, gt_map *all)
+typedef struct {
+    const gt_query *query;
+    gt_interval outer;
+    gt_map kernels;
+} search;
+
+static void measure_rank(void *context, const gt_rank_row *rank, void *result)
 {
+    const gt_query *query = ((const search *)context)->query;
+    gt_interval outer = ((const search *)context)->outer;
     gt_map own = GT_MAP_OF(kernel);
     gt_window window = gt_rank_window(query, rank, outer);
     gt_cursor rows = gt_window_cursor(query, &window, GT_TIMELINE_WORK, rank->work);
@@ -34,29 +43,35 @@ static void add_rank(const gt_query *query, const gt_rank_row *rank, gt_interval
         int64_t ns = gt_window_overlap(&window, work->start_ns, gt_work_end(work));
         *one = (kernel){work->name, work->symbol, .total_ns = gt_add_bytes(one->total_ns, ns)};
     }
+    free(window.items);
+    *(gt_map *)result = own;
+}
+
+static void add_rank(void *context, const gt_rank_row *rank, void *own)
+{
+    gt_map *all = &((search *)context)->kernels;
     size_t position = 0;
-    for (const kernel *one; (one = gt_map_next(&own, &position));) {
+    for (const kernel *one; (one = gt_map_next(own, &position));) {
         kernel *sum = gt_map_put(all, one->symbol);
         if (one->total_ns > sum->rank_ns)
             *sum = (kernel){one->name, one->symbol, sum->total_ns, rank, one->total_ns};
         sum->total_ns = gt_add_bytes(sum->total_ns, one->total_ns);
     }
-    gt_map_clear(&own);
-    free(window.items);
+    gt_map_clear(own);
 }
 
 static kernel find_top_kernel(const gt_query *query, gt_interval outer)
 {
-    gt_map all = GT_MAP_OF(kernel);
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));)
-        add_rank(query, rank, outer, &all);
+    search all = {query, outer, GT_MAP_OF(kernel)};
+    gt_each_rank(query, &(gt_rank_job){"finding the top kernel", measure_rank, add_rank, &all,
+                                       .result_size = sizeof(gt_map)});
     kernel top = {0};
     size_t position = 0;
-    for (const kernel *one; (one = gt_map_next(&all, &position));)
+    for (const kernel *one; (one = gt_map_next(&all.kernels, &position));)
         if (one->total_ns > top.total_ns ||
             (one->total_ns == top.total_ns && one->symbol < top.symbol))
             top = *one;
-    gt_map_clear(&all);
+    gt_map_clear(&all.kernels);
     return top;
 }
 

@@ -1,6 +1,7 @@
 /* --steps: the time of each iteration, and the rank that held it up. */
 #include "analysis/time/steps.h"
 #include "analysis/caveats.h"
+#include "analysis/each_rank.h"
 #include "analysis/gtanalyze/request.h"
 #include "analysis/time/deeds.h"
 #include "analysis/time/threads.h"
@@ -45,15 +46,61 @@ static gt_window find_waits(const gt_query *query, const gt_rank_row *rank)
     return waits;
 }
 
-/* `guide`, if it has steps, gives the numbers: each step is the one in which its middle lies. */
-static void add_rank(step_rows *rows, const gt_query *query, const gt_rank_row *rank,
-                     const gt_steps *steps, const gt_steps *guide)
+typedef struct {
+    const gt_request *request;
+    uint32_t range;
+    gt_beat beat;
+    gt_steps guide; /* if it has steps, each other step has the number of that with its middle */
+    step_rows rows;
+    size_t fewest;
+} survey;
+
+typedef struct {
+    gt_steps steps;
+    int64_t *work_ns; /* of each; GT_UNKNOWN if most of it lies outside the window */
+} rank_steps;
+
+static gt_steps steps_of(const survey *all, const gt_rank_row *rank)
 {
+    const gt_query *query = &all->request->query;
+    int64_t first_ns = gt_max(all->request->window.from_ns, rank->start_ns);
+    return all->range       ? gt_steps_of_range(query, rank, all->range)
+           : all->beat.name ? gt_steps_of_beat(query, rank, all->beat, first_ns)
+                            : (gt_steps){0};
+}
+
+static void measure_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    const gt_query *query = &((const survey *)context)->request->query;
+    rank_steps *own = result;
+    own->steps = steps_of(context, rank);
+    if (!own->steps.count)
+        return;
+    own->work_ns = gt_alloc(own->steps.count, sizeof *own->work_ns);
     gt_window window = gt_rank_window(query, rank, (gt_interval){0, GT_NEVER});
     gt_window waits = find_waits(query, rank);
-    for (size_t i = 0, place = 0; i < steps->count; i++) {
-        gt_interval step = steps->items[i];
-        int64_t middle_ns = step.from_ns + gt_length(step) / 2;
+    for (size_t i = 0; i < own->steps.count; i++) {
+        gt_interval step = own->steps.items[i];
+        own->work_ns[i] =
+            2 * gt_window_overlap(&window, step.from_ns, step.to_ns) < gt_length(step)
+                ? GT_UNKNOWN
+                : gt_length(step) - gt_window_overlap(&waits, step.from_ns, step.to_ns);
+    }
+    free(waits.items);
+    free(window.items);
+}
+
+static void add_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    survey *all = context;
+    const gt_steps *guide = &all->guide;
+    step_rows *rows = &all->rows;
+    const rank_steps *own = result;
+    if (own->steps.count && own->steps.count < all->fewest)
+        all->fewest = own->steps.count;
+    for (size_t i = 0, place = 0; i < own->steps.count; i++) {
+        gt_interval step = own->steps.items[i];
+        int64_t middle_ns = step.from_ns + gt_length(step) / 2, work_ns = own->work_ns[i];
         while (place < guide->count && guide->items[place].to_ns <= middle_ns)
             place++;
         if (guide->count && (place == guide->count || guide->items[place].from_ns > middle_ns))
@@ -61,10 +108,9 @@ static void add_rank(step_rows *rows, const gt_query *query, const gt_rank_row *
         place = guide->count ? place : i;
         while (place >= rows->count)
             gt_push(rows, (step_row){(int64_t)rows->count, GT_NEVER, .slowest_ns = -1});
-        if (2 * gt_window_overlap(&window, step.from_ns, step.to_ns) < gt_length(step))
+        if (work_ns == GT_UNKNOWN)
             continue;
         step_row *row = &rows->items[place];
-        int64_t work_ns = gt_length(step) - gt_window_overlap(&waits, step.from_ns, step.to_ns);
         row->start_ns = gt_min(row->start_ns, step.from_ns);
         row->duration_ns = gt_max(row->duration_ns, gt_length(step));
         row->slowest_rank = work_ns > row->slowest_ns ? rank->rank : row->slowest_rank;
@@ -72,8 +118,8 @@ static void add_rank(step_rows *rows, const gt_query *query, const gt_rank_row *
         row->work_ns += work_ns;
         row->ranks++;
     }
-    free(waits.items);
-    free(window.items);
+    free(own->steps.items);
+    free(own->work_ns);
 }
 
 static int64_t typical(const step_row *rows, size_t count)
@@ -175,32 +221,33 @@ static char *describe(const gt_query *query, const char *range, gt_beat beat)
     return text;
 }
 
-static gt_steps steps_of(const gt_request *request, const gt_rank_row *rank, uint32_t range,
-                         gt_beat beat)
+static void find_steps(void *context, const gt_rank_row *rank, void *result)
 {
-    int64_t first_ns = gt_max(request->window.from_ns, rank->start_ns);
-    return range       ? gt_steps_of_range(&request->query, rank, range)
-           : beat.name ? gt_steps_of_beat(&request->query, rank, beat, first_ns)
-                       : (gt_steps){0};
+    *(gt_steps *)result = steps_of(context, rank);
+}
+
+static void keep_most(void *context, const gt_rank_row *rank, void *result)
+{
+    (void)rank;
+    gt_steps *guide = &((survey *)context)->guide, own = *(gt_steps *)result;
+    free(own.count > guide->count ? guide->items : own.items);
+    *guide = own.count > guide->count ? own : *guide;
 }
 
 /* Where steps went unrecorded, counts say nothing. Then these are the steps of the rank with most.
  */
-static gt_steps find_guide(const gt_request *request, uint32_t range, gt_beat beat)
+static void find_guide(survey *all)
 {
+    const gt_request *request = all->request;
     const gt_query *query = &request->query;
     const gt_rank_row *end = query->ranks + query->rank_count;
     bool has_holes = false;
     for (const gt_rank_row *rank = query->ranks; rank < end; rank++)
         has_holes = has_holes || rank->capture_note || rank->lost ||
                     rank->start_ns > request->window.from_ns;
-    gt_steps guide = {0};
-    for (const gt_rank_row *rank = query->ranks; has_holes && rank < end; rank++) {
-        gt_steps own = steps_of(request, rank, range, beat);
-        free(own.count > guide.count ? guide.items : own.items);
-        guide = own.count > guide.count ? own : guide;
-    }
-    return guide;
+    if (has_holes)
+        gt_each_rank(query, &(gt_rank_job){"finding steps", find_steps, keep_most, all,
+                                           sizeof(gt_steps), .has_all_ranks = true});
 }
 
 void gt_print_steps(const gt_request *request, const char *range)
@@ -208,17 +255,12 @@ void gt_print_steps(const gt_request *request, const char *range)
     const gt_query *query = &request->query;
     uint32_t name = range ? gt_query_need_range(query, range) : 0;
     gt_beat beat = range ? (gt_beat){0} : gt_find_beat(query);
-    gt_steps guide = find_guide(request, name, beat);
-    step_rows rows = {0};
-    size_t fewest = SIZE_MAX, kept = 0;
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        gt_steps steps = steps_of(request, rank, name, beat);
-        fewest = steps.count && steps.count < fewest ? steps.count : fewest;
-        if (steps.count)
-            add_rank(&rows, query, rank, &steps, &guide);
-        free(steps.items);
-    }
-    size_t most = rows.count;
+    survey all = {request, name, beat, .fewest = SIZE_MAX};
+    find_guide(&all);
+    gt_each_rank(query, &(gt_rank_job){"measuring steps", measure_rank, add_rank, &all,
+                                       .result_size = sizeof(rank_steps)});
+    step_rows rows = all.rows;
+    size_t most = rows.count, kept = 0;
     for (size_t i = 0; i < most; i++)
         if (rows.items[i].ranks)
             rows.items[kept++] = rows.items[i];
@@ -241,14 +283,14 @@ void gt_print_steps(const gt_request *request, const char *range)
             range || beat.name
                 ? "no chosen rank has a whole step in the window"
                 : "no kernel or MPI call repeats regularly; name a range with --steps RANGE");
-    else if (guide.count)
+    else if (all.guide.count)
         gt_tell_caveat(query, "not all of the run was recorded, so only recorded steps are "
                               "numbered, and the ranks' steps are matched by time");
-    else if (fewest < most)
+    else if (all.fewest < most)
         gt_tell_caveat(query, "the ranks have from %zu to %zu steps, each counted from its first",
-                       fewest, most);
+                       all.fewest, most);
     gt_tell_caveats(query, request->window);
     free(what);
-    free(guide.items);
+    free(all.guide.items);
     free(rows.items);
 }

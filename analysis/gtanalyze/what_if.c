@@ -1,5 +1,6 @@
 /* --what-if: the run time if a range, a kernel or the network took more or less time. */
 #include "analysis/caveats.h"
+#include "analysis/each_rank.h"
 #include "analysis/gtanalyze/replay/replay.h"
 #include "analysis/gtanalyze/request.h"
 #include "util/base_name.h"
@@ -56,19 +57,49 @@ static bool is_called(const char *full, const char *name)
            (base.end - base.start == length && strncmp(full + base.start, name, length) == 0);
 }
 
-static gt_map find_kernels(const gt_query *query, const char *name)
+typedef struct {
+    const gt_query *query;
+    const char *name;
+    gt_map found, seen;
+} kernel_search;
+
+typedef struct {
+    uint32_t name, symbol;
+} kernel;
+
+static void list_kernels(void *context, const gt_rank_row *rank, void *result)
 {
-    gt_map found = GT_MAP_OF(bool), seen = GT_MAP_OF(bool);
-    gt_cursor rows = gt_cursor_all(query->timeline, GT_TIMELINE_WORK);
-    for (const gt_work_row *work; (work = gt_cursor_next(&rows));) {
-        bool *is_seen = gt_map_put(&seen, work->name);
-        if (!*is_seen && (is_called(gt_query_string(query, work->name), name) ||
-                          strcmp(gt_query_string(query, work->symbol), name) == 0))
-            gt_map_put(&found, work->name);
+    gt_map *own = result;
+    own->value_size = sizeof(kernel);
+    gt_cursor rows =
+        gt_cursor_over(((kernel_search *)context)->query->timeline, GT_TIMELINE_WORK, rank->work);
+    for (const gt_work_row *work; (work = gt_cursor_next(&rows));)
+        if (!gt_map_get(own, work->name))
+            *(kernel *)gt_map_put(own, work->name) = (kernel){work->name, work->symbol};
+}
+
+static void match_kernels(void *context, const gt_rank_row *rank, void *own)
+{
+    (void)rank;
+    kernel_search *all = context;
+    size_t position = 0;
+    for (const kernel *one; (one = gt_map_next(own, &position));) {
+        bool *is_seen = gt_map_put(&all->seen, one->name);
+        if (!*is_seen && (is_called(gt_query_string(all->query, one->name), all->name) ||
+                          strcmp(gt_query_string(all->query, one->symbol), all->name) == 0))
+            gt_map_put(&all->found, one->name);
         *is_seen = true;
     }
-    gt_map_clear(&seen);
-    return found;
+    gt_map_clear(own);
+}
+
+static gt_map find_kernels(const gt_query *query, const char *name)
+{
+    kernel_search all = {query, name, GT_MAP_OF(bool), GT_MAP_OF(bool)};
+    gt_each_rank(query, &(gt_rank_job){"looking for the kernel", list_kernels, match_kernels, &all,
+                                       sizeof(gt_map), .has_all_ranks = true});
+    gt_map_clear(&all.seen);
+    return all.found;
 }
 
 static bool look_up(const gt_query *query, const char *name, gt_change *change)
@@ -130,24 +161,49 @@ static void free_reading(reading *read)
     free(read->names.items);
 }
 
+typedef struct {
+    const gt_query *query;
+    const gt_scenario *scenario;
+    gt_interval window, span;
+} span_search;
+
+static gt_interval around(gt_interval one, gt_interval other)
+{
+    return (gt_interval){gt_min(one.from_ns, other.from_ns), gt_max(one.to_ns, other.to_ns)};
+}
+
+static void find_changed_span(void *context, const gt_rank_row *rank, void *result)
+{
+    const span_search *all = context;
+    gt_interval *own = result;
+    *own = all->window;
+    for (size_t c = 0; c < all->scenario->changes.count; c++) {
+        const gt_change *change = &all->scenario->changes.items[c];
+        if (!change->range || !gt_ranks_include(change->ranks, rank->rank, -1))
+            continue;
+        gt_window times = gt_range_window(all->query, rank, change->range,
+                                          (gt_interval){rank->start_ns, rank->end_ns});
+        if (times.count)
+            *own = around(
+                *own, (gt_interval){times.items[0].from_ns, times.items[times.count - 1].to_ns});
+        free(times.items);
+    }
+}
+
+static void widen_span(void *context, const gt_rank_row *rank, void *result)
+{
+    (void)rank;
+    span_search *all = context;
+    all->span = around(all->span, *(gt_interval *)result);
+}
+
 /* A range before the first GPU operation or after the last takes time too. */
 static gt_interval span_of(const gt_request *request, const gt_scenario *scenario)
 {
-    const gt_query *query = &request->query;
-    gt_interval all = request->window;
-    for (size_t c = 0; c < scenario->changes.count; c++) {
-        const gt_change *change = &scenario->changes.items[c];
-        for (size_t i = 0; i < query->rank_count && change->range; i++) {
-            const gt_rank_row *rank = &query->ranks[i];
-            gt_window times = gt_range_window(query, rank, change->range,
-                                              (gt_interval){rank->start_ns, rank->end_ns});
-            if (times.count && gt_ranks_include(change->ranks, rank->rank, -1))
-                all = (gt_interval){gt_min(all.from_ns, times.items[0].from_ns),
-                                    gt_max(all.to_ns, times.items[times.count - 1].to_ns)};
-            free(times.items);
-        }
-    }
-    return gt_replay_span(query, all);
+    span_search all = {&request->query, scenario, request->window, request->window};
+    gt_each_rank(all.query, &(gt_rank_job){"looking for the range", find_changed_span, widen_span,
+                                           &all, sizeof(gt_interval), .has_all_ranks = true});
+    return gt_replay_span(all.query, all.span);
 }
 
 static void print_finding(const char *text, int64_t measured_ns, int64_t predicted_ns)

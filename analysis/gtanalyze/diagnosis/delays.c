@@ -147,7 +147,7 @@ static void for_all_rows(gatherer *from, void (*take)(gatherer *, const gt_blame
     }
 }
 
-static int by_rank(const void *a, const void *b)
+int gt_by_rank_number(const void *a, const void *b)
 {
     return GT_ORDER(*(const int32_t *)a, *(const int32_t *)b);
 }
@@ -173,7 +173,7 @@ static gt_delay conclude(const gt_query *query, group *in)
     for (const suspect *one; (one = gt_map_next(&in->suspects, &position));)
         if (one->is_culprit)
             gt_push(&delay->culprits, one->rank);
-    gt_sort(&delay->culprits, by_rank);
+    gt_sort(&delay->culprits, gt_by_rank_number);
     delay->deeds = gt_take_main_deeds(&in->deeds);
     delay->host = common_host(query, delay);
     delay->is_moving =

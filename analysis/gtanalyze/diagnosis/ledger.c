@@ -13,45 +13,105 @@ static uint64_t key_of(gt_deed deed, int rule)
     return gt_mix(gt_deed_hash(deed), (uint64_t)rule);
 }
 
-void gt_ledger_add(gt_ledger *ledger, int rule, int32_t rank, uint32_t gpu, const gt_claim *claim,
-                   gt_interval piece)
+static size_t place_of_account(gt_ledger *ledger, int rule, uint32_t range)
 {
     ledger->places.value_size = sizeof(size_t);
-    ledger->deeds.value_size = sizeof(int64_t);
-    size_t *place = gt_map_put(&ledger->places, (uint64_t)claim->deed.range << 8 | (unsigned)rule);
+    size_t *place = gt_map_put(&ledger->places, (uint64_t)range << 8 | (unsigned)rule);
     if (!*place) {
-        gt_push(&ledger->accounts, (gt_account){rule, .range = claim->deed.range});
+        gt_push(&ledger->accounts, (gt_account){rule, .range = range});
         *place = ledger->accounts.count;
     }
-    gt_account *account = &ledger->accounts.items[*place - 1];
-    gt_entry_of_rank *entry =
-        account->entries.count ? &account->entries.items[account->entries.count - 1] : NULL;
-    if (!entry || entry->rank != rank || entry->gpu != gpu) {
-        gt_push(&account->entries, (gt_entry_of_rank){rank, gpu, .last_event_ns = GT_UNKNOWN});
-        entry = &account->entries.items[account->entries.count - 1];
+    return *place - 1;
+}
+
+/* In a rank's own ledger, `deeds` has their places. */
+static gt_claimed_deed *deed_for(gt_rank_ledger *ledger, int rule, gt_deed deed)
+{
+    ledger->own.deeds.value_size = sizeof(size_t);
+    size_t *place = gt_map_put(&ledger->own.deeds, key_of(deed, rule));
+    if (!*place) {
+        size_t account = place_of_account(&ledger->own, rule, deed.range);
+        gt_push(&ledger->deeds, (gt_claimed_deed){rule, deed, .account = account});
+        *place = ledger->deeds.count;
     }
+    return &ledger->deeds.items[*place - 1];
+}
+
+static void add_sightings(gt_rank_ledger *ledger, int rule, const gt_claim *claim,
+                          const gt_piece *piece)
+{
+    ledger->site_places.value_size = sizeof(size_t);
+    for (size_t i = 0; i < piece->seen.count && claim->deed.state == piece->cause; i++) {
+        gt_sighting seen = piece->seen.items[i];
+        uint64_t key = key_of(claim->deed, rule);
+        size_t *place = gt_map_put(&ledger->site_places, gt_mix(key, gt_line_hash(seen.site)));
+        if (!*place) {
+            gt_push(&ledger->sites, (gt_claimed_site){key, {.site = seen.site}});
+            *place = ledger->sites.count;
+        }
+        gt_sighting *sum = &ledger->sites.items[*place - 1].seen;
+        double share = (double)claim->ns / (double)(piece->to_ns - piece->from_ns);
+        sum->ns += (int64_t)((double)seen.ns * share);
+        sum->variance += seen.variance * share * share;
+    }
+}
+
+void gt_rank_ledger_add(gt_rank_ledger *ledger, int rule, uint32_t gpu, const gt_claim *claim,
+                        const gt_piece *piece)
+{
+    gt_claimed_deed *deed = deed_for(ledger, rule, claim->deed);
+    deed->ns += claim->ns;
+    deed->last_claim = ledger->claims++;
+    gt_account *account = &ledger->own.accounts.items[deed->account];
+    if (!account->entries.count || account->entries.items[account->entries.count - 1].gpu != gpu)
+        gt_push(&account->entries,
+                (gt_entry_of_rank){ledger->rank, gpu, .last_event_ns = GT_UNKNOWN});
+    gt_entry_of_rank *entry = &account->entries.items[account->entries.count - 1];
     entry->ns += claim->ns;
-    offer_peak(entry, piece, claim->ns);
     if (claim->event_ns > entry->last_event_ns) {
         entry->last_event_ns = claim->event_ns;
         entry->events++;
         entry->bytes = gt_add_bytes(entry->bytes, claim->bytes);
     }
-    int64_t *deed_ns = gt_map_put(&ledger->deeds, key_of(claim->deed, rule));
-    *deed_ns += claim->ns;
-    account->deed = *deed_ns > account->deed_ns ? claim->deed : account->deed;
-    account->deed_ns = gt_max(account->deed_ns, *deed_ns);
+    if (piece) {
+        offer_peak(entry, (gt_interval){piece->from_ns, piece->to_ns}, claim->ns);
+        add_sightings(ledger, rule, claim, piece);
+    }
 }
 
-void gt_ledger_sight(gt_ledger *ledger, int rule, const gt_claim *claim, const gt_piece *piece)
+static int by_last_claim(const void *a, const void *b)
 {
-    for (size_t i = 0; i < piece->seen.count && claim->deed.state == piece->cause; i++) {
-        gt_sighting seen = piece->seen.items[i];
-        double share = (double)claim->ns / (double)(piece->to_ns - piece->from_ns);
-        seen.ns = (int64_t)((double)seen.ns * share);
-        seen.variance *= share * share;
-        gt_leaders_add(&ledger->sites, key_of(claim->deed, rule), 0, seen);
+    return GT_ORDER(((const gt_claimed_deed *)a)->last_claim,
+                    ((const gt_claimed_deed *)b)->last_claim);
+}
+
+/* Of equally large deeds, an account names the one that got there first. */
+void gt_ledger_absorb(gt_ledger *ledger, gt_rank_ledger *of_rank)
+{
+    for (size_t i = 0; i < of_rank->own.accounts.count; i++) {
+        const gt_account *own = &of_rank->own.accounts.items[i];
+        size_t place = place_of_account(ledger, own->rule, own->range);
+        for (size_t e = 0; e < own->entries.count; e++)
+            gt_push(&ledger->accounts.items[place].entries, own->entries.items[e]);
     }
+    ledger->deeds.value_size = sizeof(int64_t);
+    gt_sort(&of_rank->deeds, by_last_claim);
+    for (size_t i = 0; i < of_rank->deeds.count; i++) {
+        const gt_claimed_deed *one = &of_rank->deeds.items[i];
+        gt_account *account =
+            &ledger->accounts.items[place_of_account(ledger, one->rule, one->deed.range)];
+        int64_t deed_ns = *(int64_t *)gt_map_put(&ledger->deeds, key_of(one->deed, one->rule)) +=
+            one->ns;
+        account->deed = deed_ns > account->deed_ns ? one->deed : account->deed;
+        account->deed_ns = gt_max(account->deed_ns, deed_ns);
+    }
+    for (size_t i = 0; i < of_rank->sites.count; i++)
+        gt_leaders_add(&ledger->sites, of_rank->sites.items[i].key, 0,
+                       of_rank->sites.items[i].seen);
+    gt_ledger_free(&of_rank->own);
+    gt_map_clear(&of_rank->site_places);
+    free(of_rank->deeds.items);
+    free(of_rank->sites.items);
 }
 
 const gt_entry_of_rank *gt_largest_entry(const gt_account *account)

@@ -29,12 +29,35 @@ typedef struct {
     gt_leaders sites; /* by rule and deed */
 } gt_ledger;
 
-/* Ranks come in order, and a rank's GPUs one after another. */
-void gt_ledger_add(gt_ledger *ledger, int rule, int32_t rank, uint32_t gpu, const gt_claim *claim,
-                   gt_interval piece);
+typedef struct {
+    int rule;
+    gt_deed deed;
+    int64_t ns;
+    uint64_t last_claim;
+    size_t account;
+} gt_claimed_deed;
 
-/* What was seen in the piece, of which the rule has claimed a part. */
-void gt_ledger_sight(gt_ledger *ledger, int rule, const gt_claim *claim, const gt_piece *piece);
+typedef struct {
+    uint64_t key; /* of the rule and deed */
+    gt_sighting seen;
+} gt_claimed_site;
+
+/* One rank's, so that each thread can keep its own. Begins as all zero but for the rank. */
+typedef struct {
+    int32_t rank;
+    gt_ledger own;
+    GT_VECTOR(gt_claimed_deed) deeds;
+    GT_VECTOR(gt_claimed_site) sites;
+    gt_map site_places;
+    uint64_t claims;
+} gt_rank_ledger;
+
+/* The GPUs come one after another. `piece` is that of which a part is claimed, or NULL. */
+void gt_rank_ledger_add(gt_rank_ledger *ledger, int rule, uint32_t gpu, const gt_claim *claim,
+                        const gt_piece *piece);
+
+/* Ranks come in order. Frees the rank's. */
+void gt_ledger_absorb(gt_ledger *ledger, gt_rank_ledger *of_rank);
 
 /* After the last claim. */
 void gt_ledger_pool(gt_ledger *ledger, int64_t least_ns);

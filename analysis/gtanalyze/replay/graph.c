@@ -128,6 +128,6 @@ void gt_graph_free(gt_graph *graph)
     for (size_t i = 0; i < graph->query->rank_count; i++)
         gt_tape_free(&graph->ranks[i].nodes);
     free(graph->ranks);
-    gt_hands_free(graph->query, graph->hands);
+    gt_tapes_free(graph->hands, graph->query->rank_count);
     gt_shelf_free(graph->shelf);
 }

@@ -1,20 +1,23 @@
 #include "analysis/gtanalyze/replay/replay.h"
 
-uint64_t gt_write_leg(gt_legs *legs, const gt_leg *leg)
+static void put_leg(gt_tape *tape, const gt_leg *leg, uint64_t number)
 {
-    gt_tape *tape = &legs->tape;
-    uint64_t number = gt_tape_place(tape) + 1;
     gt_tape_put(tape, number - leg->before, (uint64_t)leg->rank);
     gt_tape_put(tape, (uint64_t)leg->to_ns, gt_step_to(leg->from_ns, leg->to_ns));
     gt_tape_put(tape, (uint64_t)(leg->thread + 1) << 2 | leg->place, leg->name);
     if (leg->place != GT_LEG_ON_HOST)
         gt_tape_put(tape, gt_step_to(leg->start_ns, leg->from_ns), (uint64_t)leg->launch_ns);
+}
+
+uint64_t gt_write_leg(gt_legs *legs, const gt_leg *leg)
+{
+    uint64_t number = gt_tape_place(&legs->tape) + 1;
+    put_leg(&legs->tape, leg, number);
     return number;
 }
 
 static gt_leg read_leg(gt_reel *reel, uint64_t number)
 {
-    gt_reel_seek(reel, number - 1);
     gt_pair whose = gt_reel_get(reel), when = gt_reel_get(reel), what = gt_reel_get(reel);
     gt_leg leg = {(int64_t)whose.b,
                   gt_step_from((int64_t)when.a, when.b),
@@ -32,7 +35,7 @@ static gt_leg read_leg(gt_reel *reel, uint64_t number)
 }
 
 /* Follows the legs back from the last. */
-gt_sorter *gt_critical_path(const gt_query *query, gt_interval span)
+static gt_sorter *follow_path(const gt_query *query, gt_interval span)
 {
     gt_shelf *shelf = gt_shelf_create(1);
     gt_legs legs = {.tape = {shelf}};
@@ -41,6 +44,7 @@ gt_sorter *gt_critical_path(const gt_query *query, gt_interval span)
     gt_sorter *path = gt_sorter_create(sizeof(gt_leg), 2, GT_SORTER_MEMORY);
     gt_reel reel = {.tape = &legs.tape};
     for (gt_leg leg = {.before = legs.last}; leg.before;) {
+        gt_reel_seek(&reel, leg.before - 1);
         leg = read_leg(&reel, leg.before);
         if (leg.to_ns > leg.from_ns)
             gt_sorter_add(path, &leg);
@@ -49,4 +53,36 @@ gt_sorter *gt_critical_path(const gt_query *query, gt_interval span)
     gt_tape_free(&legs.tape);
     gt_shelf_free(shelf);
     return path;
+}
+
+gt_path gt_critical_path(const gt_query *query, gt_interval span)
+{
+    gt_path path = {span.from_ns, gt_shelf_create(1),
+                    gt_alloc(query->rank_count, sizeof *path.ranks)};
+    gt_sorter *legs = follow_path(query, span);
+    for (const gt_leg *leg = gt_sorter_first(legs); leg;) {
+        gt_tape *own = &path.ranks[leg->rank];
+        own->shelf = path.shelf;
+        for (; leg && &path.ranks[leg->rank] == own; leg = gt_sorter_next(legs))
+            put_leg(own, leg, leg->before);
+        gt_tape_seal(own);
+    }
+    gt_sorter_free(legs);
+    return path;
+}
+
+void gt_path_free(gt_path *path, const gt_query *query)
+{
+    if (!path->ranks)
+        return;
+    gt_tapes_free(path->ranks, query->rank_count);
+    gt_shelf_free(path->shelf);
+}
+
+bool gt_next_leg(gt_reel *legs, gt_leg *leg)
+{
+    if (!gt_reel_has_more(legs))
+        return false;
+    *leg = read_leg(legs, 0);
+    return true;
 }

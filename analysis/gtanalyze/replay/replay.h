@@ -61,8 +61,17 @@ uint64_t gt_write_leg(gt_legs *legs, const gt_leg *leg);
 int64_t gt_replay(const gt_query *query, gt_interval span, const gt_scenario *scenario,
                   gt_legs *legs);
 
-/* The gt_legs of the critical path, by rank and time. The caller frees the sorter. */
-gt_sorter *gt_critical_path(const gt_query *query, gt_interval span);
+typedef struct {
+    int64_t start_ns;
+    gt_shelf *shelf;
+    gt_tape *ranks; /* each one's legs, in order of time; NULL if there is no path */
+} gt_path;
+
+gt_path gt_critical_path(const gt_query *query, gt_interval span);
+void gt_path_free(gt_path *path, const gt_query *query);
+
+/* False after the last. */
+bool gt_next_leg(gt_reel *legs, gt_leg *leg);
 
 /* What limits a replay of this job in particular. */
 void gt_tell_replay_caveats(const gt_query *query, gt_interval span);

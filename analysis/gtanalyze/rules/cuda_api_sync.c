@@ -3,7 +3,7 @@
 /* The host could have done this while it sat in the call, if the gap is no longer than that. */
 static bool claims(gt_view *view, const gt_piece *piece, gt_claim *claim)
 {
-    const gt_call_row *call = &view->blocked;
+    const gt_call_row *call = view->blocked;
     int64_t blocked_ns = gt_max(view->gap.from_ns - call->start_ns, GT_LONGEST_ROUND_TRIP);
     if (!gt_idles_by_itself(piece) || !call->duration_ns || gt_length(view->gap) > blocked_ns)
         return false;

@@ -12,23 +12,28 @@ typedef struct {
     bool is_low;
 } chunk;
 
+static chunk chunk_at(const gt_view *view, int64_t now_ns)
+{
+    const gt_window *window = view->window;
+    int64_t first_ns = window->items[0].from_ns, end_ns = window->items[window->count - 1].to_ns;
+    int64_t length_ns = (end_ns - first_ns) / gt_max(view->settings[CHUNKS].value, 1) + 1;
+    int64_t from_ns = now_ns - (now_ns - first_ns) % length_ns;
+    int64_t to_ns = gt_min(from_ns + length_ns, end_ns);
+    return (chunk){{from_ns, to_ns},
+                   gt_scale(gt_window_overlap(&view->marked, from_ns, to_ns), 100,
+                            to_ns - from_ns) < view->settings[THRESHOLD].value};
+}
+
 static bool claims(gt_view *view, const gt_piece *piece, gt_claim *claim)
 {
     if (piece->state != GT_GPU_IDLES)
         return false;
-    const gt_window *window = view->window;
     chunk *last = view->memo;
-    int64_t first_ns = window->items[0].from_ns, end_ns = window->items[window->count - 1].to_ns;
-    int64_t length_ns = (end_ns - first_ns) / gt_max(view->settings[CHUNKS].value, 1) + 1,
-            low_ns = 0;
+    int64_t low_ns = 0;
     for (int64_t now_ns = piece->from_ns; now_ns < piece->to_ns; now_ns = last->time.to_ns) {
-        int64_t from_ns = now_ns - (now_ns - first_ns) % length_ns;
-        int64_t to_ns = gt_min(from_ns + length_ns, end_ns);
-        if (last->time.to_ns != to_ns)
-            *last = (chunk){{from_ns, to_ns},
-                            gt_scale(gt_window_overlap(&view->marked, from_ns, to_ns), 100,
-                                     to_ns - from_ns) < view->settings[THRESHOLD].value};
-        low_ns += last->is_low ? gt_min(to_ns, piece->to_ns) - now_ns : 0;
+        if (now_ns < last->time.from_ns || now_ns >= last->time.to_ns)
+            *last = chunk_at(view, now_ns);
+        low_ns += last->is_low ? gt_min(last->time.to_ns, piece->to_ns) - now_ns : 0;
     }
     claim->ns = gt_min(claim->ns, low_ns);
     return claim->ns > 0;

@@ -8,7 +8,7 @@ static bool claims(gt_view *view, const gt_piece *piece, gt_claim *claim)
     enum { AHEAD_NS = 20 * GT_US };
     const gt_work_row *next = piece->next;
     if (!gt_idles_by_itself(piece) || !next || !piece->last || next->detail.graph ||
-        view->blocked.duration_ns || gt_length(view->gap) > view->settings[GAP].value ||
+        view->blocked->duration_ns || gt_length(view->gap) > view->settings[GAP].value ||
         next->call_duration_ns < 0 ||
         view->gap.from_ns - next->call_start_ns - AHEAD_NS > next->call_duration_ns)
         return false;

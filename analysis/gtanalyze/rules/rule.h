@@ -21,8 +21,9 @@ typedef struct {
 
 enum { GT_MOST_SETTINGS = 2 };
 
-/* One rank, as a rule sees it. First come its operations, then its calls, and then the pieces of
- * each GPU. In a job without GPU data, the pieces are its MPI transfers and stalls. */
+/* One rank, as a rule sees it; other threads show it other ranks meanwhile. First come its
+ * operations, then its calls, and then the pieces of each GPU. In a job without GPU data, the
+ * pieces are its MPI transfers and stalls. */
 typedef struct {
     const gt_query *query;
     const gt_rank_row *rank;
@@ -37,8 +38,8 @@ typedef struct {
 
     /* For an idle piece: its gap, and the CUDA call that was waiting for the GPU as that began. */
     gt_interval gap;
-    gt_call_row blocked; /* of no duration if there was none */
-    int64_t computed_ns; /* so far; without GPU data, the time outside MPI */
+    const gt_call_row *blocked; /* of no duration if there was none */
+    int64_t computed_ns;        /* so far; without GPU data, the time outside MPI */
 } gt_view;
 
 /* What a rule takes of a piece. It is offered all that is left, as an event of the piece's own. */

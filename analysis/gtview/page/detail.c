@@ -1,10 +1,11 @@
 #include "analysis/gtview/page/detail.h"
 
-#include "analysis/gtanalyze/replay/replay.h"
+#include "analysis/each_rank.h"
 #include "analysis/gtview/page/encode.h"
 #include "analysis/gtview/page/events.h"
 #include "analysis/gtview/page/samples.h"
 #include "analysis/scan.h"
+#include "util/parallel.h"
 
 enum {
     PACKET_SIZE = 100000, /* ranks share one until it has this much */
@@ -13,6 +14,7 @@ enum {
     SMALLEST_ITEM = 6,
     MOST_ITEMS = 600000, /* of one rank: they are all held, and all read by the browser at once */
     MOST_HOST_ITEMS = 200000,
+    DRAFT_MEMORY = 600 << 20, /* for all threads */
     HOST_PART = 3 /* where both kinds of lane need more room, those of the host get a third */
 };
 
@@ -31,7 +33,20 @@ typedef struct {
     int64_t room, weight; /* left for the ranks to come. Room is before packing, to be certain. */
     int64_t focus_room;
     bool is_reduced;
+    const char *lead;                         /* of the next rank in the list */
+    _Atomic int64_t known_room, known_weight; /* those two, for the threads that work ahead */
+    int64_t weight_at_work; /* of as many ranks as can be at work; 0 on one thread */
 } writer;
+
+/* A rank's share depends on what those before it have left. So a thread drafts its lanes for a
+ * generous guess, and they are reduced further once the share is known. */
+typedef struct {
+    int64_t share;
+    gt_window focus, host_focus;
+    gt_keyed_stacks stacks;
+    gt_lanes lanes, host;
+    gt_roots roots;
+} draft;
 
 static int by_arrival(const void *left, const void *right)
 {
@@ -103,9 +118,9 @@ static void list_threads(writer *to, const gt_rank_row *rank)
 }
 
 /* Each as its kind, owner, stream, level, first byte and number of items. */
-static void put_lanes(writer *to, const gt_rank_row *rank, gt_lanes *lanes, gt_keyed_stacks *stacks)
+static void put_lanes(writer *to, draft *from)
 {
-    gt_roots roots = find_roots(to, rank, lanes);
+    const gt_lanes *lanes = &from->lanes;
     const char *comma = "";
     fputs(",\"lanes\":[", to->list);
     for (const gt_lane *lane = lanes->lanes.items; lane < lanes->lanes.items + lanes->lanes.count;
@@ -114,11 +129,10 @@ static void put_lanes(writer *to, const gt_rank_row *rank, gt_lanes *lanes, gt_k
             continue;
         fprintf(to->list, "%s[%d,%u,%u,%u,%zu,%zu]", comma, (int)lane->key.kind, lane->key.owner,
                 lane->key.stream, lane->key.level, to->packet.count, lane->items.count);
-        gt_encode_lane(&to->packet, lane, &roots, stacks, &to->frames);
+        gt_encode_lane(&to->packet, lane, &from->roots, &from->stacks, &to->frames);
         comma = ",";
     }
     fputc(']', to->list);
-    free(roots.items);
 }
 
 static void list_reduction(writer *to, const gt_lanes *lanes)
@@ -167,46 +181,119 @@ static int64_t make_fit(const gt_query *query, gt_lanes *lanes, int64_t room)
     return size;
 }
 
-static gt_lanes lanes_for(const gt_window *focus, int64_t room, int64_t most_items)
+static size_t items_for(int64_t room, int64_t most_items)
 {
-    return (gt_lanes){focus, .most_items = (size_t)gt_min(room / SMALLEST_ITEM, most_items)};
+    return (size_t)gt_min(room / SMALLEST_ITEM, most_items);
 }
 
-static void put_rank(writer *to, const gt_rank_row *rank)
+static int64_t share_of(const gt_rank_row *rank, int64_t room, int64_t weight)
+{
+    return gt_scale(gt_max(room, 0), weight_of(rank), gt_max(weight, 1));
+}
+
+static void make_draft(const writer *to, const gt_rank_row *rank, int64_t share, draft *own)
 {
     const gt_query *query = &to->request->query;
-    int64_t share = gt_scale(gt_max(to->room, 0), weight_of(rank), gt_max(to->weight, 1));
-    gt_window focus = gt_focus_window(to->foci, rank->rank);
-    gt_window host_focus = gt_focus_window(&to->host_foci, rank->rank);
-    gt_keyed_stacks stacks = gt_keyed_stacks_load(query, rank);
-    gt_lanes lanes = lanes_for(&focus, share, MOST_ITEMS);
-    gt_lanes host = lanes_for(&host_focus, share, MOST_HOST_ITEMS);
-    gt_fill_lanes(&lanes, &stacks, rank, &to->path);
-    gt_fill_host_lanes(&host, &stacks, rank);
+    *own = (draft){share,
+                   gt_focus_window(to->foci, rank->rank),
+                   gt_focus_window(&to->host_foci, rank->rank),
+                   gt_keyed_stacks_load(query, rank),
+                   .lanes = {&own->focus, .most_items = items_for(share, MOST_ITEMS)},
+                   .host = {&own->host_focus, .most_items = items_for(share, MOST_HOST_ITEMS)}};
+    gt_fill_lanes(&own->lanes, &own->stacks, rank, &to->path);
+    gt_fill_host_lanes(&own->host, &own->stacks, rank);
+    make_fit(query, &own->lanes, share);
+    own->roots = find_roots(to, rank, &own->lanes);
+}
+
+static void free_draft(draft *own)
+{
+    gt_lanes_free(&own->lanes);
+    gt_keyed_stacks_free(&own->stacks);
+    free(own->roots.items);
+    free(own->host_focus.items);
+    free(own->focus.items);
+}
+
+/* Shares grow fastest among the last ranks. */
+static int64_t guess_share(const writer *to, const gt_rank_row *rank)
+{
+    int64_t room = gt_max(to->known_room, 0), weight = to->known_weight;
+    int64_t share = share_of(rank, room, weight);
+    return !to->weight_at_work
+               ? share
+               : gt_min(weight > 2 * to->weight_at_work ? share + share / 2 : 4 * share, room);
+}
+
+static void draft_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    make_draft(context, rank, guess_share(context, rank), result);
+}
+
+/* Returns the size of all that is not in focus. */
+static int64_t finish_draft(const writer *to, const gt_rank_row *rank, draft *own)
+{
+    const gt_query *query = &to->request->query;
+    int64_t share = share_of(rank, to->room, to->weight);
+    if (share > own->share && (own->lanes.grain_ns || own->host.grain_ns)) {
+        gt_lanes_free(&own->host);
+        free_draft(own);
+        make_draft(to, rank, share, own);
+    }
+    gt_lanes_limit(&own->lanes, items_for(share, MOST_ITEMS));
+    gt_lanes_limit(&own->host, items_for(share, MOST_HOST_ITEMS));
     int64_t size =
-        make_fit(query, &lanes, share - gt_min(size_of(query, &host), share / HOST_PART));
-    size += make_fit(query, &host, gt_max(share - size, 0));
-    gt_name_sample_runs(&host, &stacks, rank);
+        make_fit(query, &own->lanes, share - gt_min(size_of(query, &own->host), share / HOST_PART));
+    size += make_fit(query, &own->host, gt_max(share - size, 0));
+    gt_name_sample_runs(&own->host, &own->stacks, rank);
+    return size;
+}
+
+static void put_rank(void *context, const gt_rank_row *rank, void *result)
+{
+    writer *to = context;
+    draft *own = result;
+    int64_t size = finish_draft(to, rank, own);
     to->room -= size;
     to->weight -= weight_of(rank);
-    to->is_reduced = to->is_reduced || lanes.is_reduced || host.is_reduced;
+    to->is_reduced = to->is_reduced || own->lanes.is_reduced || own->host.is_reduced;
 
     int64_t first_byte = (int64_t)to->packet.count;
-    list_rank(to, rank, &lanes, &host);
+    fputs(to->lead, to->list);
+    to->lead = ",";
+    list_rank(to, rank, &own->lanes, &own->host);
     list_threads(to, rank);
-    gt_lanes_absorb(&lanes, &host);
-    gt_lanes_sort(&lanes);
-    put_lanes(to, rank, &lanes, &stacks);
+    gt_lanes_absorb(&own->lanes, &own->host);
+    gt_lanes_sort(&own->lanes);
+    put_lanes(to, own);
     fputc('}', to->list);
     to->focus_room -= gt_max((int64_t)to->packet.count - first_byte - size, 0);
     to->room += gt_min(to->focus_room, 0);
     to->focus_room = gt_max(to->focus_room, 0);
+    to->known_weight = to->weight;
+    to->known_room = to->room;
     if (to->packet.count >= PACKET_SIZE)
         end_packet(to);
-    gt_lanes_free(&lanes);
-    gt_keyed_stacks_free(&stacks);
-    free(host_focus.items);
-    free(focus.items);
+    free_draft(own);
+}
+
+static void put_ranks(writer *to)
+{
+    const gt_query *query = &to->request->query;
+    int64_t heaviest = 0, largest = 1;
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
+        int64_t share = 4 * share_of(rank, to->room, to->weight);
+        size_t items = items_for(share, gt_min(2 * weight_of(rank), MOST_ITEMS)) +
+                       items_for(share, gt_min(gt_host_rows(rank), MOST_HOST_ITEMS));
+        largest = gt_max(largest, (int64_t)(2 * items * sizeof(gt_item)));
+        heaviest = gt_max(heaviest, weight_of(rank));
+    }
+    int64_t workers = gt_clamp(DRAFT_MEMORY / largest, 1, (int64_t)gt_parallel_workers());
+    to->weight_at_work = workers > 1 ? 2 * workers * heaviest : 0;
+    to->known_room = to->room;
+    to->known_weight = to->weight;
+    gt_each_rank(query, &(gt_rank_job){"drawing the ranks", draft_rank, put_rank, to, sizeof(draft),
+                                       .most_workers = (size_t)workers});
 }
 
 static gt_path find_path(const gt_request *request)
@@ -214,9 +301,7 @@ static gt_path find_path(const gt_request *request)
     gt_interval span = gt_replay_span(&request->query, request->window);
     if (!gt_has_dependencies(&request->query) || gt_length(span) <= 0)
         return (gt_path){0};
-    gt_path path = {gt_critical_path(&request->query, span), span.from_ns};
-    gt_sorter_rewind(path.legs);
-    return path;
+    return gt_critical_path(&request->query, span);
 }
 
 /* For the list of ranks, and for what only some jobs have. */
@@ -254,13 +339,10 @@ bool gt_put_detail(gt_page *page, const gt_request *request, const gt_findings *
                  .list = gt_json_begin(&json),
                  .room = (budget->size - (int64_t)page->size - budget->names_size) / 4 * 3 -
                          budget->focus_size,
-                 .focus_room = budget->focus_size};
+                 .focus_room = budget->focus_size,
+                 .lead = "{\"ranks\":["};
     hold_room_back(&to, findings);
-    const char *lead = "{\"ranks\":[";
-    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank)); lead = ",") {
-        fputs(lead, to.list);
-        put_rank(&to, rank);
-    }
+    put_ranks(&to);
     end_packet(&to);
     fputc(']', to.list);
     gt_json_number(to.list, "frames", (int64_t)gt_put_frames(page, &to.frames));
@@ -270,8 +352,7 @@ bool gt_put_detail(gt_page *page, const gt_request *request, const gt_findings *
     gt_json_number(to.list, "namesCutTo", cut_to);
     fputc('}', to.list);
     gt_json_end(&json, page, "ranks");
-    if (to.path.legs)
-        gt_sorter_free(to.path.legs);
+    gt_path_free(&to.path, query);
     free(to.packet.items);
     return to.is_reduced || cut_to >= 0;
 }

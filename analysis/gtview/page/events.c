@@ -1,6 +1,5 @@
 #include "analysis/gtview/page/events.h"
 
-#include "analysis/gtanalyze/replay/replay.h"
 #include "analysis/gtview/page/samples.h"
 #include "analysis/scan.h"
 #include "analysis/time/deeds.h"
@@ -262,11 +261,10 @@ static void add_states(gt_lanes *lanes, gt_keyed_stacks *stacks, const gt_rank_r
 static void add_path(gt_lanes *lanes, const gt_path *path, size_t place)
 {
     run open = {lanes, .key.kind = GT_LANE_PATH};
-    for (const gt_leg *leg = gt_sorter_peek(path->legs); leg && leg->rank <= (int64_t)place;
-         leg = gt_sorter_next(path->legs))
-        if (leg->rank == (int64_t)place)
-            extend(&open, item_over(path->start_ns + leg->from_ns, leg->to_ns - leg->from_ns,
-                                    leg->place == GT_LEG_ON_HOST ? 0 : leg->name, leg->place));
+    gt_reel legs = {.tape = &path->ranks[place]};
+    for (gt_leg leg; gt_next_leg(&legs, &leg);)
+        extend(&open, item_over(path->start_ns + leg.from_ns, leg.to_ns - leg.from_ns,
+                                leg.place == GT_LEG_ON_HOST ? 0 : leg.name, leg.place));
     end_run(&open);
 }
 
@@ -280,7 +278,7 @@ void gt_fill_lanes(gt_lanes *lanes, gt_keyed_stacks *stacks, const gt_rank_row *
     add_calls(lanes, query, rank);
     add_work(lanes, &parts, rank);
     add_states(lanes, stacks, rank);
-    if (path->legs)
+    if (path->ranks)
         add_path(lanes, path, (size_t)(rank - query->ranks));
     gt_rank_parts_free(&parts);
 }

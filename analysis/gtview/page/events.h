@@ -2,17 +2,10 @@
 #ifndef GT_GTVIEW_PAGE_EVENTS_H
 #define GT_GTVIEW_PAGE_EVENTS_H
 
+#include "analysis/gtanalyze/replay/replay.h"
 #include "analysis/gtview/page/frames.h"
 #include "analysis/gtview/page/lanes.h"
-#include "util/sorter.h"
 
-/* The legs of the critical path, from the first of the rank that comes next. */
-typedef struct {
-    gt_sorter *legs; /* NULL if there is no path */
-    int64_t start_ns;
-} gt_path;
-
-/* Ranks come in order. */
 void gt_fill_lanes(gt_lanes *lanes, gt_keyed_stacks *stacks, const gt_rank_row *rank,
                    const gt_path *path);
 

@@ -36,6 +36,7 @@ static void join(gt_item *last, const gt_item *item)
     last->longest_wait_ns = waiter->longest_wait_ns;
     last->late_rank = waiter->late_rank;
     last->link_ns = waiter->link_ns;
+    last->root = waiter->root;
     last->start_ns = before.start_ns;
     last->end_ns = gt_max(before.end_ns, next.end_ns);
     last->inside_ns = before.inside_ns + next.inside_ns;
@@ -100,7 +101,13 @@ void gt_lanes_add(gt_lanes *lanes, gt_lane_key key, gt_item item)
     lane->end_ns = gt_max(lane->end_ns, item.end_ns);
     item.is_in_focus = gt_window_touches(lanes->focus, item.start_ns, item.end_ns - item.start_ns);
     append(lanes, lane, item);
-    while (lanes->items > lanes->most_items && gt_lanes_coarsen(lanes))
+    gt_lanes_limit(lanes, lanes->most_items);
+}
+
+void gt_lanes_limit(gt_lanes *lanes, size_t most_items)
+{
+    lanes->most_items = most_items;
+    while (lanes->items > most_items && gt_lanes_coarsen(lanes))
         continue;
 }
 

@@ -38,7 +38,7 @@ typedef struct {
     int64_t longest_ns, longest_wait_ns;
     uint32_t name, facts[3];
     int32_t late_rank;               /* or -1; then `link_ns` is when it arrived */
-    uint32_t root;                   /* for the caller */
+    uint32_t root;                   /* for the caller; it goes with `late_rank` */
     uint32_t stack;                  /* of the rank; a block loses it, and the samples */
     uint32_t samples, other_samples; /* see samples.h; the latter are in other functions */
     uint8_t sort;
@@ -72,6 +72,9 @@ typedef struct {
 
 /* A lane's items come in order of their start. */
 void gt_lanes_add(gt_lanes *lanes, gt_lane_key key, gt_item item);
+
+/* With no more than before, as if it had begun with that. */
+void gt_lanes_limit(gt_lanes *lanes, size_t most_items);
 
 /* Doubles the grain. False if nothing is left to reduce. */
 bool gt_lanes_coarsen(gt_lanes *lanes);
