@@ -43,7 +43,8 @@ static inline size_t gt_map_home(const gt_map *map, uint64_t key)
 }
 
 /* The key's slot, or the free one where it belongs. */
-static inline gt_map_slot *gt_map_probe(const gt_map *map, uint64_t key)
+__attribute__((always_inline)) static inline gt_map_slot *gt_map_probe(const gt_map *map,
+                                                                       uint64_t key)
 {
     for (size_t index = gt_map_home(map, key);; index = (index + 1) & (map->capacity - 1)) {
         gt_map_slot *slot = gt_map_slot_at(map, index);
@@ -52,8 +53,8 @@ static inline gt_map_slot *gt_map_probe(const gt_map *map, uint64_t key)
     }
 }
 
-/* NULL if absent. */
-static inline void *gt_map_get(const gt_map *map, uint64_t key)
+/* NULL if absent. Always inline, for the reason that gt_map_put has. */
+__attribute__((always_inline)) static inline void *gt_map_get(const gt_map *map, uint64_t key)
 {
     gt_map_slot *found = map->count ? gt_map_probe(map, key) : NULL;
     return found && found->used ? found + 1 : NULL;

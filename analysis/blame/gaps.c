@@ -76,7 +76,7 @@ static void collect_rank(void *context, const gt_rank_row *rank, void *result)
     for (size_t i = 0; i < gpus.count; i++) {
         gaps.ordinal = gpus.items[i].ordinal;
         gt_gpu_visitor visitor = {.gap = collect, .context = &gaps, .leads = GT_LEADS_OF_ALL};
-        free(gt_measure_gpu(all->query, rank, &gpus.items[i], &window, &visitor).causes.items);
+        gt_visit_gpu(all->query, rank, &gpus.items[i], &window, &visitor);
     }
     free(gpus.items);
     free(window.items);

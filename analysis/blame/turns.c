@@ -199,7 +199,7 @@ static void read_gpus(reader *from)
                                   .context = from,
                                   .leads = from->events->scope.has_sites ? GT_LEADS_OF_CODE
                                                                          : GT_LEADS_OF_NONE};
-        free(gt_measure_gpu(from->query, from->rank, gpu, &from->window, &visitor).causes.items);
+        gt_visit_gpu(from->query, from->rank, gpu, &from->window, &visitor);
         turn(from, from->gpu_lane, from->window.items[0].to_ns, GT_DEED_UNKNOWN);
         end_track(from, &from->turns);
     }

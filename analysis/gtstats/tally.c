@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { MOST_HELD = 1 << 20, VALUES_WORTH_A_THREAD = 1 << 15 };
+/* Words. Each thread may have tallies that it adds to, but only a few are joined to. */
+enum { MOST_HELD = 1 << 20, MOST_JOINED = 1 << 21 };
+enum { VALUES_WORTH_A_THREAD = 1 << 15 };
 
 static int by_key(const gt_key *a, const gt_key *b)
 {
@@ -87,9 +89,9 @@ static inline gt_values *values_of(gt_figures *figures)
     return figures->values;
 }
 
-static inline void note_held(gt_tally *tally, size_t words)
+static inline void note_held(gt_tally *tally, size_t words, size_t most)
 {
-    if ((tally->held += words) >= MOST_HELD)
+    if ((tally->held += words) >= most)
         spill(tally);
 }
 
@@ -111,7 +113,7 @@ void gt_tally_add_times(gt_tally *tally, gt_group *group, size_t series, int64_t
     size_t before = values->held.count;
     group->series[series].listed += times;
     gt_values_add(values, value, times);
-    note_held(tally, values->held.count - before);
+    note_held(tally, values->held.count - before, MOST_HELD);
 }
 
 void gt_tally_add(gt_tally *tally, gt_group *group, size_t series, int64_t value)
@@ -143,7 +145,7 @@ static void take_words(void *context, const int64_t *words, size_t count)
 {
     target *to = context;
     append(&values_of(to->figures)->held, words, count);
-    note_held(to->tally, count);
+    note_held(to->tally, count, MOST_JOINED);
 }
 
 void gt_tally_join(gt_tally *tally, gt_tally *more)

@@ -123,6 +123,8 @@ static int precedence(const gt_call_row *call)
  * for a partner, being held up by the profiler costs nothing; once it transfers, it does. */
 static inline const gt_call_row *find_call(const gt_calls *calls, int64_t now_ns)
 {
+    if (calls->count < 2)
+        return calls->count ? calls->items : NULL;
     const gt_call_row *found = NULL, *to_system = NULL, *stall = NULL;
     for (size_t i = 0; i < calls->count; i++) {
         const gt_call_row *call = &calls->items[i];
@@ -137,8 +139,8 @@ static inline const gt_call_row *find_call(const gt_calls *calls, int64_t now_ns
     return to_system && (!found || found->pause_ns > 0) ? to_system : found;
 }
 
-static inline gt_activity activity_of(const gt_host *host, uint32_t number, int64_t now_ns,
-                                      int64_t *change_ns)
+__attribute__((always_inline)) static inline gt_activity
+activity_of(const gt_host *host, uint32_t number, int64_t now_ns, int64_t *change_ns)
 {
     thread_state *thread = &host->threads[number];
     gt_drop_ended_calls(&thread->calls, now_ns);

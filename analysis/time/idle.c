@@ -165,7 +165,8 @@ static void find_late_rank(sweep *state, const gt_call_row *call, int64_t ns)
     }
 }
 
-static void add_lead(sweep *state, const gt_piece *piece, uint32_t detail, gt_sighting sighting)
+static inline void add_lead(sweep *state, const gt_piece *piece, uint32_t detail,
+                            gt_sighting sighting)
 {
     uint64_t key = key_of(piece->cause, piece->range);
     if (state->wants_totals)
@@ -223,8 +224,8 @@ static inline void count_cause(sweep *state, gt_cause cause, uint32_t range, int
     }
 }
 
-static void show_idle(sweep *state, gt_cause cause, gt_activity doing, int64_t from_ns,
-                      int64_t to_ns)
+__attribute__((noinline)) static void show_idle(sweep *state, gt_cause cause, gt_activity doing,
+                                                int64_t from_ns, int64_t to_ns)
 {
     gt_piece piece = {from_ns,      to_ns,
                       GT_GPU_IDLES, NULL,
@@ -238,8 +239,8 @@ static void show_idle(sweep *state, gt_cause cause, gt_activity doing, int64_t f
         state->visitor.piece(state->visitor.context, &piece);
 }
 
-static inline void charge(sweep *state, gt_cause cause, gt_activity doing, int64_t from_ns,
-                          int64_t to_ns)
+__attribute__((always_inline)) static inline void
+charge(sweep *state, gt_cause cause, gt_activity doing, int64_t from_ns, int64_t to_ns)
 {
     if (from_ns == to_ns)
         return;
@@ -333,6 +334,8 @@ static gt_gpu_time sweep_gpu(const gt_query *query, const gt_rank_row *rank, con
                              const gt_window *window, const gt_gpu_visitor *visitor,
                              bool wants_totals)
 {
+    /* A GPU of its own is never busy while the rank is idle. */
+    gt_extent others = gt_job_shares_gpus(query) ? gpu->device.busy : (gt_extent){0, 0};
     /* The operations on either side of the window count too, so none is passed over. */
     sweep state = {
         .query = query,
@@ -343,10 +346,9 @@ static gt_gpu_time sweep_gpu(const gt_query *query, const gt_rank_row *rank, con
         .unknown =
             gt_cover_open(gt_window_cursor(query, window, GT_TIMELINE_UNKNOWN, rank->unknown)),
         .queue = gt_cover_open_some(gt_window_cursor(query, window, GT_TIMELINE_QUEUE, rank->queue),
-                                    is_for_gpu, gpu->index),
+                                    rank->gpus.count > 1 ? is_for_gpu : NULL, gpu->index),
         .faults = gt_cover_cpu_faults(query, rank, window),
-        .device = gt_cover_open(
-            gt_window_cursor(query, window, GT_TIMELINE_DEVICE_BUSY, gpu->device.busy)),
+        .device = gt_cover_open(gt_window_cursor(query, window, GT_TIMELINE_DEVICE_BUSY, others)),
         .host = gt_host_open(query, rank, window),
         .wants_totals = wants_totals,
         .by_cause = GT_MAP_OF(tally),

@@ -17,6 +17,7 @@ struct gt_lookout {
     const gt_sample_row *next_sample;
     const gt_descheduled_row *next_absence;
     const gt_host_call_row *next_construct;
+    bool has_rows; /* of those three kinds */
     gt_team team;
     /* Reads ahead, for when each thread's last sample in the program's own code lapses. */
     gt_cursor scout;
@@ -36,6 +37,7 @@ gt_lookout *gt_lookout_open(const gt_query *query, const gt_rank_row *rank, cons
     lookout->constructs = gt_window_cursor(query, window, GT_OPENMP, rank->openmp);
     lookout->next_construct = gt_cursor_next(&lookout->constructs);
     lookout->scout = gt_window_cursor(query, window, GT_SAMPLES, rank->samples);
+    lookout->has_rows = rank->samples.count || rank->descheduled.count || rank->openmp.count;
     lookout->team = gt_team_create(query, rank);
     lookout->works_until_ns = gt_alloc(rank->threads.count, sizeof *lookout->works_until_ns);
     return lookout;
@@ -66,11 +68,11 @@ static bool contains_any(const char *name, const char *const *parts)
 static const place *place_of(gt_lookout *lookout, uint32_t stack)
 {
     static const char *const idling[] = {"yield", "futex", "syscall", "pthread_", NULL};
+    if (stack <= lookout->stacks.rows.count && (!stack || lookout->places[stack].is_known))
+        return &lookout->places[stack];
     const gt_query *query = lookout->stacks.query;
     const gt_stack_row *own = gt_own_frame(&lookout->stacks, stack);
     place *found = &lookout->places[stack];
-    if (found->is_known || !own)
-        return found;
     *found =
         (place){gt_site_of(query, own), true, .is_in_program = gt_is_program_frame(query, own)};
     /* A region that ends in a call to memcpy, say, may have left no frame of its own. */
@@ -268,13 +270,15 @@ static void take_waits(gt_lookout *lookout, gt_interval part, gt_interval time, 
 
 void gt_look(gt_lookout *lookout, gt_interval time, gt_watch *watches, size_t count)
 {
+    bool has_more = lookout->has_rows;
     for (gt_watch *watch = watches; watch < watches + count; watch++) {
+        has_more = has_more || watch->awaits_threads;
         watch->seen.count = watch->last_function = watch->tidy_at = 0;
         watch->subject = find_subject(lookout, watch, time);
         if (watch->is_in_system && !watch->awaits_threads)
             note(watch, (gt_sighting){watch->call_site, .ns = gt_length(time)});
     }
-    for (int64_t now_ns = time.from_ns;;) {
+    for (int64_t now_ns = time.from_ns; has_more;) {
         const gt_sample_row *sample = lookout->next_sample;
         const gt_descheduled_row *absence = lookout->next_absence;
         const gt_host_call_row *construct = lookout->next_construct;

@@ -12,7 +12,8 @@ static const gt_heading headings[] = {{"sender", GT_NUMBER, false},
                                       {"bytes", GT_BYTES, true},
                                       {"unmatched", GT_NUMBER, false}};
 
-enum { MOST_PAIRS_HELD = 1 << 18 };
+/* Messages lie in order of time, so in a large job it takes many for a pair to come again. */
+enum { ROWS_IN_SHARE = 8 * GT_BLOCK_ROWS, MOST_WORKERS = 8, MOST_PAIRS_HELD = 1 << 18 };
 
 /* A rank is negative if it is not known. `messages` includes the `unmatched`. */
 typedef struct {
@@ -50,12 +51,12 @@ static void count(void *pairs, const gt_message_row *row)
                             (uint64_t)gt_max(row->bytes, 0), row->bytes < 0});
 }
 
-static void count_block(void *context, size_t block, void *pairs)
+static void count_share(void *context, size_t share, void *pairs)
 {
     const gt_messages *all = &((const matrix *)context)->messages;
-    uint64_t first = block * GT_BLOCK_ROWS, rest = all->rows - first;
+    uint64_t first = share * ROWS_IN_SHARE, rest = all->rows - first;
     *(gt_map *)pairs = (gt_map)GT_MAP_OF(pair);
-    gt_visit_some_messages(all, (gt_extent){first, rest < GT_BLOCK_ROWS ? rest : GT_BLOCK_ROWS},
+    gt_visit_some_messages(all, (gt_extent){first, rest < ROWS_IN_SHARE ? rest : ROWS_IN_SHARE},
                            count, pairs);
 }
 
@@ -67,9 +68,9 @@ static void sort_held(matrix *all)
     gt_map_clear(&all->held);
 }
 
-static void take_block(void *context, size_t block, void *pairs)
+static void take_share(void *context, size_t share, void *pairs)
 {
-    (void)block;
+    (void)share;
     matrix *all = context;
     size_t position = 0;
     for (const pair *sum; (sum = gt_map_next(pairs, &position));)
@@ -85,10 +86,10 @@ static gt_sorter *count_messages(const gt_query *query)
     gt_end_reading(); /* messages are no rank's rows */
     matrix all = {gt_messages_open(query), GT_MAP_OF(pair),
                   gt_sorter_create(sizeof(pair), 2, GT_SORTER_MEMORY)};
-    size_t blocks = (all.messages.rows + GT_BLOCK_ROWS - 1) / GT_BLOCK_ROWS;
-    gt_progress_begin("adding up messages", blocks);
+    size_t shares = (all.messages.rows + ROWS_IN_SHARE - 1) / ROWS_IN_SHARE;
+    gt_progress_begin("adding up messages", shares);
     gt_parallel_run(
-        &(gt_parallel){blocks, count_block, take_block, &all, .result_size = sizeof(gt_map)});
+        &(gt_parallel){shares, count_share, take_share, &all, sizeof(gt_map), MOST_WORKERS});
     sort_held(&all);
     gt_windows_free(&all.messages.windows);
     return all.sorted;
