@@ -38,11 +38,15 @@ def measure_memory(bench: Bench) -> None:
     def peak(command: Sequence[Word]) -> float:
         return run(*command, memory=True, lines=1).total_mb
 
+    def peak_of_rank(wrapper: Sequence[Word], rounds: int) -> float:
+        """Where there is a GPU, mpirun is at first larger than all that it then starts."""
+        return run(*mpi.command(bench, wrapper, rounds), memory=True).launched_mb
+
     sheet, wrap = bench.sheet, tracers.gtwrap("cuda,nvtx,mpi", "out")
     sheet.heading("the peak of all processes together, less that without gtwrap")
-    bare = peak(mpi.command(bench, [], bench.scaled(MPI_ROUNDS[0])))
+    bare = peak_of_rank([], bench.scaled(MPI_ROUNDS[0]))
     for rounds in map(bench.scaled, MPI_ROUNDS):
-        added = peak(mpi.command(bench, wrap, rounds)) - bare
+        added = peak_of_rank(wrap, rounds) - bare
         events = tracers.check_trace("out", mpi.calls_in(rounds))
         sheet.judge(f"{events:,} events of MPI", added, "MB", at_most=MOST_MB)
 

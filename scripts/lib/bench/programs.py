@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Dict, List
 
 from . import tracers
-from .figure import Figure, interleave
+from .figure import Figure, Rounds, interleave
 from .setting import ROOT, Bench, Skip, size
-from .slices import time_in_slices
+from .slices import Lap, time_laps
 from .tracers import CLIENT
 from .usage import Word, run
 
-LAMMPS_STEPS, LONG_LAMMPS_STEPS, MOST_LAMMPS_RANKS = 60, 10_000, 4
+LAPS, LAP_STEPS, LONG_LAMMPS_STEPS, MOST_LAMMPS_RANKS = 5, 20, 10_000, 4
 # Ghosts go to both neighbours and their forces come back, each in three calls.
 LAMMPS_CALLS_PER_STEP = 12
 JACOBI_STEPS, JACOBI_EVENTS_PER_STEP = 80, 23
@@ -26,29 +26,30 @@ def measure_lammps(bench: Bench) -> None:
     ranks = min(MOST_LAMMPS_RANKS, len(bench.cores))
     if ranks < 2:
         raise Skip("it takes two cores")
-    sheet, steps = bench.sheet, bench.scaled(LAMMPS_STEPS)
+    sheet, steps = bench.sheet, bench.scaled(LAP_STEPS)
     sheet.heading(f"32,000 atoms on each of {ranks} ranks, bound to a core with its writer")
 
-    def lammps(wrapper: List[Word], steps: int) -> List[Word]:
+    def lammps(wrapper: List[Word], laps: int, steps: int) -> List[Word]:
         return [*bench.mpirun(ranks, binding="hwthread"), "--use-hwthread-cpus", *wrapper,
                 "lmp", "-in", ROOT / "tests/bench/in.lj", "-log", "none", "-nocite",
-                "-var", "ranks", ranks, "-var", "steps", steps]
+                "-var", "ranks", ranks, "-var", "laps", laps, "-var", "steps", steps]
 
-    def compare(number: int) -> Dict[str, float]:
-        ways = [("bare", lammps([], steps)),
-                ("gtwrap", lammps(tracers.gtwrap(EVERYTHING, "out"), steps))]
-        seconds = time_in_slices(dict(ways[::-1 if number % 2 else 1]), "loop begins", "loop ends")
-        tracers.check_trace("out", ranks * steps * LAMMPS_CALLS_PER_STEP)
-        return seconds
-
-    rounds = [compare(number) for number in range(bench.rounds(9))]
-    bare, wrapped = (Figure(seconds[way] for seconds in rounds) for way in ("bare", "gtwrap"))
-    sheet.show("a step, bare", bare * 1e3 / steps, "ms")
-    sheet.judge("slower", (wrapped / bare - 1) * 100, "%", at_most=1)
+    laps: Dict[str, List[Lap]] = {"bare": [], "gtwrap": []}
+    for number in range(math.ceil(bench.rounds(20) / LAPS)):
+        ways = [("bare", lammps([], 1 + LAPS, steps)),
+                ("gtwrap", lammps(tracers.gtwrap(EVERYTHING, "out"), 1 + LAPS, steps))]
+        for way, found in time_laps(dict(ways[::-1 if number % 2 else 1]), 1 + LAPS).items():
+            laps[way] += found[1:]  # the first has the rest of the start-up
+        tracers.check_trace("out", ranks * (1 + LAPS) * steps * LAMMPS_CALLS_PER_STEP)
+    time = Rounds(laps).figures(lambda lap: lap.seconds)
+    sheet.show("a step, bare", time["bare"] * 1e3 / steps, "ms")
+    shares = Figure(lap.recorder_seconds / ranks / lap.seconds for lap in laps["gtwrap"])
+    sheet.show("the writer's share of its core", shares * 100, "%")
+    sheet.judge("slower", (time["gtwrap"] / time["bare"] - 1) * 100, "%", at_most=1)
 
     # A trace has a fixed part, which would outweigh the few events of so short a run.
     steps = bench.scaled(LONG_LAMMPS_STEPS)
-    run(*lammps(tracers.gtwrap(EVERYTHING, "long"), steps), "-var", "cells", 4)
+    run(*lammps(tracers.gtwrap(EVERYTHING, "long"), 1, steps), "-var", "cells", 4)
     events = tracers.check_trace("long", ranks * steps * LAMMPS_CALLS_PER_STEP)
     sheet.judge(f"stored for an event, of {events:,}", size(Path("long")) / events, "B", at_most=8)
 

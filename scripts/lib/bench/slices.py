@@ -1,4 +1,4 @@
-"""Compares the main loops of MPI jobs to a fraction of a percent.
+"""Compares the main loops of MPI jobs closely.
 
 A machine's speed wanders by several percent from second to second. So the jobs run on the same
 cores in alternate slices of time, and each is stopped, with its writers, while it waits. Each
@@ -9,57 +9,64 @@ import os
 import select
 import signal
 import time
-from typing import Dict, Mapping, Sequence
+from typing import Dict, List, Mapping, NamedTuple, Sequence
 
 from .turns import Player
-from .usage import Word, descendants, reap_orphans
+from .usage import Word, cpu_seconds, descendants, reap_orphans
 
-SLICE_S = 0.06
+SLICE_S = 0.04
+LAP = "lap"  # a job prints this line before its first lap, and after each
+
+
+class Lap(NamedTuple):
+    seconds: float
+    recorder_seconds: float  # on a core, of all of gtwrap's own processes together
 
 
 class _Job:
-    def __init__(self, command: Sequence[Word], begins: str, stack: contextlib.ExitStack) -> None:
-        self.player = Player(command, stack)
-        self.player.await_word(begins)
-        start = time.monotonic()
-        # gtwrap itself only waits, and would pass these signals on.
-        self._pids = [pid for pid, name in descendants(self.player.process.pid).items()
-                      if name != "gtwrap"]
+    def __init__(self, command: Sequence[Word], stack: contextlib.ExitStack) -> None:
+        self.player, self._seconds = Player(command, stack), 0.0
+        self.player.await_word(LAP)
+        self._names = descendants(self.player.process.pid)
         self._signal(signal.SIGSTOP)
-        self.seconds = time.monotonic() - start
         stack.callback(self.go_on)
+        self.totals = [self._totals(0)]
 
     def _signal(self, number: int) -> None:
-        for pid in self._pids:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, number)
+        for pid, name in self._names.items():
+            if name != "gtwrap":  # which only waits, and would pass the signal on
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, number)
+
+    def _totals(self, seconds: float) -> Lap:
+        return Lap(seconds, sum(cpu_seconds(pid) for pid, name in self._names.items()
+                                if name.startswith("gt")))
 
     def go_on(self) -> None:
         self._signal(signal.SIGCONT)
 
-    def run_slice(self, ends: str) -> bool:
-        """Returns whether the loop has ended."""
-        start, has_ended = time.monotonic(), False
+    def run_slice(self, laps: int) -> None:
+        start = time.monotonic()
         self.go_on()
-        while not has_ended and select.select(
+        while len(self.totals) <= laps and select.select(
                 [self.player.lines], [], [], max(0, start + SLICE_S - time.monotonic()))[0]:
-            has_ended = self.player.read_line().startswith(ends)
+            if self.player.read_line() == LAP:
+                self.totals.append(self._totals(self._seconds + time.monotonic() - start))
         self._signal(signal.SIGSTOP)
-        self.seconds += time.monotonic() - start
-        return has_ended
+        self._seconds += time.monotonic() - start
 
 
-def time_in_slices(commands: Mapping[str, Sequence[Word]], begins: str,
-                   ends: str) -> Dict[str, float]:
-    """The seconds that each job runs for between the lines that start with these words."""
+def time_laps(commands: Mapping[str, Sequence[Word]], laps: int) -> Dict[str, List[Lap]]:
+    """Of the first laps of each job, which must go on for a while after those."""
     with contextlib.ExitStack() as stack:
         stack.callback(reap_orphans)
-        jobs = {name: _Job(command, begins, stack) for name, command in commands.items()}
-        running = list(jobs.values())
-        while running:
-            running = [job for job in running if not job.run_slice(ends)]
+        jobs = {name: _Job(command, stack) for name, command in commands.items()}
+        while running := [job for job in jobs.values() if len(job.totals) <= laps]:
+            for job in running:
+                job.run_slice(laps)
         for job in jobs.values():
             job.go_on()
-        for job in jobs.values():
             job.player.finish()
-    return {name: job.seconds for name, job in jobs.items()}
+    return {name: [Lap(end.seconds - start.seconds, end.recorder_seconds - start.recorder_seconds)
+                   for start, end in zip(job.totals, job.totals[1:])]
+            for name, job in jobs.items()}

@@ -30,6 +30,7 @@ class Usage(NamedTuple):
     largest_mb: float  # the most that one process held
     output: str
     errors: str
+    launched_mb: float  # as total_mb, without the command's own process: for a launcher
 
 
 def _read(pid: int, name: str) -> str:
@@ -42,6 +43,11 @@ def _read(pid: int, name: str) -> str:
 def _megabytes(pid: int, name: str, field: str) -> float:
     _, found, rest = _read(pid, name).partition(f"\n{field}:")
     return int(rest.split()[0]) * 1024 / 1e6 if found else 0
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a running process's main thread, so far."""
+    return int((_read(pid, "schedstat") or "0").split()[0]) / 1e9
 
 
 def descendants(ancestor: int) -> Dict[int, str]:
@@ -63,15 +69,18 @@ class _MemoryWatch(threading.Thread):
     def __init__(self) -> None:
         super().__init__(daemon=True)
         self.ended = threading.Event()
-        self.total_mb = self.largest_mb = 0.0
+        self.command_pid = 0
+        self.total_mb = self.largest_mb = self.launched_mb = 0.0
 
     def run(self) -> None:
         pause = 0.0
         while not self.ended.wait(pause):
             start = time.thread_time()
             pids = descendants(os.getpid())
-            total = sum(_megabytes(pid, "smaps_rollup", "Pss") for pid in pids)
-            self.total_mb = max(self.total_mb, total)
+            held = {pid: _megabytes(pid, "smaps_rollup", "Pss") for pid in pids}
+            self.total_mb = max(self.total_mb, sum(held.values()))
+            held.pop(self.command_pid, None)
+            self.launched_mb = max(self.launched_mb, sum(held.values()))
             self.largest_mb = max([self.largest_mb,
                                    *(_megabytes(pid, "status", "VmHWM") for pid in pids)])
             # A look at gigabytes takes a while, and must not cost the command much of a core.
@@ -121,6 +130,7 @@ def run(*command: Word, memory: bool = False, env: Optional[Mapping[str, str]] =
         except OSError as error:
             raise Failure(f"cannot run {words[0]}: {error.strerror}") from error
         if memory:
+            watch.command_pid = child.pid
             watch.start()
         _, status, used = os.wait4(child.pid, 0)
         seconds = time.monotonic() - start
@@ -142,4 +152,5 @@ def run(*command: Word, memory: bool = False, env: Optional[Mapping[str, str]] =
         is_theirs = peak > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         largest_mb = max(watch.largest_mb, peak * 1024 / 1e6 if is_theirs else 0)
     return Usage(seconds, sum(used.ru_utime + used.ru_stime for used in all_used),
-                 max(watch.total_mb, largest_mb), largest_mb, printed, complaints)
+                 max(watch.total_mb, largest_mb), largest_mb, printed, complaints,
+                 watch.launched_mb)
