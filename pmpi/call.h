@@ -79,9 +79,9 @@ GT_INLINE bool gt_call_begin(gt_call *call, gt_call_id id)
     return gt_mpi_started && gt_call_enter(call, id);
 }
 
-GT_INLINE void gt_call_leave(gt_call *call)
+GT_INLINE void gt_call_leave(gt_call *call, int64_t end)
 {
-    call->end = gt_clock();
+    call->end = end;
     call->is_open = false;
     gt_self.mpi_frame = call->outer_frame;
     if (!call->outer_frame)
@@ -102,10 +102,18 @@ bool gt_call_end_slowly(gt_call *call, gt_mpi_kind kind, size_t room);
 GT_INLINE bool gt_call_end(gt_call *call, gt_mpi_kind kind, size_t ops)
 {
     enum { MOST_OPS = GT_RECORD_LIMIT / sizeof(gt_op_record) - 1 };
-    gt_call_leave(call);
+    bool is_special =
+        kind == GT_MPI_POLLS || kind == GT_MPI_INIT || call->outer_frame || gt_self.folding;
+    bool is_captured = gt_is_captured(call->start);
+    /* Its end would only order it against the calls of other threads. */
+    if (GT_UNLIKELY(!is_captured) && !is_special && !gt_mpi_threaded) {
+        gt_call_leave(call, call->start);
+        call->dropped = true;
+        return true;
+    }
+    gt_call_leave(call, gt_clock());
     size_t room = sizeof(gt_call_record) + (ops < MOST_OPS ? ops : MOST_OPS) * sizeof(gt_op_record);
-    if (GT_UNLIKELY(kind == GT_MPI_POLLS || call->outer_frame || gt_self.folding ||
-                    !gt_is_captured(call->start) || gt_skips_are_pending() ||
+    if (GT_UNLIKELY(is_special || !is_captured || gt_skips_are_pending() ||
                     !gt_ring_has_room(room)))
         return gt_call_end_slowly(call, kind, room);
     gt_call_put(call, kind, gt_ring_slot());

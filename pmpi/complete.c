@@ -57,7 +57,7 @@ static bool grow_scratch(int count)
 GT_INLINE bool claim(batch *wait, int count, const MPI_Request *handles)
 {
     if (count > FEW && count > scratch_count && !grow_scratch(count)) {
-        gt_call_leave(&wait->call);
+        gt_call_leave(&wait->call, gt_clock());
         gt_lose(wait->call.start, wait->call.end);
         gt_skip_give_up(wait->call.start);
         return false;

@@ -29,6 +29,7 @@ static int end_init(gt_call *call, int result)
         kind = start_once();
         gt_comms_add_self();
         gt_requests_start_up();
+        gt_ring_warm_up();
     }
     gt_call_end(call, kind, 0);
     return result;

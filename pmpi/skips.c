@@ -83,7 +83,7 @@ static gt_mpi_skip_row *new_row(gt_map *rows, uint64_t key, int64_t time)
     return row;
 }
 
-GT_INLINE bool is_same(const gt_mpi_skip_row *a, const gt_mpi_skip_row *b)
+static bool is_same(const gt_mpi_skip_row *a, const gt_mpi_skip_row *b)
 {
     return a->op == b->op && a->comm == b->comm && a->peer == b->peer && a->tag == b->tag &&
            a->serial == b->serial;
@@ -105,19 +105,34 @@ static gt_mpi_skip_row *find_count(gt_mpi_skip_row skip)
     return row;
 }
 
-GT_INLINE void count(gt_mpi_skip_row skip)
+static void add_one(gt_mpi_skip_row *row, int64_t first, int64_t last)
 {
-    size_t place = (skip.op + 2 * (skip.comm + skip.peer + 7U * skip.tag)) % AT_HAND;
-    gt_mpi_skip_row *row = recent_counts[place];
-    if (!row || !is_same(row, &skip))
-        row = recent_counts[place] = find_count(skip);
-    if (row && !row->count) {
+    row->first_ns = gt_min(row->first_ns, first);
+    row->last_ns = gt_max(row->last_ns, last);
+    row->count++;
+}
+
+/* NULL if it could not be counted. */
+static gt_mpi_skip_row *count(gt_mpi_skip_row skip)
+{
+    gt_mpi_skip_row *row = find_count(skip);
+    if (row && !row->count)
         *row = skip;
-    } else if (row) {
-        row->first_ns = gt_min(row->first_ns, skip.first_ns);
-        row->last_ns = gt_max(row->last_ns, skip.last_ns);
-        row->count++;
-    }
+    else if (row)
+        add_one(row, skip.first_ns, skip.last_ns);
+    return row;
+}
+
+GT_INLINE void count_message(gt_op op, uint32_t comm, int32_t peer, int32_t tag, gt_interval call)
+{
+    size_t place = (op + 2 * (comm + peer + 7U * tag)) % AT_HAND;
+    gt_mpi_skip_row *row = recent_counts[place];
+    if (row && row->count && row->op == op && row->comm == comm && row->peer == peer &&
+        row->tag == tag)
+        add_one(row, call.from_ns, call.to_ns);
+    else
+        recent_counts[place] =
+            count((gt_mpi_skip_row){call.from_ns, call.to_ns, 1, 0, comm, peer, tag, op});
 }
 
 static void unlock_with_news(bool is_locked)
@@ -129,7 +144,7 @@ static void unlock_with_news(bool is_locked)
 void gt_skip_message(gt_op op, uint32_t comm, int32_t peer, int32_t tag, gt_interval call)
 {
     bool is_locked = lock();
-    count((gt_mpi_skip_row){call.from_ns, call.to_ns, 1, 0, comm, peer, tag, op});
+    count_message(op, comm, peer, tag, call);
     unlock_with_news(is_locked);
 }
 
@@ -154,8 +169,7 @@ bool gt_skip_receive_ended(gt_op op, uint64_t serial, int32_t peer, int32_t tag)
     bool is_here = row && row->count;
     bool has_channel = op == GT_OP_RECV_DONE && peer != GT_ANY && tag != GT_ANY;
     if (is_here && has_channel)
-        count(
-            (gt_mpi_skip_row){row->first_ns, row->last_ns, 1, 0, row->comm, peer, tag, GT_OP_RECV});
+        count_message(GT_OP_RECV, row->comm, peer, tag, (gt_interval){row->first_ns, row->last_ns});
     if (is_here && (has_channel || op == GT_OP_CANCELLED)) {
         row->count = 0;
         if (!is_recent)

@@ -7,7 +7,6 @@ from tools import SECOND, run
 from traces import OPS, File
 
 
-
 def ends(trace, *ops):
     """The sizes of these ops, and the starts and ends of their calls."""
     table, calls = trace.tables["mpi_ops"], trace.tables["mpi_calls"]

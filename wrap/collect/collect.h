@@ -90,6 +90,9 @@ void gt_serial_refill(void) GT_SHARED(serial_refill);
 /* Leaves gt_self.ring pointing somewhere, even if no ring can be had. */
 void gt_thread_attach(void) GT_SHARED(thread_attach);
 
+/* Maps all pages of the thread's ring now, so that its first records do not fault one by one. */
+void gt_ring_warm_up(void) GT_SHARED(ring_warm_up);
+
 /* From this length on, a pause between failed polls is the program's own work. */
 enum { GT_PAUSE_US = 2 };
 

@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -163,6 +164,17 @@ void gt_thread_attach(void)
         gt_self.ring = &no_ring;
 }
 
+/* Older kernels refuse, and older headers lack the name. */
+void gt_ring_warm_up(void)
+{
+    enum { POPULATE_WRITE = 23 };
+    int error = errno;
+    size_t before = (uintptr_t)gt_self.data % (size_t)sysconf(_SC_PAGESIZE);
+    if (gt_self.data)
+        madvise(gt_self.data - before, before + gt_self.mask + 1, POPULATE_WRITE);
+    errno = error;
+}
+
 /* After so many bytes a thread sees whether to wake the writer. That keeps each of the writer's
  * spells short, which matters where the two share a core. */
 static uint64_t batch_size(const gt_thread *thread)
@@ -203,10 +215,12 @@ static bool wait_for_room(gt_thread *thread, gt_segment *segment, size_t size)
     int error = errno;
     int64_t deadline = gt_now(CLOCK_MONOTONIC) + GT_PATIENCE;
     bool has_room = false;
+    /* A large ring keeps the writer busy for long, and on a shared core each waking disturbs it. */
+    int64_t nap_ns = GT_NAP * (1 + (int64_t)(thread->mask >> 20));
     gt_ring_bell(segment);
     while (!has_room && !segment->closed && !segment->unanswered) {
         /* libc's nanosleep would be a cancellation point where the program has none. */
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = GT_NAP}, NULL);
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = nap_ns}, NULL);
         has_room = make_room(thread, segment, size);
         /* One thread's wait stands for all: a program may start a thread for every task. */
         if (!has_room && gt_now(CLOCK_MONOTONIC) >= deadline) {

@@ -14,6 +14,8 @@
 /* Lets a waiting producer go on before a long drain is over. */
 enum { TAIL_STEP = 64 << 10 };
 
+enum { READ_AHEAD = 1024 };
+
 /* As we see it, or 0. In another PID namespace, only the main thread can be found. */
 static pid_t find_task(const gt_process *process, int32_t tid)
 {
@@ -146,6 +148,7 @@ static bool decode_ring(gt_process *process, size_t index)
         reader->thread = gt_process_thread(process, ring->tid);
     for (uint64_t told = reader->tail; reader->tail < reader->head;) {
         uint64_t offset = reader->tail & (capacity - 1);
+        __builtin_prefetch(data + offset + READ_AHEAD);
         gt_record head = *(const gt_record *)(data + offset);
         uint64_t size = head.type == GT_RECORD_PADDING ? capacity - offset : head.size;
         if (!size || size % 8 || size > capacity - offset || size > reader->head - reader->tail)
