@@ -46,6 +46,7 @@ gt_unit_test(rings ${collector})
 gt_unit_test(sorter)
 gt_unit_test(store)
 gt_unit_test(text)
+gt_unit_test(thread_rows ${collector})
 gt_unit_test(ticks)
 
 if(GT_NVTX_INCLUDE_DIR)

@@ -14,7 +14,12 @@
 /* Lets a waiting producer go on before a long drain is over. */
 enum { TAIL_STEP = 64 << 10 };
 
-enum { READ_AHEAD = 1024 };
+enum { READ_AHEAD = 1024, LATEST_THREADS = 1 << 15 };
+
+typedef struct {
+    uint32_t row;
+    int32_t tid;
+} known_thread;
 
 /* As we see it, or 0. In another PID namespace, only the main thread can be found. */
 static pid_t find_task(const gt_process *process, int32_t tid)
@@ -57,7 +62,7 @@ gt_process *gt_process_attach(int fd, pid_t pid, const gt_run *run)
     process->pid = pid;
     process->own_pid = segment->pid;
     process->main_task = look_at_task(process, process->own_pid);
-    process->threads = (gt_map)GT_MAP_OF(uint32_t);
+    process->threads = (gt_map)GT_MAP_OF(known_thread);
     process->code = gt_code_begin(pid, segment);
     process->sampler = gt_sampler_start(process, run);
     return process;
@@ -89,18 +94,37 @@ void gt_process_join(gt_process *process, gt_recording *recording)
             process->names[i].number = 0;
 }
 
+/* A program may start a thread for every task. The latest stay in any case, since records of theirs
+ * may be yet to come. */
+static void forget_ended_threads(gt_process *process)
+{
+    uint64_t rows = gt_sink_rows(process->recording->sink, GT_TRACE_THREADS);
+    gt_map kept = GT_MAP_OF(known_thread);
+    size_t position = 0;
+    for (const known_thread *one; (one = gt_map_next(&process->threads, &position));) {
+        pid_t tid = find_task(process, one->tid);
+        if (rows - one->row <= LATEST_THREADS || tid <= 0 || tid == process->pid ||
+            syscall(SYS_tgkill, process->pid, tid, 0) == 0 || errno != ESRCH)
+            *(known_thread *)gt_map_put(&kept, (uint32_t)one->tid) = *one;
+    }
+    gt_map_clear(&process->threads);
+    process->threads = kept;
+}
+
 uint32_t gt_process_thread(gt_process *process, int32_t tid)
 {
-    uint32_t *row = gt_map_put(&process->threads, (uint32_t)tid);
-    if (!*row) {
-        gt_sink *sink = process->recording->sink;
-        gt_task task = tid == process->own_pid ? process->main_task : look_at_task(process, tid);
-        gt_thread_row added = {process->own_pid, tid, gt_sink_string(sink, task.name),
-                               task.priority};
-        *row = 1 + (uint32_t)gt_sink_add(sink, GT_TRACE_THREADS, &added);
-        gt_intrusion_watch(process, find_task(process, tid), *row - 1);
-    }
-    return *row - 1;
+    const known_thread *known = gt_map_get(&process->threads, (uint32_t)tid);
+    if (known)
+        return known->row;
+    if (process->threads.count % (2 * (size_t)LATEST_THREADS) == 2 * LATEST_THREADS - 1)
+        forget_ended_threads(process);
+    gt_sink *sink = process->recording->sink;
+    gt_task task = tid == process->own_pid ? process->main_task : look_at_task(process, tid);
+    gt_thread_row added = {process->own_pid, tid, gt_sink_string(sink, task.name), task.priority};
+    uint32_t row = (uint32_t)gt_sink_add(sink, GT_TRACE_THREADS, &added);
+    *(known_thread *)gt_map_put(&process->threads, (uint32_t)tid) = (known_thread){row, tid};
+    gt_intrusion_watch(process, find_task(process, tid), row);
+    return row;
 }
 
 uint32_t gt_process_take_backtrace(gt_process *process, uint32_t correlation)

@@ -47,7 +47,7 @@ typedef struct gt_process {
     size_t ring_count;
     gt_ring_reader rings[GT_RING_COUNT];
     int64_t threads_changed_ns; /* when a ring was last seen to open or close */
-    gt_map threads;             /* from tid to row, plus 1 */
+    gt_map threads;             /* their rows, by tid */
     gt_code code;
     int64_t sampled_ns; /* since the sampler last compared it with the CPU time */
     uint32_t unloads;
