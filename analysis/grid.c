@@ -1,6 +1,7 @@
 #include "analysis/grid.h"
 
 #include "util/number.h"
+#include "util/progress.h"
 #include "util/text.h"
 
 #include <stdio.h>
@@ -284,12 +285,16 @@ static void print_table(const gt_grid *grid)
     print_rule(grid);
     print_lines(grid, &texts);
     print_rule(grid);
+    if (grid->batches.count && gt_prints_to_file())
+        gt_progress_begin("writing the table", grid->batches.count);
     for (size_t i = 0; i < grid->batches.count; i++) {
         gt_extent batch = grid->batches.items[i];
         texts.count = 0;
         gt_spool_read(&grid->spool, batch, gt_bytes_extend(&texts, batch.count));
         print_lines(grid, &texts);
+        gt_progress_add(1);
     }
+    gt_progress_end();
     print_lines(grid, &grid->texts);
     if (grid->shown)
         print_rule(grid);

@@ -47,9 +47,11 @@ static void choose_ranks(const gt_query *query, gt_metered_device *device)
     for (size_t i = 0; i < device->users.count; i++)
         if (gt_query_has_rank(query, device->users.items[i]->rank))
             gt_push(&device->ranks, device->users.items[i]);
-    for (size_t i = 0; i < query->rank_count && !device->users.count; i++)
-        if (query->ranks[i].host == device->host && gt_query_has_rank(query, query->ranks[i].rank))
-            gt_push(&device->ranks, &query->ranks[i]);
+    size_t count = 0;
+    const gt_rank_row *const *beside = gt_ranks_of_host(query, device->host, &count);
+    for (size_t i = 0; i < count && !device->users.count; i++)
+        if (gt_query_has_rank(query, beside[i]->rank))
+            gt_push(&device->ranks, beside[i]);
 }
 
 gt_metered_devices gt_find_metered(const gt_query *query, bool are_gpus)
@@ -134,9 +136,11 @@ static bool leaves_it_to_another(const char *note)
 char *gt_meter_note(const gt_query *query, const gt_rank_row *rank, unsigned collector)
 {
     char *note = gt_collector_note(query, rank, collector);
-    for (const gt_rank_row *other = query->ranks;
-         leaves_it_to_another(note) && other < query->ranks + query->rank_count; other++) {
-        if (other->host != rank->host || !gt_rank_requested(query, other, collector))
+    size_t count = 0;
+    const gt_rank_row *const *beside = gt_ranks_of_host(query, rank->host, &count);
+    for (size_t i = 0; i < count && leaves_it_to_another(note); i++) {
+        const gt_rank_row *other = beside[i];
+        if (!gt_rank_requested(query, other, collector))
             continue;
         char *own = gt_collector_note(query, other, collector);
         bool has_read = !leaves_it_to_another(own);

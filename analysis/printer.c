@@ -9,6 +9,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 const char *const gt_style_names[] = {"column", "table", "csv",    "tsv",
                                       "json",   "hdoc",  "htable", NULL};
@@ -150,6 +152,12 @@ void gt_print_indented(int indent, const char *format, ...)
         free(text);
     }
     putchar('\n');
+}
+
+bool gt_prints_to_file(void)
+{
+    struct stat status;
+    return fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 int gt_finish_output(void)

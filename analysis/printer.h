@@ -44,6 +44,9 @@ void gt_print_indented(int indent, const char *format, ...) __attribute__((forma
 /* Prints what is held back, and frees the printer. */
 void gt_printer_end(gt_printer *printer);
 
+/* Whether stdout is a file, so that progress cannot get into what is printed. */
+bool gt_prints_to_file(void);
+
 /* The command's exit status: a fault if any output was lost. */
 int gt_finish_output(void);
 

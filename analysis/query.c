@@ -1,6 +1,7 @@
 #include "analysis/query.h"
 
 #include "analysis/each_rank.h"
+#include "analysis/window.h"
 #include "merge/merge.h"
 #include "util/text.h"
 
@@ -105,6 +106,21 @@ static void mention_losses(const gt_query *query)
     free(text);
 }
 
+static int by_host(const void *left, const void *right)
+{
+    const gt_rank_row *a = *(const gt_rank_row *const *)left,
+                      *b = *(const gt_rank_row *const *)right;
+    return a->host != b->host ? GT_ORDER(a->host, b->host) : GT_ORDER(a->rank, b->rank);
+}
+
+static void sort_by_host(gt_query *query)
+{
+    query->by_host = gt_alloc(query->rank_count, sizeof(gt_rank_row *));
+    for (size_t i = 0; i < query->rank_count; i++)
+        query->by_host[i] = &query->ranks[i];
+    qsort(query->by_host, query->rank_count, sizeof(gt_rank_row *), by_host);
+}
+
 void gt_query_open(gt_query *query, char *const *paths, int count)
 {
     *query = (gt_query){.style = gt_option_choice("--format", format, gt_style_names),
@@ -123,6 +139,8 @@ void gt_query_open(gt_query *query, char *const *paths, int count)
     gt_cursor_on_fill(gt_count_rows_read);
     query->ranks = gt_source_load(query->timeline, GT_TIMELINE_RANKS, &query->rank_count);
     check_ranks(query);
+    sort_by_host(query);
+    query->job_window = gt_find_job_window(query);
     query->range = range ? gt_query_need_range(query, range) : 0;
     mention_losses(query);
 }
@@ -131,6 +149,7 @@ void gt_query_close(gt_query *query)
 {
     gt_source_close(query->timeline);
     free(query->ranks);
+    free(query->by_host);
     free(query->chosen.items);
 }
 
@@ -199,6 +218,22 @@ const gt_rank_row *gt_query_find_rank(const gt_query *query, int rank)
     if ((size_t)rank < query->rank_count && query->ranks[rank].rank == rank)
         return &query->ranks[rank];
     return bsearch(&rank, query->ranks, query->rank_count, sizeof *query->ranks, by_rank);
+}
+
+const gt_rank_row *const *gt_ranks_of_host(const gt_query *query, uint32_t host, size_t *count)
+{
+    size_t first = 0;
+    for (size_t end = query->rank_count; first < end;) {
+        size_t middle = (first + end) / 2;
+        if (query->by_host[middle]->host < host)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    for (*count = 0;
+         first + *count < query->rank_count && query->by_host[first + *count]->host == host;)
+        ++*count;
+    return query->by_host + first;
 }
 
 bool gt_rank_requested(const gt_query *query, const gt_rank_row *rank, unsigned collector)

@@ -13,8 +13,10 @@ typedef struct {
     gt_style style;
     gt_rank_row *ranks; /* all that were recorded */
     size_t rank_count;
+    const gt_rank_row **by_host;    /* the same, by host and then by rank */
     GT_VECTOR(gt_rank_span) chosen; /* --ranks; empty for all */
     const gt_rank_row *only;        /* if not NULL, the one chosen rank */
+    gt_interval job_window;         /* see window.h */
     gt_interval limits;             /* --from and --to */
     uint32_t range;                 /* --range as a string number, or 0 */
     bool is_narrowed;               /* by any of those three */
@@ -45,6 +47,9 @@ const gt_rank_row *gt_query_next_rank(const gt_query *query, const gt_rank_row *
 
 /* NULL if it was not recorded. */
 const gt_rank_row *gt_query_find_rank(const gt_query *query, int rank);
+
+/* The recorded ranks of a host, in order. */
+const gt_rank_row *const *gt_ranks_of_host(const gt_query *query, uint32_t host, size_t *count);
 
 /* The string number of a range's name, or `domain:name`. If there is none, the first returns 0, and
  * the second exits after one line. */

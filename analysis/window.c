@@ -51,7 +51,7 @@ bool gt_limits_miss(const gt_query *query, gt_interval window)
 
 gt_interval gt_job_window(const gt_query *query)
 {
-    gt_interval window = gt_find_job_window(query);
+    gt_interval window = query->job_window;
     if (gt_limits_miss(query, window))
         gt_die("--from and --to leave nothing of the window, which is from %s to %s after the "
                "job's start",

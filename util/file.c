@@ -108,6 +108,12 @@ static int make_temp_file(char **path, void (*settle)(const char *))
     return fd;
 }
 
+void gt_temp_file_failed(void)
+{
+    gt_die("cannot keep temporary data in %s: %s; set TMPDIR to a folder with room",
+           gt_temp_folder(), strerror(errno));
+}
+
 int gt_temp_file(void)
 {
     int fd = open(gt_temp_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);

@@ -22,6 +22,9 @@ const char *gt_temp_folder(void);
 /* A nameless file in the temporary folder, gone when closed. */
 int gt_temp_file(void);
 
+/* Ends the command, after such a file could not be made, written or read. */
+_Noreturn void gt_temp_file_failed(void);
+
 /* The path of a new, empty file there, which gt_remove_on_exit has been given; or NULL. The caller
  * frees it. */
 char *gt_named_temp_file(void);

@@ -6,7 +6,6 @@
 #include "util/order.h"
 #include "util/squeeze.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -110,12 +109,6 @@ static void forget_order(gt_sorter *sorter)
     sorter->order = NULL;
 }
 
-static _Noreturn void fail_on_disk(void)
-{
-    gt_die("cannot keep temporary data in %s: %s; set TMPDIR to a folder with room",
-           gt_temp_folder(), strerror(errno));
-}
-
 static void write_batches(gt_sorter *sorter)
 {
     size_t stride = sorter->stride, batch_size = sorter->batch_records * stride, filled = 0;
@@ -131,7 +124,7 @@ static void write_batches(gt_sorter *sorter)
         if (filled < TRANSFER_BYTES && first + count < sorter->count)
             continue;
         if (!gt_write_at(sorter->fd, out, filled, sorter->spilled_bytes))
-            fail_on_disk();
+            gt_temp_file_failed();
         sorter->spilled_bytes += filled;
         filled = 0;
     }
@@ -145,7 +138,7 @@ static void spill(gt_sorter *sorter)
         sorter->fd = gt_temp_file();
     }
     if (sorter->fd < 0)
-        fail_on_disk();
+        gt_temp_file_failed();
     sort_in_memory(sorter);
     if (!sorter->runs.count || compare(sorter, sorter->last_key, record_at(sorter, 0)) > 0)
         gt_push(&sorter->runs, (run){.begin = sorter->spilled_bytes});
@@ -198,7 +191,7 @@ static bool next_batch(gt_sorter *sorter, run *source)
             return false;
         memmove(ahead, ahead + source->used, held);
         if (!gt_read_at(sorter->fd, ahead + held, more, source->next))
-            fail_on_disk();
+            gt_temp_file_failed();
         source->next += more;
         source->used = 0;
         source->filled = held + more;

@@ -3,7 +3,6 @@
 #include "util/file.h"
 #include "util/number.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -54,22 +53,16 @@ void gt_shelf_free(gt_shelf *shelf)
     free(shelf);
 }
 
-static _Noreturn void fail_on_disk(void)
-{
-    gt_die("cannot keep temporary data in %s: %s; set TMPDIR to a folder with room",
-           gt_temp_folder(), strerror(errno));
-}
-
 static uint64_t write_out(gt_shelf *shelf, const uint8_t *bytes, size_t size)
 {
     pthread_mutex_lock(&shelf->lock);
     if (shelf->fd < 0 && (shelf->fd = gt_temp_file()) < 0)
-        fail_on_disk();
+        gt_temp_file_failed();
     uint64_t offset = shelf->size;
     shelf->size += size;
     pthread_mutex_unlock(&shelf->lock);
     if (!gt_write_at(shelf->fd, bytes, size, offset))
-        fail_on_disk();
+        gt_temp_file_failed();
     return offset;
 }
 
@@ -138,7 +131,7 @@ bool gt_reel_wind(gt_reel *reel)
         if (!reel->buffer)
             reel->buffer = gt_alloc(tape->shelf->chunk_size + SLACK, 1);
         if (!gt_read_at(tape->shelf->fd, reel->buffer, chunk->size, chunk->offset))
-            fail_on_disk();
+            gt_temp_file_failed();
     }
     reel->at = chunk->bytes ? chunk->bytes : reel->buffer;
     reel->end = reel->at + chunk->size;

@@ -109,11 +109,12 @@ static void end_run(gt_rank_list *list)
 {
     if (!list->has_run)
         return;
-    char *before = list->text;
-    list->text = gt_format(list->first == list->last ? "%s%s%d" : "%s%s%d-%d", before ? before : "",
-                           before ? "," : "", list->first, list->last);
+    enum { LONGEST_RUN = 32 };
+    list->text = gt_resize(list->text, list->length + LONGEST_RUN, 1);
+    list->length += (size_t)snprintf(list->text + list->length, LONGEST_RUN,
+                                     list->first == list->last ? "%s%d" : "%s%d-%d",
+                                     list->length ? "," : "", list->first, list->last);
     list->has_run = false;
-    free(before);
 }
 
 void gt_rank_list_add(gt_rank_list *list, int first, int last)

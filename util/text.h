@@ -36,6 +36,7 @@ gt_label gt_label_percent(int64_t part, int64_t whole);
 /* Ranks written as 0,4-7. All zero is empty. */
 typedef struct {
     char *text;
+    size_t length;
     int first, last; /* the run that is not in `text` yet */
     bool has_run;
 } gt_rank_list;

@@ -1,5 +1,6 @@
 #include "analysis/blame/gaps.h"
 #include "analysis/gtgaps/reports.h"
+#include "util/progress.h"
 #include "util/text.h"
 
 static const gt_heading headings[] = {
@@ -13,6 +14,7 @@ static const gt_heading headings[] = {
     {"detail_ns", GT_TIME, false}};
 
 enum { SHORT_FOR_PEOPLE = 3 }; /* `detail` then says where, too */
+enum { ROWS_BETWEEN_TICKS = 4096 };
 
 void gt_by_gap(const gt_request *request)
 {
@@ -24,6 +26,8 @@ void gt_by_gap(const gt_request *request)
         query->style, headings, GT_COUNT(headings) - (for_people ? SHORT_FOR_PEOPLE : 0));
     gt_printer_spare(printer, "root_range|gpu|before");
     int64_t shown = 0, shown_ns = 0;
+    if (gt_prints_to_file())
+        gt_progress_begin("writing the gaps", (uint64_t)gt_min(gaps.count, request->top));
     for (const gt_placed_gap *row = gt_sorter_first(gaps.rows); row && shown < request->top;
          row = gt_sorter_next(gaps.rows), shown++) {
         const gt_gap *gap = &row->gap;
@@ -44,7 +48,10 @@ void gt_by_gap(const gt_request *request)
                                    gt_words(detail), gt_file_cell(query, lead->site, false),
                                    gt_line_cell(lead->site), gt_number_if(lead->ns, lead->ns)});
         free(detail);
+        if ((shown + 1) % ROWS_BETWEEN_TICKS == 0)
+            gt_progress_add(ROWS_BETWEEN_TICKS);
     }
+    gt_progress_end();
     if (for_people && shown) {
         gt_print_finding("The longest %lld of %lld gaps hold %s of their %s.", (long long)shown,
                          (long long)gaps.count, gt_label_percent(shown_ns, gaps.idle_ns).text,

@@ -41,12 +41,6 @@ void gt_output_check(const gt_task *task, bool may_overwrite)
         fail_to_write(task);
 }
 
-bool gt_output_may_show(const gt_task *task)
-{
-    struct stat status;
-    return !task->path && (fstat(STDOUT_FILENO, &status) != 0 || !S_ISREG(status.st_mode));
-}
-
 static void divert_stdout(const gt_task *task)
 {
     if (gt_finish_output() != GT_EXIT_OK)

@@ -28,9 +28,6 @@ void gt_output_check(const gt_task *task, bool may_overwrite);
 /* Before the first task. */
 void gt_output_start(const gt_query *query, const gt_task *first);
 
-/* Whether what the task prints could reach a terminal, directly or through a pipe. */
-bool gt_output_may_show(const gt_task *task);
-
 /* Between these two, what is printed is the task's. Returns the style for its printer. A file
  * appears whole or not at all. */
 gt_style gt_output_begin(const gt_task *task);

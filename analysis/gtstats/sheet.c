@@ -198,8 +198,9 @@ static void set_up(table *of, const gt_query *query, const gt_task *task, bool b
     const gt_report *report = task->choice.report;
     of->task = task;
     of->by_rank = by_rank && report->ranks == GT_OVER_RANKS;
-    of->sheet = (gt_sheet){report, .print = print_row,
-                           .hides_progress = !is_held_back(task) && gt_output_may_show(task)};
+    of->sheet =
+        (gt_sheet){report, .print = print_row,
+                   .hides_progress = !is_held_back(task) && !task->path && !gt_prints_to_file()};
     of->request = (gt_request){.query = query,
                                .arguments = task->choice.arguments,
                                .rows = task->choice.rows,

@@ -37,8 +37,7 @@ gt_profile gt_profile_load(const gt_query *query, const gt_rank_row *rank, bool 
     profile.by_stack = gt_alloc(profile.stacks.rows.count + 1, sizeof *profile.by_stack);
     if (!rank->samples.count || (is_idle_only && !rank->gpus.count))
         return profile;
-    gt_window window =
-        gt_rank_window(query, rank, is_idle_only ? gt_find_job_window(query) : GT_WHOLE_RUN);
+    gt_window window = gt_rank_window(query, rank, is_idle_only ? query->job_window : GT_WHOLE_RUN);
     gt_sorter *left_out = gt_sorter_create(sizeof(gt_interval), 1, GT_SORTER_MEMORY);
     if (is_idle_only)
         gt_visit_pieces(query, rank, &window, add_unless_idle, left_out);
