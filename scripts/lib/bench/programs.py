@@ -44,7 +44,7 @@ def measure_lammps(bench: Bench) -> None:
     time = Rounds(laps).figures(lambda lap: lap.seconds)
     sheet.show("a step, bare", time["bare"] * 1e3 / steps, "ms")
     shares = Figure(lap.recorder_seconds / ranks / lap.seconds for lap in laps["gtwrap"])
-    sheet.show("the writer's share of its core", shares * 100, "%")
+    sheet.show("the writer's share of its core, switches included", shares * 100, "%")
     sheet.judge("slower", (time["gtwrap"] / time["bare"] - 1) * 100, "%", at_most=1)
 
     # A trace has a fixed part, which would outweigh the few events of so short a run.
