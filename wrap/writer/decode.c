@@ -284,8 +284,13 @@ bool gt_decode(gt_process *process, gt_ring_reader *reader, gt_record head, cons
         return true;
     size_t rest = head.size - decoders[head.type].size;
     const char *text = (const char *)record + decoders[head.type].size;
-    gt_ring_input in = {process, reader, process->recording->sink,      head,
-                        record,  text,   rest && *text ? strnlen(text, rest) : 0};
+    gt_ring_input in = {process,
+                        reader,
+                        process->recording->sink,
+                        head,
+                        record,
+                        text,
+                        rest && *text ? strnlen(text, rest) : 0};
     decoders[head.type].decode(&in);
     return true;
 }
