@@ -16,12 +16,15 @@ typedef struct {
 /* A line for each file. The caller frees it. */
 static char *list_left_out(const gt_job *job)
 {
-    char *text = gt_strdup("");
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = gt_text_stream(&text, &size);
     for (size_t i = 0; i < job->left_out.count; i++) {
         char *line = gt_printable(job->left_out.items[i], PATH_MAX);
-        gt_append(&text, "%s\n", line);
+        fprintf(out, "%s\n", line);
         free(line);
     }
+    fclose(out);
     return text;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     /* Found. Clocks of one group are tied together by bounds, and `error_ns` is against the first
      * of the group. Group 0 is that of clock 0. */
     gt_curve curve;
+    size_t near; /* for gt_curve_apply */
     size_t group;
     int64_t error_ns;  /* holds from `quoted_ns` to `captured_to_ns` */
     int64_t quoted_ns; /* the moment for which the offset is reported */
@@ -46,6 +47,12 @@ void gt_clocks_place_by_realtime(const gt_clocks *clocks, size_t index, gt_curve
 /* All workers call it, each with a spool of gt_precedence in order of origin, and all get the
  * result. Only the chief needs `realtime`. False if precedences contradict each other. */
 bool gt_clocks_solve(gt_clocks *clocks, gt_sorter *precedences, gt_team *team);
+
+static inline int64_t gt_clocks_apply(const gt_clocks *clocks, size_t index, int64_t local_ns)
+{
+    gt_clock *clock = &clocks->items[index];
+    return gt_curve_apply(&clock->curve, &clock->near, local_ns);
+}
 
 /* How far two clocks may be off against each other, or GT_UNKNOWN. */
 static inline int64_t gt_clocks_error(const gt_clocks *clocks, size_t a, size_t b)

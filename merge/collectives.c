@@ -117,23 +117,100 @@ static bool entered_in_time(const gt_job *job, const gt_entry *own, const gt_ent
     return other->posted_ns < own->done_end_ns + error_ns || depends_on(own, other);
 }
 
-/* The last other member to enter before `own` returned; the members are in order of posting. */
-static const gt_entry *last_before(const gt_job *job, const meeting *members, const gt_entry *own)
+/* Of a member of a scan, those of lower rank: their number, and the place after the last to post.
+ */
+typedef struct {
+    size_t count, end;
+} lower_ranks;
+
+typedef struct {
+    int32_t rank;
+    size_t place;
+} ranked;
+
+static int by_rank(const void *left, const void *right)
 {
-    for (size_t i = members->count; i-- > 0;)
+    return GT_ORDER(((const ranked *)left)->rank, ((const ranked *)right)->rank);
+}
+
+/* For each member. The caller frees it. */
+static lower_ranks *find_lower_ranks(const meeting *members)
+{
+    GT_VECTOR(ranked) order = {0};
+    for (size_t i = 0; i < members->count; i++)
+        gt_push(&order, (ranked){members->items[i].rank, i});
+    gt_sort(&order, by_rank);
+    lower_ranks *all = gt_alloc(members->count, sizeof *all), lower = {0}, so_far = {0};
+    for (size_t i = 0; i < order.count; i++) {
+        if (i && order.items[i].rank != order.items[i - 1].rank)
+            lower = so_far;
+        all[order.items[i].place] = lower;
+        so_far = (lower_ranks){
+            i + 1, (size_t)gt_max((int64_t)so_far.end, (int64_t)order.items[i].place + 1)};
+    }
+    free(order.items);
+    return all;
+}
+
+/* What spares each member of a large meeting, in order of posting, a look at all the others. */
+typedef struct {
+    int64_t widest_error_ns;
+    size_t givers_end;  /* the place after the last on whom any may depend */
+    lower_ranks *lower; /* NULL unless it is a scan */
+} outline;
+
+static outline outline_of(const gt_job *job, const meeting *members)
+{
+    outline all = {.lower = members->items[0].op == GT_OP_SCAN ? find_lower_ranks(members) : NULL};
+    for (size_t i = 0; i < members->count; i++) {
+        const gt_entry *entry = &members->items[i];
+        const gt_clock *clock = &job->clocks.items[job->inputs.items[entry->input].clock];
+        all.widest_error_ns = gt_max(all.widest_error_ns, 2 * clock->error_ns);
+        if (entry->op == GT_OP_FROM_ROOT ? entry->is_root
+                                         : entry->op == GT_OP_BARRIER || entry->has_bytes)
+            all.givers_end = i + 1;
+    }
+    return all;
+}
+
+static size_t posted_before(const meeting *members, int64_t time_ns)
+{
+    size_t low = 0, high = members->count;
+    if (members->items[high - 1].posted_ns < time_ns)
+        return high;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (members->items[middle].posted_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The last other member to enter before that one returned. */
+static const gt_entry *last_before(const gt_job *job, const meeting *members, const outline *all,
+                                   size_t place)
+{
+    const gt_entry *own = &members->items[place];
+    size_t end = posted_before(members, own->done_end_ns + all->widest_error_ns);
+    /* It depends on some if it would on one that gives all there is to give. */
+    if (end < all->givers_end &&
+        depends_on(own, &(gt_entry){.rank = INT32_MIN, .is_root = true, .has_bytes = true}))
+        end = all->givers_end;
+    if (all->lower && all->lower[place].end < end)
+        end = all->lower[place].end;
+    for (size_t i = end; i-- > 0;)
         if (may_wait_for(own, &members->items[i]) && entered_in_time(job, own, &members->items[i]))
             return &members->items[i];
     return NULL;
 }
 
-static bool lacks_partner(const meeting *members, const gt_entry *own)
+static bool lacks_partner(const meeting *members, const outline *all, size_t place)
 {
-    if (members->count >= (size_t)own->size || own->op != GT_OP_SCAN)
-        return members->count < (size_t)own->size;
-    int32_t lower = 0;
-    for (size_t i = 0; i < members->count; i++)
-        lower += members->items[i].rank < own->rank;
-    return lower < own->rank;
+    const gt_entry *own = &members->items[place];
+    return members->count < (size_t)own->size &&
+           (!all->lower || (int64_t)all->lower[place].count < own->rank);
 }
 
 /* The member whose clock is least sure; any member may really have been the last. */
@@ -239,17 +316,19 @@ static void wait_for_all(gt_job *job, gt_traffic *traffic, meeting *members)
     bool has_requests = false;
     gt_sort(members, by_posting);
     add_group(job, traffic, members);
+    outline all = outline_of(job, members);
     for (size_t i = 0; i < members->count; i++) {
         const gt_entry *own = &members->items[i];
         has_requests = has_requests || own->is_request;
-        note_partners(job, traffic, own, members->count > 1, lacks_partner(members, own));
-        const gt_entry *late = own->call == GT_NO_CALL ? NULL : last_before(job, members, own);
+        note_partners(job, traffic, own, members->count > 1, lacks_partner(members, &all, i));
+        const gt_entry *late = own->call == GT_NO_CALL ? NULL : last_before(job, members, &all, i);
         int64_t error_ns = gt_larger_error(gt_job_error(job, own->input, worst),
                                            gt_job_error(job, own->input, second));
         if (late)
             add_wait(job, traffic, own, late,
                      gt_larger_error(error_ns, gt_job_error(job, own->input, first)));
     }
+    free(all.lower);
     if (has_requests)
         ask_progress_of_all(traffic, members);
 }

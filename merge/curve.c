@@ -5,26 +5,40 @@
 /* No move makes a curve steeper than one in this many, so time never runs backwards. */
 enum { RUN_PER_RISE = 100 };
 
+/* Among `count` knots from `first` on. */
+static inline size_t search(const gt_knot *knots, size_t first, size_t count, int64_t local_ns)
+{
+    for (; count > 1; count -= count / 2)
+        first += knots[first + count / 2].at_ns <= local_ns ? count / 2 : 0;
+    return first;
+}
+
 size_t gt_curve_knot_before(const gt_curve *curve, int64_t local_ns)
 {
-    size_t low = 0, high = curve->count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        *(curve->items[middle].at_ns <= local_ns ? &low : &high) = middle;
-    }
-    return low;
+    return search(curve->items, 0, curve->count, local_ns);
+}
+
+static inline int64_t shift_from(const gt_curve *curve, size_t index, int64_t local_ns)
+{
+    const gt_knot *from = &curve->items[index];
+    return index + 1 == curve->count || local_ns <= from->at_ns ? from->shift_ns
+                                                                : gt_shift_after(from, local_ns);
 }
 
 int64_t gt_curve_shift(const gt_curve *curve, int64_t local_ns)
 {
-    if (!curve->count)
-        return 0;
-    size_t index = gt_curve_knot_before(curve, local_ns);
-    const gt_knot *from = &curve->items[index];
-    if (index + 1 == curve->count || local_ns <= from->at_ns)
-        return from->shift_ns;
-    double share = (double)(local_ns - from->at_ns) / (double)(from[1].at_ns - from->at_ns);
-    return from->shift_ns + llround(share * (double)(from[1].shift_ns - from->shift_ns));
+    return curve->count ? shift_from(curve, gt_curve_knot_before(curve, local_ns), local_ns) : 0;
+}
+
+int64_t gt_curve_seek(const gt_curve *curve, size_t *near, int64_t local_ns)
+{
+    enum { BEHIND = 2, WINDOW = 8 };
+    size_t first = *near > BEHIND ? *near - BEHIND : 0;
+    bool is_close = first + WINDOW < curve->count && curve->items[first].at_ns <= local_ns &&
+                    local_ns < curve->items[first + WINDOW].at_ns;
+    *near = is_close ? search(curve->items, first, WINDOW, local_ns)
+                     : gt_curve_knot_before(curve, local_ns);
+    return shift_from(curve, *near, local_ns);
 }
 
 /* Gives whether `knot` had to follow `leader`. */
@@ -97,5 +111,5 @@ int64_t gt_track_shift(const gt_track *track, int64_t local_ns)
     double early = (double)gt_min(local_ns - curve->items[0].at_ns, 0);
     double late = (double)gt_max(local_ns - curve->items[curve->count - 1].at_ns, 0);
     return gt_curve_shift(curve, local_ns) +
-           llround(track->slope_before * early + track->slope_after * late);
+           gt_round(track->slope_before * early + track->slope_after * late);
 }

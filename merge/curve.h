@@ -24,9 +24,34 @@ size_t gt_curve_knot_before(const gt_curve *curve, int64_t local_ns);
 
 int64_t gt_curve_shift(const gt_curve *curve, int64_t local_ns);
 
-static inline int64_t gt_curve_apply(const gt_curve *curve, int64_t local_ns)
+/* As llround, which is no instruction. */
+static inline int64_t gt_round(double value)
 {
-    return curve->count ? local_ns + gt_curve_shift(curve, local_ns) : local_ns;
+    int64_t whole = (int64_t)value;
+    double rest = value - (double)whole;
+    return whole + (rest >= 0.5) - (rest <= -0.5);
+}
+
+/* At a time from that knot up to the next. */
+static inline int64_t gt_shift_after(const gt_knot *from, int64_t local_ns)
+{
+    double share = (double)(local_ns - from->at_ns) / (double)(from[1].at_ns - from->at_ns);
+    return from->shift_ns + gt_round(share * (double)(from[1].shift_ns - from->shift_ns));
+}
+
+/* For gt_curve_apply. */
+int64_t gt_curve_seek(const gt_curve *curve, size_t *near, int64_t local_ns);
+
+/* The time on the common clock. Times come nearly in order, so the search begins at knot `*near`,
+ * which may be any number, and is left where it ends. */
+static inline int64_t gt_curve_apply(const gt_curve *curve, size_t *near, int64_t local_ns)
+{
+    if (!curve->count)
+        return local_ns;
+    if (*near + 1 < curve->count && curve->items[*near].at_ns <= local_ns &&
+        local_ns < curve->items[*near + 1].at_ns)
+        return local_ns + gt_shift_after(&curve->items[*near], local_ns);
+    return local_ns + gt_curve_seek(curve, near, local_ns);
 }
 
 /* Shifts one time by `step_ns`, moving the two knots around it as little as possible. */

@@ -146,7 +146,13 @@ gt_indices gt_group_bound(const gt_clocks *clocks, gt_links *links, size_t first
                           gt_corridor *corridors)
 {
     group all = {.clocks = clocks, .links = links, .corridors = corridors};
-    gt_indices orders[2];
+    gt_indices orders[2] = {{0}, {0}};
+    /* Looking for members takes a time that grows with the job, and every host may be alone. */
+    if (!links->of_clock[first].count) {
+        set_exact(&corridors[first], &clocks->items[first].curve);
+        gt_push(&orders[0], first);
+        return orders[0];
+    }
     for (;;) {
         find_members(links, first, taken, orders);
         set_exact(&corridors[first], &clocks->items[first].curve);

@@ -104,8 +104,7 @@ gt_interval gt_input_captured(const gt_input *input);
 /* From an input's own time to the timeline's. */
 static inline int64_t gt_job_time(const gt_job *job, size_t input, int64_t local_ns)
 {
-    const gt_clock *clock = &job->clocks.items[job->inputs.items[input].clock];
-    return gt_curve_apply(&clock->curve, local_ns) - job->start_ns;
+    return gt_clocks_apply(&job->clocks, job->inputs.items[input].clock, local_ns) - job->start_ns;
 }
 
 /* How far two inputs' times may be off against each other; GT_UNKNOWN if that is not known. */

@@ -7,12 +7,6 @@
 #define BIN_LENGTH (100 * GT_MS)
 enum { FEWEST_BINS = 256, MOST_BINS = 4096, BINS_IN_ALL = 1 << 18, BINS_IF_CROWDED = 6 };
 
-int64_t gt_slack(const gt_clocks *clocks, const gt_precedence *precedence)
-{
-    return gt_curve_apply(&clocks->items[precedence->after].curve, precedence->after_ns) -
-           gt_curve_apply(&clocks->items[precedence->before].curve, precedence->before_ns);
-}
-
 static int64_t time_on_high(const gt_precedence *precedence)
 {
     return precedence->before < precedence->after ? precedence->after_ns : precedence->before_ns;

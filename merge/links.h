@@ -52,6 +52,10 @@ gt_indices gt_links_reach(const gt_links *links, size_t start, gt_way way, const
 void gt_links_select(gt_links *links, const gt_clocks *clocks);
 
 /* By how much the curves satisfy a precedence; negative if they break it. */
-int64_t gt_slack(const gt_clocks *clocks, const gt_precedence *precedence);
+static inline int64_t gt_slack(const gt_clocks *clocks, const gt_precedence *precedence)
+{
+    return gt_clocks_apply(clocks, precedence->after, precedence->after_ns) -
+           gt_clocks_apply(clocks, precedence->before, precedence->before_ns);
+}
 
 #endif

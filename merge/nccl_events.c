@@ -141,7 +141,9 @@ static void add_kernels(gt_sorter *events, gt_source *source)
 
 gt_sorter *gt_nccl_read_events(const gt_input *input, gt_source *source)
 {
-    uint32_t domain = gt_source_rows(source, GT_TRACE_NVTX) ? find_domain(source) : 0;
+    uint32_t domain = find_domain(source);
+    if (domain && !gt_source_rows(source, GT_TRACE_NVTX))
+        domain = 0;
     if (!domain && !gt_source_rows(source, GT_TRACE_NCCL_SKIPS))
         return NULL;
     gt_sorter *events = gt_sorter_create(sizeof(gt_nccl_event), 2, MEMORY);

@@ -89,7 +89,7 @@ static bool solve_clocks(gt_job *job, gt_traffic *traffic, gt_nccl *nccl)
     job->start_ns = GT_NEVER;
     for (size_t c = 0; c < job->clocks.count; c++) {
         const gt_clock *clock = &job->clocks.items[c];
-        job->start_ns = gt_min(job->start_ns, gt_curve_apply(&clock->curve, clock->first_ns));
+        job->start_ns = gt_min(job->start_ns, gt_clocks_apply(&job->clocks, c, clock->first_ns));
     }
     return is_steady;
 }

@@ -252,22 +252,35 @@ bool gt_run_is_named(const gt_facts *facts, const char *id)
     return *id && fits;
 }
 
+typedef struct {
+    size_t fitting, named; /* runs that an id fits, and those so far whose stem it is */
+} id_use;
+
+static id_use *use_of(gt_map *uses, const char *id)
+{
+    return gt_map_put(uses, gt_hash_text(id, strlen(id)));
+}
+
 static void name_runs(const run_list *runs)
 {
-    for (size_t i = 0; i < runs->count; i++)
-        runs->items[i].stem = stem_of(&runs->items[i].members->input->facts);
+    gt_map uses = GT_MAP_OF(id_use);
     for (size_t i = 0; i < runs->count; i++) {
         run *one = &runs->items[i];
-        size_t number = 0, fitting = 0;
-        for (size_t k = 0; k < runs->count; k++) {
-            const run *other = &runs->items[k];
-            bool is_namesake = strcmp(other->stem, one->stem) == 0;
-            number += is_namesake && k <= i;
-            fitting += is_namesake || strcmp(text_of(other->members, "job"), one->stem) == 0 ||
-                       strcmp(text_of(other->members, "launch"), one->stem) == 0;
-        }
-        one->id = fitting > 1 ? gt_format("%s:%zu", one->stem, number) : gt_strdup(one->stem);
+        const char *job = text_of(one->members, "job"), *launch = text_of(one->members, "launch");
+        one->stem = stem_of(&one->members->input->facts);
+        use_of(&uses, one->stem)->fitting++;
+        use_of(&uses, job)->fitting += strcmp(job, one->stem) != 0;
+        use_of(&uses, launch)->fitting +=
+            strcmp(launch, one->stem) != 0 && strcmp(launch, job) != 0;
     }
+    for (size_t i = 0; i < runs->count; i++) {
+        run *one = &runs->items[i];
+        id_use *use = use_of(&uses, one->stem);
+        use->named++;
+        one->id =
+            use->fitting > 1 ? gt_format("%s:%zu", one->stem, use->named) : gt_strdup(one->stem);
+    }
+    gt_map_clear(&uses);
 }
 
 static bool fits(const run *one, const char *id)

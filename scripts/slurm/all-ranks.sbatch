@@ -9,5 +9,6 @@
 # On a file system that all nodes share. A job that is requeued keeps its id.
 traces=gtwrap-$SLURM_JOB_ID${SLURM_RESTART_COUNT:+.$SLURM_RESTART_COUNT}
 
+# gtbatch merges the traces with gtmerge-mpi on the job's nodes, or failing that with gtmerge.
 # Keep the exec: the SIGTERM that ends a job may reach this process alone.
 exec gtbatch "$traces" srun gtwrap -o "$traces/%r" "$@"

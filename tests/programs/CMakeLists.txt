@@ -66,3 +66,13 @@ if(GT_NVTX_INCLUDE_DIR)
   target_sources(built_by_tests PRIVATE numbered_marks.c)
   target_include_directories(built_by_tests SYSTEM PRIVATE "${GT_NVTX_INCLUDE_DIR}")
 endif()
+
+# gtmerge-mpi as it would be built against MPICH.
+find_library(GT_MPICH_LIBRARY mpich)
+if(GT_MPICH_LIBRARY AND GT_MPICH_INCLUDE_DIR AND NOT HDF5_IS_PARALLEL)
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/merge/mpi/*.c")
+  add_executable(gtmerge-mpich ${sources})
+  target_include_directories(gtmerge-mpich SYSTEM PRIVATE "${GT_MPICH_INCLUDE_DIR}")
+  target_link_libraries(gtmerge-mpich PRIVATE gt_merge "${GT_MPICH_LIBRARY}")
+  set_target_properties(gtmerge-mpich PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()

@@ -2,6 +2,7 @@
 import os
 import re
 import shlex
+import shutil
 import signal
 from pathlib import Path
 
@@ -55,20 +56,39 @@ def overdue(slurm, tmp_path_factory):
     return job
 
 
+def logging_srun():
+    """An environment in which each srun leaves its words and exit status in sruns."""
+    Path("spy").mkdir()
+    Path("spy/srun").write_text(f'#!/bin/sh\n{shutil.which("srun", path=cluster.PATH)} "$@"\n'
+                                'status=$?; echo "$* => $status" >>sruns; exit $status\n')
+    Path("spy/srun").chmod(0o755)
+    return {"PATH": f"{Path('spy').resolve()}{os.pathsep}{cluster.PATH}"}
+
+
 def test_all_ranks(slurm):
     words = ["two words", "", "$(touch x) `id` $HOME", "*", "it's \"q\"", "%r", "--help"]
     job = slurm.submit("--nodes=2", "--ntasks-per-node=2", ALL_RANKS, program(), 0, *words,
-                       env=PMIX)
+                       env={**PMIX, **logging_srun()})
     output = job.finish()
     assert re.findall(r"(?m)^argument <(.*)>$", output) == words
     assert files(job.traces) == ["0.h5", "1.h5", "2.h5", "3.h5", "job.h5"]
     check_report(output, job.traces, 4)
+    assert re.search(r"--nodes=2 -n 4 \S*gtmerge-mpi .* => 0", Path("sruns").read_text())
     assert "of the waiting goes back to rank 3" in " ".join(output.split())
     assert not re.search(r"(?m)^(gt\w+|srun|slurmstepd\S*): ", output)
     # daemons.sh sets the second node's clock 1,000 s ahead of the first's.
     clocks = stats(job.traces, "clock_sync")
     assert [row["host"] for row in clocks] == ["node1", "node1", "node2", "node2"]
     assert abs(clocks[3]["offset_ns"] - 1000 * SECOND) <= clocks[3]["error_ns"]
+
+
+def test_merge_falls_back_where_mpi_cannot_start(slurm):
+    script = edited(ALL_RANKS, " srun gtwrap", " env SLURM_MPI_TYPE=pmix srun gtwrap")
+    job = slurm.submit(*TWO_NODES, script, program(), 0, env={"SLURM_MPI_TYPE": "absent"})
+    output = job.finish()
+    check_report(output, job.traces, 2)
+    assert re.findall(r"(?m)^(?:gt\w+|srun): .*", output) == [
+        "gtbatch: srun could not run gtmerge-mpi, so this node merged alone"]
 
 
 def test_mpich_and_the_exit_status(slurm):
