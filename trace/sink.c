@@ -96,13 +96,24 @@ void *gt_sink_room(gt_sink *sink, gt_table table)
     return buffer->block + buffer->rows % GT_BLOCK_ROWS * size;
 }
 
-uint64_t gt_sink_keep(gt_sink *sink, gt_table table)
+size_t gt_sink_room_left(const gt_sink *sink, gt_table table)
+{
+    return GT_BLOCK_ROWS - sink->tables[table].rows % GT_BLOCK_ROWS;
+}
+
+void gt_sink_keep_rows(gt_sink *sink, gt_table table, size_t count)
 {
     table_buffer *buffer = &sink->tables[table];
-    sink->uncommitted += gt_schemas[table].row_size;
-    if (++buffer->rows % GT_BLOCK_ROWS == 0)
+    sink->uncommitted += count * gt_schemas[table].row_size;
+    buffer->rows += count;
+    if (buffer->rows % GT_BLOCK_ROWS == 0 && count)
         put_rows(sink, table, 0, GT_BLOCK_ROWS);
-    return buffer->rows - 1;
+}
+
+uint64_t gt_sink_keep(gt_sink *sink, gt_table table)
+{
+    gt_sink_keep_rows(sink, table, 1);
+    return sink->tables[table].rows - 1;
 }
 
 uint64_t gt_sink_add(gt_sink *sink, gt_table table, const void *row)

@@ -31,6 +31,10 @@ void gt_sink_put_block(gt_sink *sink, uint64_t number, const gt_block *block);
 void *gt_sink_room(gt_sink *sink, gt_table table);
 uint64_t gt_sink_keep(gt_sink *sink, gt_table table);
 
+/* The room holds this many rows, at least one, and they can be kept at once. */
+size_t gt_sink_room_left(const gt_sink *sink, gt_table table);
+void gt_sink_keep_rows(gt_sink *sink, gt_table table, size_t count);
+
 /* The number by which rows name this text. The empty text is 0. */
 uint32_t gt_sink_bytes(gt_sink *sink, const char *text, size_t length);
 uint32_t gt_sink_string(gt_sink *sink, const char *text);

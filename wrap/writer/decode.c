@@ -6,16 +6,6 @@
 
 #include <string.h>
 
-static void mpi_call(const gt_ring_input *in)
-{
-    const gt_call_record *call = in->record;
-    int64_t start_ns = gt_input_ns(in, call->start);
-    gt_mpi_call_row row = {start_ns,           gt_duration(start_ns, gt_input_ns(in, call->end)),
-                           in->reader->thread, gt_process_name(in->process, in->head.name),
-                           in->head.kind,      gt_process_site(in->process, call->site)};
-    in->reader->call = 1 + gt_sink_add(in->sink, GT_TRACE_MPI_CALLS, &row);
-}
-
 void gt_decode_polls(gt_process *process, uint32_t thread, const gt_polls *polls)
 {
     gt_sink *sink = process->recording->sink;
@@ -37,24 +27,6 @@ static void mpi_polls(const gt_ring_input *in)
 {
     gt_polls polls = ((const gt_polls_record *)in->record)->polls;
     gt_decode_polls(in->process, in->reader->thread, &polls);
-}
-
-static void mpi_op(const gt_ring_input *in)
-{
-    const gt_op_record *op = in->record;
-    if (!in->reader->call)
-        return;
-    gt_mpi_op_row row = {.call = in->reader->call - 1,
-                         .serial = op->serial,
-                         .bytes = op->bytes,
-                         .comm = in->head.name,
-                         .peer = op->peer,
-                         .tag = op->tag,
-                         .op = in->head.kind % (1 << GT_OP_BITS),
-                         .memory = in->head.kind >> GT_OP_BITS};
-    if (row.op == GT_OP_POLLED)
-        row.serial = (uint64_t)gt_input_ns(in, (int64_t)row.serial);
-    gt_sink_add(in->sink, GT_TRACE_MPI_OPS, &row);
 }
 
 static void mpi_skip(const gt_ring_input *in)
@@ -242,9 +214,7 @@ static const struct {
     size_t size;
     void (*decode)(const gt_ring_input *in);
 } decoders[] = {
-    [GT_RECORD_MPI_CALL] = {sizeof(gt_call_record), mpi_call},
     [GT_RECORD_MPI_POLLS] = {sizeof(gt_polls_record), mpi_polls},
-    [GT_RECORD_MPI_OP] = {sizeof(gt_op_record), mpi_op},
     [GT_RECORD_MPI_SKIP] = {sizeof(gt_skip_record), mpi_skip},
     [GT_RECORD_NVTX] = {sizeof(gt_nvtx_record), nvtx},
     [GT_RECORD_NVTX_DETAILED] = {sizeof(gt_nvtx_detailed_record), nvtx_detailed},

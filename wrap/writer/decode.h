@@ -1,4 +1,4 @@
-/* Turns ring records into rows of a trace. */
+/* Turns ring records into rows of a trace, but for those of decode_mpi.h. */
 #ifndef GT_WRITER_DECODE_H
 #define GT_WRITER_DECODE_H
 

@@ -4,6 +4,7 @@
 #include "wrap/writer/awaited.h"
 #include "wrap/writer/bells.h"
 #include "wrap/writer/decode.h"
+#include "wrap/writer/decode_mpi.h"
 #include "wrap/writer/intrusion.h"
 #include "wrap/writer/samples/sampler.h"
 
@@ -14,7 +15,7 @@
 /* Lets a waiting producer go on before a long drain is over. */
 enum { TAIL_STEP = 64 << 10 };
 
-enum { READ_AHEAD = 1024, LATEST_THREADS = 1 << 15 };
+enum { LATEST_THREADS = 1 << 15 };
 
 typedef struct {
     uint32_t row;
@@ -159,6 +160,20 @@ static void add_hole(gt_process *process, int64_t start_ns, int64_t end_ns, uint
                 &(gt_hole_row){start_ns, gt_max(end_ns - start_ns, 0), count, 0});
 }
 
+/* Of the records that lie unbroken in `size` bytes, takes at least one, and returns what it took; 0
+ * if that is no record. Padding reaches to the end of the ring. */
+static uint64_t decode_some(gt_process *process, gt_ring_reader *reader, const char *records,
+                            uint64_t size, uint64_t to_end)
+{
+    gt_record head = *(const gt_record *)records;
+    if (head.type == GT_RECORD_PADDING)
+        return size == to_end ? size : 0;
+    if (gt_is_mpi_record(head) && process->recording->sink)
+        return gt_decode_mpi(process, reader, records, size < TAIL_STEP ? size : TAIL_STEP);
+    bool fits = head.size % 8 == 0 && head.size <= size;
+    return fits && gt_decode(process, reader, head, records) ? head.size : 0;
+}
+
 /* False if the ring does not hold records. */
 static bool decode_ring(gt_process *process, size_t index)
 {
@@ -171,13 +186,11 @@ static bool decode_ring(gt_process *process, size_t index)
     if (index && reader->tail != reader->head)
         reader->thread = gt_process_thread(process, ring->tid);
     for (uint64_t told = reader->tail; reader->tail < reader->head;) {
-        uint64_t offset = reader->tail & (capacity - 1);
-        __builtin_prefetch(data + offset + READ_AHEAD);
-        gt_record head = *(const gt_record *)(data + offset);
-        uint64_t size = head.type == GT_RECORD_PADDING ? capacity - offset : head.size;
-        if (!size || size % 8 || size > capacity - offset || size > reader->head - reader->tail)
-            return false;
-        if (head.type != GT_RECORD_PADDING && !gt_decode(process, reader, head, data + offset))
+        uint64_t offset = reader->tail & (capacity - 1), to_end = capacity - offset;
+        uint64_t unread = reader->head - reader->tail;
+        uint64_t size =
+            decode_some(process, reader, data + offset, unread < to_end ? unread : to_end, to_end);
+        if (!size)
             return false;
         reader->tail += size;
         if (reader->tail - told >= TAIL_STEP) {
