@@ -25,11 +25,11 @@ static int end_init(gt_call *call, int result)
         gt_mpi.Query_thread(&level);
         if (level == MPI_THREAD_MULTIPLE)
             gt_mpi_threaded = true;
+        gt_ring_warm_up();
         gt_world_began();
         kind = start_once();
         gt_comms_add_self();
         gt_requests_start_up();
-        gt_ring_warm_up();
     }
     gt_call_end(call, kind, 0);
     return result;
