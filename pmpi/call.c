@@ -26,9 +26,6 @@ bool gt_call_end_slowly(gt_call *call, gt_mpi_kind kind, size_t room)
         return true;
     }
     gt_call_put(call, kind, record);
-    /* The trace is to have its rank and name without delay. */
-    if (kind == GT_MPI_INIT)
-        gt_ring_bell(gt_segment_get());
     return true;
 }
 

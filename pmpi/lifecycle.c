@@ -25,7 +25,6 @@ static int end_init(gt_call *call, int result)
         gt_mpi.Query_thread(&level);
         if (level == MPI_THREAD_MULTIPLE)
             gt_mpi_threaded = true;
-        gt_ring_warm_up();
         gt_world_began();
         kind = start_once();
         gt_comms_add_self();
@@ -41,6 +40,7 @@ int gt_wrap_MPI_Init(int *argc, char ***argv)
     GT_UNWOUND gt_call call;
     if (!gt_call_enter(&call, GT_ID_MPI_Init))
         return next(argc, argv);
+    gt_ring_warm_up(); /* beforehand, since ranks leave the call together */
     return end_init(&call, next(argc, argv));
 }
 
@@ -50,6 +50,7 @@ int gt_wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided
     GT_UNWOUND gt_call call;
     if (!gt_call_enter(&call, GT_ID_MPI_Init_thread))
         return next(argc, argv, required, provided);
+    gt_ring_warm_up();
     return end_init(&call, next(argc, argv, required, provided));
 }
 

@@ -226,10 +226,8 @@ bool gt_collector_start(unsigned collector)
 void gt_collector_running(unsigned collector)
 {
     running |= collector;
-    if (gt_segment_get()) {
+    if (gt_segment_get())
         segment->collectors |= collector;
-        gt_ring_bell(segment);
-    }
 }
 
 void gt_collector_failed(unsigned collector, const char *format, ...)

@@ -192,6 +192,15 @@ static void commit(const char *ended)
     }
 }
 
+/* The trace is to have its rank and name soon after MPI_Init. A bell there would hold up the ranks
+ * just as they set out together. */
+static bool needs_watching(const gt_process *process, int64_t now_ns)
+{
+    bool is_starting_mpi =
+        process->collectors & GT_COLLECT_MPI && !process->recording->has_mpi_process;
+    return is_starting_mpi || !process->bell || now_ns - process->threads_changed_ns < GT_ALERTNESS;
+}
+
 /* Each waking costs a program on the same core, so those that no bell asks for are few. */
 static int64_t choose_nap(int64_t now_ns)
 {
@@ -202,8 +211,7 @@ static int64_t choose_nap(int64_t now_ns)
     bool is_alert = gt_plan_reasons(&run.plan) || run.plan.duration_ns || callers.count ||
                     run.collectors & (GT_COLLECT_SAMPLES | GT_COLLECT_SWITCHES);
     for (size_t i = 0; i < processes.count; i++)
-        is_alert = is_alert || !processes.items[i]->bell ||
-                   now_ns - processes.items[i]->threads_changed_ns < GT_ALERTNESS;
+        is_alert = is_alert || needs_watching(processes.items[i], now_ns);
     return is_alert ? 10 * GT_MS : 100 * GT_MS;
 }
 
