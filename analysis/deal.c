@@ -6,7 +6,7 @@
 #include "util/race.h"
 #include "util/sorter.h"
 
-enum { MOST_BINS = 256, PART_ROWS = 1 << 17, SORTER_MEMORY = 8 << 20 };
+enum { MOST_BINS = 256, PART_ROWS = 1 << 15, SORTER_MEMORY = 8 << 20 };
 
 typedef struct {
     gt_tape tape;

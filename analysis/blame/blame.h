@@ -45,7 +45,7 @@ typedef struct {
 
 typedef struct gt_blame gt_blame;
 
-enum { GT_MOST_STRETCHES = 5 };
+enum { GT_MOST_STRETCHES = 4 };
 
 /* For the chosen ranks' waits within each of some stretches, which need not differ. That costs
  * little more than for one. */

@@ -6,13 +6,13 @@
 
 enum { SORTER_MEMORY = 8 << 20 };
 
-/* Those with the same key and late rank add up. */
+/* Those that follow each other with the same time, lane and late rank add up. */
 typedef struct {
-    int64_t time_ns, lane;
+    int64_t time_ns, lane, sweep; /* the key; the calls' own parts are of sweep 0 */
     int64_t start_ns, wait_ns;
     gt_charge charge;
     uint32_t late;
-    uint8_t origin, stretch;
+    uint8_t origin;
     bool is_collective;
 } part;
 
@@ -25,10 +25,19 @@ struct gt_wait_reader {
     const gt_query *query;
     const gt_rank_row *rank;
     gt_sorter *parts;
-    part last;       /* is held back, as long as the next ones add to it; of lane -1 if none */
-    uint8_t stretch; /* that is being charged */
+    part last; /* is held back, as long as the next ones add to it; of lane -1 if none */
     known_name names[64];
 };
+
+/* Charges one stretch. These are the sweeps that give the reports' totals, so blame adds up to
+ * them. */
+typedef struct {
+    gt_wait_reader *reader;
+    int64_t sweep; /* the stretch plus 1 */
+    gt_window window;
+    gt_mpi_sweep *mpi;
+    bool wants_calls;
+} charger;
 
 static bool is_same_wait(const part *one, const part *other)
 {
@@ -51,8 +60,7 @@ static void add(gt_wait_reader *from, part one, uint64_t lane, int32_t late_rank
         gt_source_reject(from->query->timeline, "a row names a thread that is not there");
     one.lane = (int64_t)lane;
     one.late = (uint32_t)(late - from->query->ranks);
-    one.stretch = from->stretch;
-    if (is_same_wait(&from->last, &one) && from->last.stretch == one.stretch) {
+    if (is_same_wait(&from->last, &one) && from->last.sweep == one.sweep) {
         join(&from->last, &one);
         gt_charge_add(&from->last.charge, &one.charge);
         return;
@@ -79,42 +87,58 @@ static void add_for_kernel(gt_wait_reader *from, const gt_work_row *work, part o
 
 void gt_add_gpu_wait(gt_wait_reader *reader, const gt_piece *piece)
 {
-    add_for_kernel(reader, piece->work, (part){.wait_ns = piece->to_ns - piece->from_ns});
+    add_for_kernel(reader, piece->work,
+                   (part){.sweep = GT_MOST_STRETCHES, .wait_ns = piece->to_ns - piece->from_ns});
 }
 
 static void charge_call(void *context, const gt_call_row *call, int64_t wait_ns)
 {
-    gt_wait_reader *from = context;
-    bool is_alone = !from->rank->work.count && from->rank->threads.count < 2;
-    add_for_call(from, call, (part){.charge = {wait_ns, .held_ns = is_alone ? wait_ns : 0}});
+    const charger *to = context;
+    const gt_rank_row *rank = to->reader->rank;
+    bool is_alone = !rank->work.count && rank->threads.count < 2;
+    add_for_call(
+        to->reader, call,
+        (part){.charge = {wait_ns, .held_ns = is_alone ? wait_ns : 0}, .sweep = to->sweep});
 }
 
 static void charge_pacing(void *context, const gt_call_row *call, int64_t wait_ns)
 {
-    add_for_call(context, call, (part){.charge.held_ns = wait_ns});
+    const charger *to = context;
+    add_for_call(to->reader, call, (part){.charge.held_ns = wait_ns, .sweep = to->sweep});
 }
 
 static void charge_piece(void *context, const gt_piece *piece)
 {
+    const charger *to = context;
     int64_t ns = piece->to_ns - piece->from_ns;
     if (piece->state == GT_GPU_AWAITS)
-        add_for_kernel(context, piece->work, (part){.charge.comm_wait_ns = ns});
+        add_for_kernel(to->reader, piece->work,
+                       (part){.charge.comm_wait_ns = ns, .sweep = to->sweep});
     else if (piece->state == GT_GPU_IDLES && piece->cause == GT_CAUSE_MPI_WAIT && piece->call)
-        add_for_call(context, piece->call,
-                     (part){.charge = {.idle_in_wait_ns = ns, .held_ns = ns}});
+        add_for_call(to->reader, piece->call,
+                     (part){.charge = {.idle_in_wait_ns = ns, .held_ns = ns}, .sweep = to->sweep});
 }
 
-/* These are the sweeps that give the reports' totals, so blame adds up to them. */
-static void charge(gt_wait_reader *from, gt_interval outer)
+static void begin_charging(charger *to, gt_wait_reader *from, size_t stretch)
 {
-    gt_window window = gt_rank_window(from->query, from->rank, outer);
-    gt_measure_mpi(from->query, from->rank, &window,
-                   &(gt_mpi_visitor){charge_call, .context = from});
-    if (!from->rank->work.count && from->rank->threads.count > 1)
-        gt_measure_mpi_of(from->query, from->rank, gt_pacing_thread(from->query, from->rank),
-                          &window, &(gt_mpi_visitor){charge_pacing, .context = from});
-    gt_visit_pieces(from->query, from->rank, &window, charge_piece, from);
-    free(window.items);
+    *to = (charger){from, (int64_t)stretch + 1,
+                    gt_rank_window(from->query, from->rank, from->scope->stretches[stretch]),
+                    .wants_calls = true};
+    to->mpi = gt_mpi_sweep_begin(from->query, from->rank, &to->window,
+                                 &(gt_mpi_visitor){charge_call, .context = to});
+}
+
+static void end_charging(charger *to, bool has_waits)
+{
+    const gt_query *query = to->reader->query;
+    const gt_rank_row *rank = to->reader->rank;
+    gt_mpi_sweep_end(to->mpi);
+    if (has_waits && !rank->work.count && rank->threads.count > 1)
+        gt_measure_mpi_of(query, rank, gt_pacing_thread(query, rank), &to->window,
+                          &(gt_mpi_visitor){charge_pacing, .context = to});
+    if (has_waits)
+        gt_visit_pieces(query, rank, &to->window, charge_piece, to);
+    free(to->window.items);
 }
 
 /* What a thread has posted since it last waited. */
@@ -165,7 +189,8 @@ static gt_origin origin_of(const gt_call_row *call, const postings *posted)
                                                                     : GT_ORIGIN_MEETING;
 }
 
-static bool read_calls(gt_wait_reader *from, gt_arrival_visitor *arrive, void *context)
+static bool read_calls(gt_wait_reader *from, charger *chargers, size_t count,
+                       gt_arrival_visitor *arrive, void *context)
 {
     const gt_rank_row *rank = from->rank;
     postings *posted = gt_alloc(rank->threads.count + rank->gpus.count, sizeof *posted);
@@ -185,6 +210,8 @@ static bool read_calls(gt_wait_reader *from, gt_arrival_visitor *arrive, void *c
                                 .is_collective = call->pattern == GT_PATTERN_COLLECTIVE});
         }
         note_postings(from, call, &posted[call->thread]);
+        for (charger *to = chargers; to < chargers + count; to++)
+            to->wants_calls = to->wants_calls && gt_mpi_sweep_add(to->mpi, call);
     }
     free(posted);
     return has_waits;
@@ -210,22 +237,23 @@ gt_wait_reader *gt_wait_reader_open(const gt_blame_scope *scope, const gt_rank_r
 {
     gt_wait_reader *from = gt_alloc(1, sizeof *from);
     *from = (gt_wait_reader){scope, scope->query, rank,
-                             gt_sorter_create(sizeof(part), 2, SORTER_MEMORY), .last.lane = -1};
+                             gt_sorter_create(sizeof(part), 3, SORTER_MEMORY), .last.lane = -1};
     return from;
 }
 
 void gt_read_waits(gt_wait_reader *reader, gt_arrival_visitor *arrive, void *context)
 {
     const gt_blame_scope *scope = reader->scope;
-    bool on_host = read_calls(reader, arrive, context);
-    bool on_gpu = read_kernels(reader, arrive, context);
     /* Functions are weighed by all ranks' waits, so that the choice of ranks changes no figure. */
-    if ((on_host || on_gpu) &&
-        (scope->has_sites || gt_query_has_rank(scope->query, reader->rank->rank)))
-        for (size_t i = 0; i < scope->stretch_count; i++) {
-            reader->stretch = (uint8_t)i;
-            charge(reader, scope->stretches[i]);
-        }
+    bool counts = scope->has_sites || gt_query_has_rank(scope->query, reader->rank->rank);
+    size_t count = counts ? scope->stretch_count : 0;
+    charger chargers[GT_MOST_STRETCHES];
+    for (size_t i = 0; i < count; i++)
+        begin_charging(&chargers[i], reader, i);
+    bool on_host = read_calls(reader, chargers, count, arrive, context);
+    bool on_gpu = read_kernels(reader, arrive, context);
+    for (size_t i = 0; i < count; i++)
+        end_charging(&chargers[i], on_host || on_gpu);
 }
 
 void gt_put_charge(gt_tape *tape, gt_charge charge)
@@ -290,7 +318,8 @@ gt_wait_tapes gt_wait_reader_close(gt_wait_reader *reader)
         for (wait.wait_ns = 0; next && is_same_wait(&wait, next);
              next = gt_sorter_next(reader->parts)) {
             join(&wait, next);
-            gt_charge_add(&charges[next->stretch], &next->charge);
+            if (next->sweep)
+                gt_charge_add(&charges[next->sweep - 1], &next->charge);
         }
         put_wait(&tapes, &wait, charges, last_ns);
         last_ns = wait.time_ns;

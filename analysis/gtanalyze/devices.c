@@ -61,7 +61,7 @@ static void read_edges(const survey *all, const user *one, gt_sorter *edges)
     gt_window window = gt_rank_window(all->query, one->rank, all->outer);
     reader from = {.edges = edges};
     gt_gpu_visitor visitor = {.piece = take_piece, .context = &from};
-    free(gt_measure_gpu(all->query, one->rank, &one->gpu, &window, &visitor).causes.items);
+    gt_visit_gpu(all->query, one->rank, &one->gpu, &window, &visitor);
     change(&from, from.until_ns, ABSENT);
     free(window.items);
 }

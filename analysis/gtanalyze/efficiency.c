@@ -62,7 +62,7 @@ static void split_communication(const gt_request *request, gt_efficiency *result
     give_up(result, GT_SERIALISATION, GT_TRANSFER, why);
     if (why)
         return;
-    int64_t ideal_ns = gt_replay(query, span, &(gt_scenario){.nccl_factor = 1}, NULL);
+    int64_t ideal_ns = gt_replay(query, span, &(gt_scenario){.nccl_factor = 1});
     double *values = result->values;
     values[GT_TRANSFER] =
         fmin(fmax((double)ideal_ns / (double)gt_length(span), values[GT_COMMUNICATION]), 1);

@@ -160,7 +160,7 @@ int main(int argc, char **argv)
     if (gt_option_is_on(efficiency) || gt_conditions_need(&conditions, GT_ON_METRIC))
         metrics = gt_measure_efficiency(&request);
     if (diagnoses || gt_conditions_need(&conditions, GT_ON_RULE))
-        diagnosis = gt_diagnose(&request, &choice, NULL);
+        diagnosis = gt_diagnose(&request, &choice, false);
 
     if (diagnoses)
         gt_print_diagnosis(&request, &choice, &diagnosis);

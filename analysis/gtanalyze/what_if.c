@@ -242,7 +242,7 @@ void gt_print_what_if(const gt_request *request, char *const *scenarios, size_t 
     gt_printer *printer = gt_printer_begin(query->style, headings, GT_COUNT(headings));
     for (size_t i = 0; i < count; i++) {
         gt_interval span = span_of(request, &all[i].scenario);
-        int64_t predicted_ns = gt_replay(query, span, &all[i].scenario, NULL);
+        int64_t predicted_ns = gt_replay(query, span, &all[i].scenario);
         bool is_known = is_felt(&all[i].scenario);
         known += is_known;
         gt_printer_row(printer,

@@ -4,6 +4,10 @@
 #include "analysis/messages.h"
 #include "analysis/terms.h"
 #include "analysis/time/idle.h"
+#include "util/progress.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
 
 const char *const gt_event_kind_names[GT_EVENT_KINDS] = {
     "rank",       "unknown",     "range",  "mark",    "mpi",     "cuda",   "os",    "stall",
@@ -158,6 +162,8 @@ static void advance_table(gt_events *events, size_t table, gt_event *event)
         event->start_ns = row->start_ns;
         event->duration_ns = has_durations ? row->duration_ns : 0;
         event->number = cursor->next - 1;
+        if (cursor->next % GT_BLOCK_ROWS == 0)
+            gt_progress_add(GT_BLOCK_ROWS);
         need(events, event->start_ns >= last_ns, "its rows are not in order of time");
         if (gt_event_counts(events->query, &events->window, event->start_ns, event->duration_ns) &&
             tables[table].read(events, row, event))
@@ -207,6 +213,29 @@ static void advance(gt_events *events, size_t source)
         advance_table(events, source - FIRST_TABLE, event);
 }
 
+static bool shows_progress;
+
+void gt_events_show_progress(const char *path)
+{
+    struct stat file;
+    shows_progress = strcmp(path, "-") == 0 ? !isatty(STDOUT_FILENO)
+                                            : stat(path, &file) != 0 || !S_ISCHR(file.st_mode);
+}
+
+static gt_extent extent_of(const gt_rank_row *rank, size_t table)
+{
+    return *(const gt_extent *)((const char *)rank + tables[table].extent);
+}
+
+static void begin_progress(const gt_query *query)
+{
+    uint64_t rows = 0;
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));)
+        for (size_t i = 0; i < GT_COUNT(tables); i++)
+            rows += extent_of(rank, i).count;
+    gt_progress_begin("writing events", query->is_narrowed ? 0 : rows);
+}
+
 gt_events gt_events_open(const gt_query *query)
 {
     gt_events events = {query, .code = gt_code_create(),
@@ -215,6 +244,8 @@ gt_events gt_events_open(const gt_query *query)
     events.sources->gaps =
         gt_list_gaps(query, gt_find_job_window(query), 0, GT_BY_RANK_AND_TIME, GT_NEVER).rows;
     gt_sorter_rewind(events.sources->gaps);
+    if (shows_progress)
+        begin_progress(query);
     return events;
 }
 
@@ -245,8 +276,7 @@ static void begin_rank(gt_events *events)
     gt_code_begin_rank(events->code, query, rank);
     sources->parts_taken = 0;
     for (size_t i = 0; i < GT_COUNT(tables); i++)
-        sources->cursors[i] = gt_events_cursor(
-            events, tables[i].table, *(const gt_extent *)((const char *)rank + tables[i].extent));
+        sources->cursors[i] = gt_events_cursor(events, tables[i].table, extent_of(rank, i));
     for (size_t source = 0; source < SOURCES; source++) {
         sources->heads[source] = (gt_event){-GT_NEVER, .rank = rank->rank};
         advance(events, source);

@@ -1,7 +1,9 @@
 /* gtexport: a timeline, or part of it, in the format of another tool. */
+#include "analysis/gtexport/events.h"
 #include "analysis/gtexport/export.h"
 #include "analysis/scan.h"
 #include "trace/synthetic.h"
+#include "util/progress.h"
 
 typedef struct {
     const char *name, *extensions, *ending;
@@ -75,7 +77,9 @@ int main(int argc, char **argv)
     gt_say_if_synthetic(query.timeline);
     if (gt_synthetic_label(query.timeline))
         gt_append(&source, " # " GT_SYNTHETIC_WORDS, gt_synthetic_label(query.timeline));
+    gt_events_show_progress(path);
     chosen->write(&(gt_export){&query, path, source});
+    gt_progress_end();
     if (!output)
         gt_say("wrote %s", path);
     free(source);

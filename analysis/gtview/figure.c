@@ -149,7 +149,7 @@ void gt_write_figure(FILE *out, const gt_request *request)
     const gt_query *query = &request->query;
     gt_time_map map = gt_time_map_measure(
         query, request->window, gt_main_stretch(query, request->window, GT_LARGE_SHARE),
-        (gt_map_limits){MOST_ROWS, COLUMNS, .cells = SIZE_MAX / 2}, NULL);
+        (gt_map_limits){MOST_ROWS, COLUMNS, .cells = SIZE_MAX / 2}, (gt_map_givens){0});
     int row_height = (int)gt_min(PLOT_HEIGHT / (int64_t)map.rows, TALLEST_ROW);
     int axis_y = TOP + row_height * (int)map.rows + 2, height = axis_y + BOTTOM;
     fprintf(out,

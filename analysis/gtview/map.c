@@ -74,7 +74,7 @@ static void paint_line(const gt_query *query, const gt_time_map *map, size_t row
     gt_window window = gt_rank_window(query, line->rank, map->stretch);
     gt_gpu_visitor visitor = {.piece = paint_piece, .context = &with};
     if (line->has_gpu)
-        free(gt_measure_gpu(query, line->rank, &line->gpu, &window, &visitor).causes.items);
+        gt_visit_gpu(query, line->rank, &line->gpu, &window, &visitor);
     else if (!map->on_gpu && line->rank->mpi_state != GT_MPI_NOT_RECORDED)
         gt_measure_mpi(query, line->rank, &window,
                        &(gt_mpi_visitor){.context = &with, .stretch = paint_mpi});
@@ -136,16 +136,18 @@ static void pick_lines(gt_time_map *map)
 }
 
 gt_time_map gt_time_map_measure(const gt_query *query, gt_interval window, gt_interval stretch,
-                                gt_map_limits most, gt_blame *blame)
+                                gt_map_limits most, gt_map_givens given)
 {
     gt_time_map map = {{gt_max(stretch.from_ns, query->limits.from_ns),
                         gt_min(stretch.to_ns, query->limits.to_ns)},
                        .is_phase = gt_length(stretch) < gt_length(window),
-                       .summary = gt_summarise(query, stretch, GT_LEADS_OF_CODE)};
+                       .summary = given.summary ? *given.summary
+                                                : gt_summarise(query, stretch, GT_LEADS_OF_CODE),
+                       .borrows_summary = given.summary != NULL};
     map.stretch.to_ns = gt_max(map.stretch.to_ns, map.stretch.from_ns + 1);
     map.totals = gt_add_up(&map.summary);
     map.on_gpu = map.totals.gpus > 0;
-    map.headline = gt_headline(query, stretch, &map.totals, map.is_phase, blame);
+    map.headline = gt_headline(query, stretch, &map.totals, map.is_phase, given.blame);
     map.rows = (size_t)gt_min((int64_t)map.summary.lines.count, (int64_t)most.rows);
     map.band = (map.summary.lines.count + map.rows - 1) / map.rows;
     if (most.picks)
@@ -162,7 +164,8 @@ gt_time_map gt_time_map_measure(const gt_query *query, gt_interval window, gt_in
 
 void gt_time_map_free(gt_time_map *map)
 {
-    gt_summary_free(&map->summary);
+    if (!map->borrows_summary)
+        gt_summary_free(&map->summary);
     free(map->totals.causes.items);
     free(map->headline);
     free(map->cells);

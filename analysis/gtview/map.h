@@ -10,6 +10,7 @@ typedef struct {
     gt_interval stretch;
     bool is_phase, on_gpu;
     gt_summary summary;
+    bool borrows_summary;
     gt_totals totals;
     char *headline;
     size_t rows, columns;
@@ -22,9 +23,15 @@ typedef struct {
     bool picks; /* of each band the line that is least like the rest, since a mean would hide it */
 } gt_map_limits;
 
-/* `stretch` is the job's `window` or its repeating phase. `blame` is as for gt_headline. */
+/* What the caller has for the stretch already, or NULL. Not with `picks`. */
+typedef struct {
+    gt_blame *blame;
+    const gt_summary *summary;
+} gt_map_givens;
+
+/* `stretch` is the job's `window` or its repeating phase. */
 gt_time_map gt_time_map_measure(const gt_query *query, gt_interval window, gt_interval stretch,
-                                gt_map_limits most, gt_blame *blame);
+                                gt_map_limits most, gt_map_givens given);
 void gt_time_map_free(gt_time_map *map);
 
 /* Also for the row and the column after the last. */

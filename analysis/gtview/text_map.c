@@ -91,7 +91,8 @@ void gt_print_text_map(const gt_request *request)
     const gt_query *query = &request->query;
     gt_time_map map = gt_time_map_measure(
         query, request->window, gt_main_stretch(query, request->window, GT_LARGE_SHARE),
-        (gt_map_limits){MOST_ROWS, columns_that_fit(), SIZE_MAX / 2, .picks = true}, NULL);
+        (gt_map_limits){MOST_ROWS, columns_that_fit(), SIZE_MAX / 2, .picks = true},
+        (gt_map_givens){0});
     gt_print_paragraph("%s", map.headline);
     if (map.totals.longest_window_ns)
         print_map(&map);

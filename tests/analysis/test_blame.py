@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from planted import Thread, job, merged, write
+from planted import Kind, Op, Thread, job, merged, op, write
 from random_job import random_job
 from simulated import Simulation, random_program
 from tools import MS, US, gaps, prose
@@ -88,6 +88,8 @@ def test_only_what_came_after_the_last_meeting_counts(meet, expected):
 def test_a_rank_is_not_taken_for_the_communicator_of_its_number():
     """Rank 3 meets ranks 0 and 1, and still knows that it met rank 2 in the collective."""
     run = Simulation(4)
+    for rank in run.ranks:
+        rank.comms[1] = (1, list(run.everyone))  # as in a real trace
     run.work("a", [0, 0, 30 * MS, 0])
     run.work("c", [30 * MS, 30 * MS, 0, 30 * MS])
     run.collective(US)
@@ -95,6 +97,19 @@ def test_a_rank_is_not_taken_for_the_communicator_of_its_number():
     for sender in range(3):
         run.message(sender, 3, 100)
     assert blame(run.finish(), "range", "--ranks", 3) == {("b",): 12}
+
+
+def test_a_wait_that_outlasts_a_meeting_of_all_is_judged_by_what_came_before_it():
+    """Rank 0's second thread waits from the start, while the main threads meet."""
+    ranks = job(2, 50 * MS)
+    ranks[0].threads = {1: Thread()}
+    ranks[0].mpi(0, 41 * MS, "MPI_Recv", Kind.WAIT, op(Op.RECV, 1), thread=1)
+    ranks[1].range(0, 30 * MS, "a")
+    for rank in ranks:
+        rank.collective(30 * MS, 30 * MS + US, 0)
+    ranks[1].range(30 * MS + US, 40 * MS, "b")
+    ranks[1].send(40 * MS, 41 * MS, 0)
+    assert blame(ranks, "range") == {("a",): 30, ("b",): 10}
 
 
 def test_a_meeting_with_others_does_not_count():

@@ -184,8 +184,7 @@ static void offer_rank(offer *state, bool on_gpu)
         begin_gpu(state, i);
         gt_gpu_visitor visitor = {
             .piece = offer_piece, .context = state, .leads = GT_LEADS_OF_CODE};
-        free(gt_measure_gpu(common->query, common->rank, &gpus.items[i], common->window, &visitor)
-                 .causes.items);
+        gt_visit_gpu(common->query, common->rank, &gpus.items[i], common->window, &visitor);
     }
     free(gpus.items);
     if (!on_gpu) {

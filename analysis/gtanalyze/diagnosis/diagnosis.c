@@ -131,8 +131,8 @@ static void replay_without(const inquiry *at, const gt_delay *delay, gt_verdict 
     gt_change change = {delay->deeds.first.range, .ranks = verdict->finding.ranks, .factor = 0};
     gt_scenario scenario = GT_AS_MEASURED;
     gt_push(&scenario.changes, change);
-    verdict->replayed_gain_ns = gt_clamp(gt_length(span) - gt_replay(query, span, &scenario, NULL),
-                                         0, verdict->finding.cost_ns);
+    verdict->replayed_gain_ns =
+        gt_clamp(gt_length(span) - gt_replay(query, span, &scenario), 0, verdict->finding.cost_ns);
     free(scenario.changes.items);
 }
 
@@ -250,29 +250,28 @@ static bool is_worth_a_look(const inquiry *at)
     return at->length_ns >= (at->phase == GT_MAIN_PHASE ? 1 : at->least_ns);
 }
 
-static gt_blame *trace_blame(const inquiry inquiries[GT_PHASES], const gt_interval also[2])
+static gt_blame *trace_blame(const inquiry inquiries[GT_PHASES], bool is_for_page)
 {
     gt_interval stretches[GT_MOST_STRETCHES];
     size_t count = 0;
     for (const inquiry *at = inquiries; at < inquiries + GT_PHASES; at++)
-        if (is_worth_a_look(at) && wants_delays(at->choice))
+        if ((is_worth_a_look(at) && wants_delays(at->choice)) ||
+            (is_for_page && at->phase == GT_MAIN_PHASE))
             stretches[count++] = at->diagnosis->phases[at->phase];
-    for (size_t i = 0; also && i < 2; i++)
-        stretches[count++] = also[i];
+    if (is_for_page)
+        stretches[count++] = inquiries->request->window;
     gt_query all = inquiries->request->query;
     all.chosen.count = 0;
     return count ? gt_blame_open(&all, stretches, count, true) : NULL;
 }
 
-gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice,
-                         const gt_interval also[2])
+gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice, bool is_for_page)
 {
     gt_diagnosis diagnosis = {0};
     find_phases(request, &diagnosis);
-    gt_summary summary =
-        gt_summarise(&request->query, diagnosis.phases[GT_MAIN_PHASE], GT_LEADS_OF_NONE);
-    diagnosis.totals = gt_add_up(&summary);
-    gt_summary_free(&summary);
+    diagnosis.summary = gt_summarise(&request->query, diagnosis.phases[GT_MAIN_PHASE],
+                                     is_for_page ? GT_LEADS_OF_CODE : GT_LEADS_OF_NONE);
+    diagnosis.totals = gt_add_up(&diagnosis.summary);
     free(diagnosis.totals.causes.items);
     diagnosis.totals.causes = (gt_causes){0};
     inquiry inquiries[GT_PHASES];
@@ -289,7 +288,7 @@ gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice,
         diagnosis.least_ns[phase] = at.least_ns;
         inquiries[phase] = at;
     }
-    diagnosis.blame = trace_blame(inquiries, also);
+    diagnosis.blame = trace_blame(inquiries, is_for_page);
     for (gt_phase phase = 0; phase < GT_PHASES; phase++)
         if (is_worth_a_look(&inquiries[phase]))
             examine(&inquiries[phase]);
@@ -311,6 +310,7 @@ void gt_diagnosis_free(gt_diagnosis *diagnosis)
     }
     free(diagnosis->verdicts.items);
     gt_blame_close(diagnosis->blame);
+    gt_summary_free(&diagnosis->summary);
     for (int r = 0; r < GT_RULE_COUNT; r++)
         free(diagnosis->remarks[r]);
 }

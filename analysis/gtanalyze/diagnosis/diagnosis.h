@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     gt_interval phases[GT_PHASES]; /* the last two are empty unless a repeating phase stands out */
     bool has_phase;
-    gt_totals totals; /* of the main phase, without its causes */
+    gt_summary summary; /* of the main phase */
+    gt_totals totals;   /* of that, without its causes */
     int64_t least_ns[GT_PHASES];
     /* By phase, and then by cost. It also has those below `least_ns`. */
     GT_VECTOR(gt_verdict) verdicts;
@@ -33,9 +34,8 @@ typedef struct {
     gt_blame *blame; /* of all ranks; NULL if nobody needs it */
 } gt_diagnosis;
 
-/* `blame` is to cover the two stretches of `also` too, unless that is NULL. */
-gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice,
-                         const gt_interval also[2]);
+/* For a page, `blame` also covers the whole window, and `summary` has leads. */
+gt_diagnosis gt_diagnose(const gt_request *request, const gt_choice *choice, bool is_for_page);
 void gt_diagnosis_free(gt_diagnosis *diagnosis);
 
 static inline bool gt_verdict_counts(const gt_diagnosis *diagnosis, const gt_verdict *verdict)

@@ -73,6 +73,18 @@ typedef struct {
 gt_graph gt_graph_read(const gt_query *query, gt_interval span, const gt_scenario *scenario);
 void gt_graph_free(gt_graph *graph);
 
+/* Those legs that may lie on the critical path. */
+typedef struct {
+    gt_tape tape;
+    uint64_t last; /* of the path */
+} gt_legs;
+
+/* Returns a number for it that is never 0. */
+uint64_t gt_write_leg(gt_legs *legs, const gt_leg *leg);
+
+/* Returns how long the span would take. `legs` may be NULL. */
+int64_t gt_graph_sweep(const gt_graph *graph, gt_legs *legs, bool shows_progress);
+
 enum { GT_KIND_BITS = 4, GT_FLAG_BITS = 5 };
 
 /* A factor of 1 takes no room. */

@@ -1,4 +1,15 @@
-#include "analysis/gtanalyze/replay/replay.h"
+#include "analysis/gtanalyze/replay/graph.h"
+#include "util/parallel.h"
+
+#include <pthread.h>
+
+struct gt_path_search {
+    gt_scenario as_measured;
+    gt_graph graph;
+    bool is_aside;
+    pthread_t thread;
+    gt_path path;
+};
 
 static void put_leg(gt_tape *tape, const gt_leg *leg, uint64_t number)
 {
@@ -35,11 +46,12 @@ static gt_leg read_leg(gt_reel *reel, uint64_t number)
 }
 
 /* Follows the legs back from the last. */
-static gt_sorter *follow_path(const gt_query *query, gt_interval span)
+static gt_sorter *follow_path(gt_path_search *search)
 {
     gt_shelf *shelf = gt_shelf_create(1);
     gt_legs legs = {.tape = {shelf}};
-    gt_replay(query, span, &GT_AS_MEASURED, &legs);
+    gt_graph_sweep(&search->graph, &legs, !search->is_aside);
+    gt_graph_free(&search->graph);
     gt_tape_seal(&legs.tape);
     gt_sorter *path = gt_sorter_create(sizeof(gt_leg), 2, GT_SORTER_MEMORY);
     gt_reel reel = {.tape = &legs.tape};
@@ -55,11 +67,13 @@ static gt_sorter *follow_path(const gt_query *query, gt_interval span)
     return path;
 }
 
-gt_path gt_critical_path(const gt_query *query, gt_interval span)
+static void *find_path(void *context)
 {
-    gt_path path = {span.from_ns, gt_shelf_create(1),
+    gt_path_search *search = context;
+    const gt_query *query = search->graph.query;
+    gt_path path = {search->graph.span.from_ns, gt_shelf_create(1),
                     gt_alloc(query->rank_count, sizeof *path.ranks)};
-    gt_sorter *legs = follow_path(query, span);
+    gt_sorter *legs = follow_path(search);
     for (const gt_leg *leg = gt_sorter_first(legs); leg;) {
         gt_tape *own = &path.ranks[leg->rank];
         own->shelf = path.shelf;
@@ -68,7 +82,40 @@ gt_path gt_critical_path(const gt_query *query, gt_interval span)
         gt_tape_seal(own);
     }
     gt_sorter_free(legs);
+    search->path = path;
+    return NULL;
+}
+
+static gt_path_search *begin(const gt_query *query, gt_interval span, bool may_go_aside)
+{
+    gt_path_search *search = gt_alloc(1, sizeof *search);
+    search->as_measured = GT_AS_MEASURED;
+    search->graph = gt_graph_read(query, span, &search->as_measured);
+    search->is_aside = may_go_aside && gt_parallel_workers() > 1;
+    if (!search->is_aside || pthread_create(&search->thread, NULL, find_path, search) != 0) {
+        search->is_aside = false;
+        find_path(search);
+    }
+    return search;
+}
+
+gt_path_search *gt_path_search_begin(const gt_query *query, gt_interval span)
+{
+    return begin(query, span, true);
+}
+
+gt_path gt_path_search_end(gt_path_search *search)
+{
+    if (search->is_aside)
+        pthread_join(search->thread, NULL);
+    gt_path path = search->path;
+    free(search);
     return path;
+}
+
+gt_path gt_critical_path(const gt_query *query, gt_interval span)
+{
+    return gt_path_search_end(begin(query, span, false));
 }
 
 void gt_path_free(gt_path *path, const gt_query *query)

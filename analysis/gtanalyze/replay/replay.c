@@ -379,11 +379,12 @@ GT_PREFETCHES void fetch_ahead(const sweep *state, const gt_race *race, size_t p
     gt_prefetch(rank->gpus, sizeof *rank->gpus);
 }
 
-static void run(sweep *state)
+static void run(sweep *state, bool shows_progress)
 {
     size_t count = state->graph->query->rank_count, turns = 0;
     gt_race race = gt_race_create(count);
-    gt_progress_begin("replaying the job", 2 * (uint64_t)gt_length(state->graph->span));
+    if (shows_progress)
+        gt_progress_begin("replaying the job", 2 * (uint64_t)gt_length(state->graph->span));
     for (size_t i = 0; i < count; i++) {
         begin_rank(state->graph, i, &state->ranks[i]);
         gt_race_set(&race, i, run_rank(state, &state->ranks[i], true));
@@ -392,26 +393,26 @@ static void run(sweep *state)
     for (gt_race_entry next; (next = gt_race_leader(&race)).key != GT_RACE_OVER;) {
         fetch_ahead(state, &race, next.runner);
         gt_race_set(&race, next.runner, run_rank(state, &state->ranks[next.runner], false));
-        if (++turns % TURNS_PER_TICK == 0) {
+        if (++turns % TURNS_PER_TICK == 0 && shows_progress) {
             gt_progress_add((uint64_t)(next.key - told));
             told = next.key;
         }
     }
-    gt_progress_end();
+    if (shows_progress)
+        gt_progress_end();
     free(race.entries);
 }
 
-int64_t gt_replay(const gt_query *query, gt_interval span, const gt_scenario *scenario,
-                  gt_legs *legs)
+int64_t gt_graph_sweep(const gt_graph *graph, gt_legs *legs, bool shows_progress)
 {
-    gt_graph graph = gt_graph_read(query, span, scenario);
-    sweep state = {&graph,
+    const gt_query *query = graph->query;
+    sweep state = {graph,
                    gt_alloc(query->rank_count, sizeof *state.ranks),
                    gt_alloc(query->rank_count, sizeof *state.inboxes),
                    GT_MAP_OF(gt_latest),
                    GT_MAP_OF(group),
                    .legs = legs};
-    run(&state);
+    run(&state, shows_progress);
     if (legs)
         legs->last = gt_write_leg(legs, &state.end.moment.leg);
     gt_map_clear(&state.sinks);
@@ -424,6 +425,13 @@ int64_t gt_replay(const gt_query *query, gt_interval span, const gt_scenario *sc
     }
     free(state.ranks);
     free(state.inboxes);
-    gt_graph_free(&graph);
     return llround(fmin(state.end.moment.replayed_ns, (double)GT_NEVER));
+}
+
+int64_t gt_replay(const gt_query *query, gt_interval span, const gt_scenario *scenario)
+{
+    gt_graph graph = gt_graph_read(query, span, scenario);
+    int64_t length_ns = gt_graph_sweep(&graph, NULL, true);
+    gt_graph_free(&graph);
+    return length_ns;
 }

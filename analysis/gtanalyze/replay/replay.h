@@ -37,7 +37,7 @@ typedef enum { GT_LEG_ON_HOST, GT_LEG_ON_GPU, GT_LEG_IN_COMM_KERNEL } gt_leg_pla
 typedef struct {
     int64_t rank, from_ns; /* a place in the query's list; the two are a sorter's key */
     int64_t start_ns, to_ns, launch_ns;
-    uint64_t before; /* the leg before it, as gt_write_leg gave it */
+    uint64_t before; /* the leg before it, by its number */
     uint32_t thread, name;
     uint8_t place;
 } gt_leg;
@@ -48,18 +48,8 @@ gt_interval gt_replay_span(const gt_query *query, gt_interval window);
 /* False for a timeline that does not have them. */
 bool gt_has_dependencies(const gt_query *query);
 
-/* Those legs that may lie on the critical path. */
-typedef struct {
-    gt_tape tape;
-    uint64_t last; /* of the path */
-} gt_legs;
-
-/* Returns a number for it that is never 0. */
-uint64_t gt_write_leg(gt_legs *legs, const gt_leg *leg);
-
-/* How long `span` would take. `legs` may be NULL. */
-int64_t gt_replay(const gt_query *query, gt_interval span, const gt_scenario *scenario,
-                  gt_legs *legs);
+/* How long `span` would take. */
+int64_t gt_replay(const gt_query *query, gt_interval span, const gt_scenario *scenario);
 
 typedef struct {
     int64_t start_ns;
@@ -68,6 +58,13 @@ typedef struct {
 } gt_path;
 
 gt_path gt_critical_path(const gt_query *query, gt_interval span);
+
+/* The same for a caller that has other work meanwhile: the sweep gets a core of its own, if any is
+ * to be had. */
+typedef struct gt_path_search gt_path_search;
+gt_path_search *gt_path_search_begin(const gt_query *query, gt_interval span);
+gt_path gt_path_search_end(gt_path_search *search);
+
 void gt_path_free(gt_path *path, const gt_query *query);
 
 /* False after the last. */

@@ -23,7 +23,7 @@ typedef struct {
     const gt_request *request;
     const gt_foci *foci;
     const gt_blame *blame;
-    gt_path path;
+    const gt_path *path;
     gt_foci host_foci;
     gt_page_names names;
     gt_page_frames frames;
@@ -200,7 +200,7 @@ static void make_draft(const writer *to, const gt_rank_row *rank, int64_t share,
                    gt_keyed_stacks_load(query, rank),
                    .lanes = {&own->focus, .most_items = items_for(share, MOST_ITEMS)},
                    .host = {&own->host_focus, .most_items = items_for(share, MOST_HOST_ITEMS)}};
-    gt_fill_lanes(&own->lanes, &own->stacks, rank, &to->path);
+    gt_fill_lanes(&own->lanes, &own->stacks, rank, to->path);
     gt_fill_host_lanes(&own->host, &own->stacks, rank);
     make_fit(query, &own->lanes, share);
     own->roots = find_roots(to, rank, &own->lanes);
@@ -296,14 +296,6 @@ static void put_ranks(writer *to)
                                        .most_workers = (size_t)workers});
 }
 
-static gt_path find_path(const gt_request *request)
-{
-    gt_interval span = gt_replay_span(&request->query, request->window);
-    if (!gt_has_dependencies(&request->query) || gt_length(span) <= 0)
-        return (gt_path){0};
-    return gt_critical_path(&request->query, span);
-}
-
 /* For the list of ranks, and for what only some jobs have. */
 static void hold_room_back(writer *to, const gt_findings *findings)
 {
@@ -326,7 +318,7 @@ static void hold_room_back(writer *to, const gt_findings *findings)
 }
 
 bool gt_put_detail(gt_page *page, const gt_request *request, const gt_findings *findings,
-                   const gt_foci *foci)
+                   const gt_foci *foci, const gt_path *path)
 {
     const gt_query *query = &request->query;
     const gt_budget *budget = &page->budget;
@@ -335,7 +327,7 @@ bool gt_put_detail(gt_page *page, const gt_request *request, const gt_findings *
                  request,
                  foci,
                  findings->diagnosis.blame,
-                 find_path(request),
+                 path,
                  .list = gt_json_begin(&json),
                  .room = (budget->size - (int64_t)page->size - budget->names_size) / 4 * 3 -
                          budget->focus_size,
@@ -352,7 +344,6 @@ bool gt_put_detail(gt_page *page, const gt_request *request, const gt_findings *
     gt_json_number(to.list, "namesCutTo", cut_to);
     fputc('}', to.list);
     gt_json_end(&json, page, "ranks");
-    gt_path_free(&to.path, query);
     free(to.packet.items);
     return to.is_reduced || cut_to >= 0;
 }

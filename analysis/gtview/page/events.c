@@ -247,7 +247,7 @@ static void add_states(gt_lanes *lanes, gt_keyed_stacks *stacks, const gt_rank_r
                             &window,
                             rank->samples.count ? gt_host_open(query, rank, &window) : NULL};
         gt_gpu_visitor visitor = {.piece = add_piece, .context = &states};
-        free(gt_measure_gpu(query, rank, &gpus.items[i], &window, &visitor).causes.items);
+        gt_visit_gpu(query, rank, &gpus.items[i], &window, &visitor);
         end_run(&states.open);
         gt_sample_reader_close(states.open.samples);
         if (states.host)

@@ -3,7 +3,6 @@
 #include "analysis/each_rank.h"
 #include "analysis/gtanalyze/diagnosis/advice.h"
 #include "analysis/gtview/page/packet.h"
-#include "analysis/time/phase.h"
 
 /* A delay is shown by the first wait in which it cost most, if possible one with the same deed. */
 static void offer_place(gt_placed_finding *best, const gt_placed_finding *other)
@@ -85,10 +84,7 @@ void gt_findings_make(gt_findings *findings, const gt_request *request)
 {
     const gt_query *query = &request->query;
     gt_choice choice = gt_choose_rules(NULL, NULL);
-    gt_interval stretch = gt_main_stretch(query, request->window, GT_LARGE_SHARE);
-    *findings =
-        (gt_findings){gt_diagnose(request, &choice, (gt_interval[]){request->window, stretch}),
-                      .stretch = stretch};
+    *findings = (gt_findings){.diagnosis = gt_diagnose(request, &choice, true)};
     const gt_diagnosis *diagnosis = &findings->diagnosis;
     for (size_t i = 0; i < diagnosis->verdicts.count && findings->count < GT_MOST_FINDINGS; i++)
         if (gt_verdict_counts(diagnosis, &diagnosis->verdicts.items[i]))

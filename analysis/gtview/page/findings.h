@@ -19,7 +19,6 @@ typedef struct {
     gt_diagnosis diagnosis;
     gt_placed_finding top[GT_MOST_FINDINGS];
     size_t count;
-    gt_interval stretch; /* what gtgaps reports on; the diagnosis has blame for it and the window */
 } gt_findings;
 
 void gt_findings_make(gt_findings *findings, const gt_request *request);

@@ -84,12 +84,15 @@ static void put_top_causes(FILE *out, const gt_query *query, const gt_causes *ca
     fputc(']', out);
 }
 
-static void put_scope(gt_page *page, FILE *out, const gt_request *request, gt_blame *blame,
-                      gt_interval stretch, size_t number, size_t most_cells)
+static void put_scope(gt_page *page, FILE *out, const gt_request *request,
+                      const gt_diagnosis *diagnosis, gt_interval stretch, size_t number,
+                      size_t most_cells)
 {
+    bool is_summarised = gt_length(stretch) == gt_length(diagnosis->phases[GT_MAIN_PHASE]);
     gt_time_map map = gt_time_map_measure(
         &request->query, request->window, stretch,
-        (gt_map_limits){SIZE_MAX / 2, MOST_COLUMNS, .cells = most_cells}, blame);
+        (gt_map_limits){SIZE_MAX / 2, MOST_COLUMNS, .cells = most_cells},
+        (gt_map_givens){diagnosis->blame, is_summarised ? &diagnosis->summary : NULL});
     put_map(page, &map, number);
     char *flags = map.is_phase ? gt_stretch_flags(map.stretch) : gt_strdup("");
     fprintf(out, "%s{\"onGpu\":%s,\"parts\":[", number ? "," : "", map.on_gpu ? "true" : "false");
@@ -114,16 +117,17 @@ static void put_scope(gt_page *page, FILE *out, const gt_request *request, gt_bl
 
 /* What gtgaps reports on, and the whole window if that is more. */
 static void put_scopes(gt_page *page, FILE *out, const gt_request *request,
-                       const gt_findings *findings)
+                       const gt_diagnosis *diagnosis)
 {
-    gt_interval window = request->window, stretch = findings->stretch;
-    gt_blame *blame = findings->diagnosis.blame;
+    gt_interval window = request->window, stretch = diagnosis->phases[GT_MAIN_PHASE];
+    if (gt_length(window) - gt_length(stretch) < gt_length(window) / GT_LARGE_SHARE)
+        stretch = window;
     size_t cells = (size_t)page->budget.map_cells;
     bool has_phase = gt_length(stretch) < gt_length(window);
     fputs(",\"scopes\":[", out);
-    put_scope(page, out, request, blame, stretch, 0, has_phase ? cells / 4 * 3 : cells);
+    put_scope(page, out, request, diagnosis, stretch, 0, has_phase ? cells / 4 * 3 : cells);
     if (has_phase)
-        put_scope(page, out, request, blame, window, 1, cells / 4);
+        put_scope(page, out, request, diagnosis, window, 1, cells / 4);
     fputc(']', out);
 }
 
@@ -197,7 +201,7 @@ void gt_put_overview(gt_page *page, const gt_request *request, const gt_findings
     put_states(out, &request->query);
     put_notes(out, &request->query, &findings->diagnosis);
     gt_put_findings(out, request, findings);
-    put_scopes(page, out, request, findings);
+    put_scopes(page, out, request, &findings->diagnosis);
     fputc('}', out);
     gt_json_end(&json, page, "overview");
 }

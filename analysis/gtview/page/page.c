@@ -12,17 +12,29 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 extern const char gt_viewer[] __attribute__((visibility("hidden")));
 
+/* NULL if there is no path. */
+static gt_path_search *look_for_path(const gt_request *request)
+{
+    gt_interval span = gt_replay_span(&request->query, request->window);
+    return gt_has_dependencies(&request->query) && gt_length(span) > 0
+               ? gt_path_search_begin(&request->query, span)
+               : NULL;
+}
+
 bool gt_write_page(FILE *out, const gt_request *request, const gt_page_wishes *wishes)
 {
     fputs(gt_viewer, out);
     gt_page page = {out, strlen(gt_viewer), gt_budget_for(wishes->most_size)};
+    gt_path_search *search = look_for_path(request);
     gt_findings findings;
     gt_findings_make(&findings, request);
     gt_foci foci = gt_choose_foci(&request->query, &findings, page.budget.focus_rows, false);
     gt_put_overview(&page, request, &findings, wishes->inputs);
     bool lacks_arrows = gt_put_traffic(&page, &request->query, &foci);
     bool lacks_readings = gt_put_meters(&page, &request->query);
-    bool is_reduced = gt_put_detail(&page, request, &findings, &foci);
+    gt_path path = search ? gt_path_search_end(search) : (gt_path){0};
+    bool is_reduced = gt_put_detail(&page, request, &findings, &foci, &path);
+    gt_path_free(&path, &request->query);
     gt_findings_free(&findings);
     return is_reduced || lacks_arrows || lacks_readings;
 }
