@@ -46,7 +46,8 @@ def test_a_reduced_page_and_tables_in_several_parts_are_the_same():
     """The page's ranks are drafted for a guess of their share, and the messages dealt in parts."""
     truth = synthesise("run", 27, 180_000)
     run("gtmerge", "run", "-o", "job.h5")
-    assert sum(row["messages"] for row in table("gtstats", "-r", "mpi_msg_matrix", "job.h5")) > 2**15
+    matrix = table("gtstats", "-r", "mpi_msg_matrix", "job.h5")
+    assert sum(row["messages"] for row in matrix) > 2**15
     assert len(output_on_any_workers("gtview --max-size 500kB -o -")) <= 500_000
     path = output_on_any_workers("gtanalyze --critical-path -f csv")
     assert f"\n{truth['straggler']['rank']},checkpoint,host," in path
