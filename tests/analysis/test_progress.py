@@ -40,6 +40,8 @@ def test_progress_shows_on_a_terminal_and_is_wiped_before_anything_else(command)
     pieces = shown.split(WIPE)
     drawn = [piece for piece in pieces if drawing.search(piece)]
     assert drawn and all(map(drawing.fullmatch, drawn)) and not drawing.search(pieces[-1])
+    if command.startswith("gtexport") and "out/" in command:
+        assert any("writing events" in piece for piece in drawn)
     # Nor may a drawing wipe half a line of the results.
     assert all(piece in drawn or piece[-1:] in ("", "\n") for piece in pieces)
 
