@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { WINDOW_BITS = 14, MEMORY_LEVEL = 7, ADLER_BASE = 65521, AS_IT_IS = -1 };
+enum { WINDOW_BITS = 14, MEMORY_LEVEL = 7, ADLER_BASE = 65521, AS_IT_IS = -1, SAMPLE = 2048 };
 
 static uint64_t fold_carries(uint64_t sum)
 {
@@ -75,30 +75,47 @@ static uLong put_run(gt_packed *to, unsigned char value, size_t length)
     return sum_of_sums % ADLER_BASE << 16 | sum % ADLER_BASE;
 }
 
-/* Judged from a sample: a search for matches is slow where it finds few, and a Huffman code is of
- * no use where all values are about as likely. */
+/* How many bytes of a sample repeat earlier ones at length. */
+static size_t long_matches(const unsigned char *sample)
+{
+    enum { SLOT_BITS = 10, GRAM = 8, LONG = 32 };
+    uint16_t seen[1 << SLOT_BITS] = {0};
+    size_t covered = 0;
+    for (size_t at = 1; at + LONG <= SAMPLE; at++) {
+        uint64_t gram = 0;
+        memcpy(&gram, sample + at, GRAM);
+        uint16_t *slot = &seen[gram * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS)];
+        if (memcmp(sample + *slot, sample + at, LONG) == 0) {
+            covered += LONG;
+            at += LONG - 1;
+        } else {
+            *slot = (uint16_t)at;
+        }
+    }
+    return covered;
+}
+
+/* No runs, and as unpredictable as an even choice among a hundred values. */
+static bool is_noise(const unsigned char *sample)
+{
+    uint16_t counts[256] = {0};
+    size_t equal_pairs = 0, equal_neighbours = 0;
+    for (size_t i = 1; i < SAMPLE; i++) {
+        equal_pairs += counts[sample[i]]++;
+        equal_neighbours += sample[i] == sample[i - 1];
+    }
+    return equal_pairs < SAMPLE * SAMPLE / 2 / 100 && equal_neighbours < SAMPLE / 4;
+}
+
+/* A search for matches is slow where it finds only short ones, and no code shrinks noise. */
 static int choose_strategy(const unsigned char *bytes, size_t size)
 {
-    enum { SAMPLE = 2048, SLOT_BITS = 11, GRAM = 8 };
-    if (size < SAMPLE + GRAM)
+    if (size < SAMPLE)
         return Z_DEFAULT_STRATEGY;
-    const unsigned char *sample = bytes + (size - SAMPLE - GRAM) / 2;
-    uint16_t seen[1 << SLOT_BITS] = {0}, counts[256] = {0};
-    size_t matches = 0, same_values = 0, neighbours = 0;
-    for (size_t i = 0; i < SAMPLE; i++) {
-        uint64_t gram = 0;
-        memcpy(&gram, sample + i, GRAM);
-        gram *= 0x9e3779b97f4a7c15;
-        uint16_t *slot = &seen[gram >> (64 - SLOT_BITS)], mark = (uint16_t)(gram >> 37);
-        matches += *slot == mark;
-        *slot = mark;
-        same_values += counts[sample[i]]++;
-        neighbours += sample[i] == sample[i + 1];
-    }
-    if (matches > SAMPLE / 3)
+    const unsigned char *sample = bytes + (size - SAMPLE) / 2;
+    if (long_matches(sample) > SAMPLE / 3)
         return Z_DEFAULT_STRATEGY;
-    bool is_noise = same_values < SAMPLE * SAMPLE / 2 / 112 && neighbours < SAMPLE / 4;
-    return is_noise ? AS_IT_IS : Z_RLE;
+    return is_noise(sample) ? AS_IT_IS : Z_RLE;
 }
 
 static void put_deflated(z_stream *stream, int strategy, gt_packed *to, const unsigned char *bytes,
