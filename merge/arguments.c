@@ -33,8 +33,8 @@ typedef struct {
 struct gt_arguments {
     gt_source *source;
     gt_sorter *sorted;
-    gt_map families; /* by the number of the name */
-    gt_map receives; /* by serial */
+    uint8_t *families; /* by the number of the name */
+    gt_map receives;   /* by serial */
 };
 
 static const char *after(const char *name, const char *prefix)
@@ -60,7 +60,8 @@ static uint8_t family_of(const char *name)
 gt_arguments *gt_arguments_create(gt_source *source, gt_sorter *sorted)
 {
     gt_arguments *arguments = gt_alloc(1, sizeof *arguments);
-    *arguments = (gt_arguments){source, sorted, GT_MAP_OF(uint8_t), GT_MAP_OF(receive)};
+    *arguments = (gt_arguments){source, sorted, gt_alloc(gt_source_rows(source, GT_STRINGS), 1),
+                                GT_MAP_OF(receive)};
     return arguments;
 }
 
@@ -72,7 +73,7 @@ gt_call_reading gt_arguments_begin(gt_arguments *arguments, gt_call_row *row, ui
         [PERSISTENT] = GT_ROLE_MESSAGE,    [MATCHED] = GT_ROLE_MESSAGE,
         [PROBE] = GT_ROLE_OTHER,           [BARRIER] = GT_ROLE_COLLECTIVE,
         [COLLECTIVE] = GT_ROLE_COLLECTIVE, [REQUEST] = GT_ROLE_REQUEST};
-    uint8_t *family = gt_map_put(&arguments->families, name);
+    uint8_t *family = &arguments->families[name];
     if (*family == UNSEEN)
         *family = family_of(gt_source_string(arguments->source, name));
     row->role = roles[*family];
@@ -197,6 +198,6 @@ void gt_arguments_finish(gt_arguments *arguments)
     for (receive *request; (request = gt_map_next(&arguments->receives, &position));)
         add_row(arguments, request);
     gt_map_clear(&arguments->receives);
-    gt_map_clear(&arguments->families);
+    free(arguments->families);
     free(arguments);
 }

@@ -20,7 +20,7 @@ typedef struct {
 /* For one trace, whose finished rows go to `sorted`. */
 gt_arguments *gt_arguments_create(gt_source *source, gt_sorter *sorted);
 
-/* `name` is the trace's number for it. */
+/* `name` is the trace's number for it, and has been checked. */
 gt_call_reading gt_arguments_begin(gt_arguments *arguments, gt_call_row *row, uint32_t name);
 void gt_arguments_add_op(gt_arguments *arguments, gt_call_reading *call, gt_call_row *row,
                          const gt_mpi_op_row *op);

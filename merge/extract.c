@@ -2,6 +2,8 @@
 #include "merge/hang.h"
 #include "merge/walk.h"
 
+#include <string.h>
+
 typedef struct {
     int64_t row, start_ns, end_ns;
     int64_t waiting_since_ns;
@@ -31,6 +33,7 @@ typedef struct {
     gt_source *source;
     gt_traffic *traffic;
     gt_comm_row *comms;
+    size_t comm_count;
     gt_extent *neighbours; /* for each communicator, in the input's list */
     thread_state *threads;
     uint32_t first_thread;        /* to make an MPI call */
@@ -44,51 +47,48 @@ static const call_state no_call = {.row = GT_NO_CALL};
 
 static const gt_comm_row *comm_of(const extractor *state, uint32_t comm)
 {
-    return &state->comms[gt_checked_comm(state->source, comm)];
+    return &state->comms[comm < state->comm_count ? comm : gt_checked_comm(state->source, comm)];
 }
 
-static gt_end channel_of(const extractor *state, bool sends, uint32_t comm, int32_t peer,
+/* Where the end will lie, with its channel filled in. */
+static gt_end *begin_end(const extractor *state, bool sends, uint32_t comm, int32_t peer,
                          int32_t tag)
 {
+    static const gt_end plain = {.call = GT_NO_CALL, .probe = GT_NO_CALL};
+    const gt_comm_row *row = comm_of(state, comm);
     uint32_t sender = (uint32_t)(sends ? state->input->rank : peer);
     uint32_t receiver = (uint32_t)(sends ? peer : state->input->rank);
-    return (gt_end){.comm = (int64_t)comm_of(state, comm)->id,
-                    .ranks = (int64_t)((uint64_t)sender << 32 | receiver),
-                    .tag = tag,
-                    .call = GT_NO_CALL,
-                    .probe = GT_NO_CALL,
-                    .input = state->index,
-                    .is_signal = comm_of(state, comm)->kind == GT_COMM_WINDOW};
-}
-
-static void put_end(const extractor *state, bool sends, const gt_end *end)
-{
-    if (sends)
-        gt_sorter_add(state->traffic->sends, end);
-    else
-        gt_post_add(state->traffic->post.receives, end);
+    int64_t ranks = (int64_t)((uint64_t)sender << 32 | receiver);
+    gt_end *end = sends ? gt_sorter_room(state->traffic->sends)
+                        : gt_post_room(state->traffic->post.receives, ranks);
+    memcpy(end, &plain, sizeof *end);
+    end->comm = (int64_t)row->id;
+    end->ranks = ranks;
+    end->tag = tag;
+    end->input = state->index;
+    end->is_signal = row->kind == GT_COMM_WINDOW;
+    return end;
 }
 
 static void add_end(const extractor *state, const gt_mpi_op_row *op, int64_t order,
                     const call_state *posting, const call_state *completing)
 {
     bool sends = op->op == GT_OP_SEND || op->op == GT_OP_SEND_POST;
-    gt_end end = channel_of(state, sends, op->comm, op->peer, op->tag);
-    end.type = op->op == GT_OP_PROBE ? GT_END_PROBE : GT_END_MESSAGE;
-    end.posted_ns = posting->start_ns;
-    end.order = order;
-    end.thread = posting->thread;
-    end.post_end_ns = posting->end_ns;
+    gt_end *end = begin_end(state, sends, op->comm, op->peer, op->tag);
+    end->type = op->op == GT_OP_PROBE ? GT_END_PROBE : GT_END_MESSAGE;
+    end->posted_ns = posting->start_ns;
+    end->order = order;
+    end->thread = posting->thread;
+    end->post_end_ns = posting->end_ns;
     if (op->op == GT_OP_RECV_POST && posting->kind == GT_MPI_COMPLETE)
-        end.probe = posting->row;
-    end.call = completing->row;
-    end.done_start_ns = completing->waiting_since_ns;
-    end.done_end_ns = completing->end_ns;
-    end.was_polled = completing->was_polled;
-    end.bytes = op->bytes;
-    end.is_request = op->serial != 0;
-    end.is_certain = end.comm && op->peer >= 0 && end.posted_ns < state->uncounted_since_ns;
-    put_end(state, sends, &end);
+        end->probe = posting->row;
+    end->call = completing->row;
+    end->done_start_ns = completing->waiting_since_ns;
+    end->done_end_ns = completing->end_ns;
+    end->was_polled = completing->was_polled;
+    end->bytes = op->bytes;
+    end->is_request = op->serial != 0;
+    end->is_certain = end->comm && op->peer >= 0 && end->posted_ns < state->uncounted_since_ns;
 }
 
 static void settle_message(const extractor *state, const request *pair,
@@ -226,13 +226,12 @@ static void read_skips(extractor *state)
     gt_cursor skips = gt_cursor_all(state->source, GT_TRACE_MPI_SKIPS);
     for (const gt_mpi_skip_row *skip; (skip = gt_cursor_next(&skips));) {
         if (skip->op == GT_OP_SEND || skip->op == GT_OP_RECV) {
-            gt_end end =
-                channel_of(state, skip->op == GT_OP_SEND, skip->comm, skip->peer, skip->tag);
-            end.type = GT_END_SKIPPED;
-            end.posted_ns = skip->first_ns;
-            end.done_end_ns = skip->last_ns;
-            end.bytes = (int64_t)skip->count;
-            put_end(state, skip->op == GT_OP_SEND, &end);
+            gt_end *end =
+                begin_end(state, skip->op == GT_OP_SEND, skip->comm, skip->peer, skip->tag);
+            end->type = GT_END_SKIPPED;
+            end->posted_ns = skip->first_ns;
+            end->done_end_ns = skip->last_ns;
+            end->bytes = (int64_t)skip->count;
         } else if (skip->op == GT_OP_RECV_POST) {
             /* Its thread is not known, so it counts as one of its own. */
             gt_mpi_op_row op = {0, skip->serial, 0, skip->comm, skip->peer, skip->tag, skip->op, 0};
@@ -254,12 +253,12 @@ static int by_comm(const void *left, const void *right)
                     ((const gt_neighbour_row *)right)->comm);
 }
 
-static void read_neighbours(extractor *state, size_t comm_count)
+static void read_neighbours(extractor *state)
 {
     GT_VECTOR(gt_neighbour_row) rows = {0};
     rows.items = gt_source_load(state->source, GT_TRACE_NEIGHBOURS, &rows.count);
     gt_sort(&rows, by_comm);
-    state->neighbours = gt_alloc(comm_count, sizeof *state->neighbours);
+    state->neighbours = gt_alloc(state->comm_count, sizeof *state->neighbours);
     for (size_t i = 0; i < rows.count && i < INT32_MAX; i++) {
         gt_extent *of = &state->neighbours[gt_checked_comm(state->source, rows.items[i].comm)];
         of->first = i - of->count++;
@@ -331,14 +330,14 @@ void gt_extract(gt_job *job, size_t input, gt_source *source, gt_traffic *traffi
                        .messages = GT_MAP_OF(request),
                        .collectives = GT_MAP_OF(request),
                        .uncounted_since_ns = GT_NEVER};
-    size_t comm_count = 0, thread_count = gt_source_rows(source, GT_TRACE_THREADS);
-    state.comms = gt_source_load(source, GT_TRACE_COMMS, &comm_count);
+    size_t thread_count = gt_source_rows(source, GT_TRACE_THREADS);
+    state.comms = gt_source_load(source, GT_TRACE_COMMS, &state.comm_count);
     state.threads = gt_alloc(thread_count, sizeof *state.threads);
     for (size_t i = 0; i < thread_count; i++)
         state.threads[i] = (thread_state){no_call, GT_NEVER, GT_NEVER};
     state.names = gt_alloc(gt_source_rows(source, GT_STRINGS), sizeof *state.names);
     state.summary.uses_mpi = gt_alloc(thread_count, sizeof *state.summary.uses_mpi);
-    read_neighbours(&state, comm_count);
+    read_neighbours(&state);
     read_skips(&state);
     uint64_t earlier_visits = gt_sorter_count(traffic->visits);
     gt_walk_mpi(source, (gt_mpi_visitor){&state, add_call, add_op, state.input->bytes});

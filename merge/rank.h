@@ -55,8 +55,8 @@ void gt_rank_write_work(gt_rank_writer *writer, gt_nccl *nccl, gt_devices *devic
 
 /* From the trace's terms to the timeline's; a thread's number stays, but is checked. */
 gt_span gt_rank_span(const gt_rank_writer *writer, int64_t start_ns, int64_t duration_ns);
-gt_call_row gt_rank_call(gt_rank_writer *writer, int64_t start_ns, int64_t duration_ns,
-                         uint32_t thread, uint32_t name, gt_cause cause);
+void gt_rank_call(gt_rank_writer *writer, gt_call_row *row, gt_span span, uint32_t thread,
+                  uint32_t name, gt_cause cause);
 void gt_rank_fold(gt_call_row *row, uint64_t count, int64_t duration_ns, int64_t pause_ns);
 uint32_t gt_rank_string(gt_rank_writer *writer, uint32_t number);
 uint32_t gt_rank_stack(const gt_rank_writer *writer, uint32_t stack);

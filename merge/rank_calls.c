@@ -1,23 +1,27 @@
 /* A rank's MPI calls with their waits, its CUDA and system calls and stalls, for the timeline. */
 #include "merge/rank.h"
 
-gt_call_row gt_rank_call(gt_rank_writer *writer, int64_t start_ns, int64_t duration_ns,
-                         uint32_t thread, uint32_t name, gt_cause cause)
+#include <string.h>
+
+/* Rows are filled in where they will lie: they are large, and there is one for most events. */
+void gt_rank_call(gt_rank_writer *writer, gt_call_row *row, gt_span span, uint32_t thread,
+                  uint32_t name, gt_cause cause)
 {
-    gt_span span = gt_rank_span(writer, start_ns, duration_ns);
-    return (gt_call_row){.start_ns = span.start_ns,
-                         .duration_ns = span.duration_ns,
-                         .count = 1,
-                         .thread = gt_rank_thread(writer, thread),
-                         .name = gt_rank_string(writer, name),
-                         .late_rank = -1,
-                         .cause = cause,
-                         .send_peer = GT_NOBODY,
-                         .send_tag = GT_NOBODY,
-                         .recv_peer = GT_NOBODY,
-                         .recv_tag = GT_NOBODY,
-                         .send_bytes = GT_UNKNOWN,
-                         .recv_bytes = GT_UNKNOWN};
+    static const gt_call_row plain = {.count = 1,
+                                      .late_rank = -1,
+                                      .send_peer = GT_NOBODY,
+                                      .send_tag = GT_NOBODY,
+                                      .recv_peer = GT_NOBODY,
+                                      .recv_tag = GT_NOBODY,
+                                      .send_bytes = GT_UNKNOWN,
+                                      .recv_bytes = GT_UNKNOWN};
+    span = gt_rank_span(writer, span.start_ns, span.duration_ns);
+    memcpy(row, &plain, sizeof *row);
+    row->start_ns = span.start_ns;
+    row->duration_ns = span.duration_ns;
+    row->thread = gt_rank_thread(writer, thread);
+    row->name = gt_rank_string(writer, name);
+    row->cause = cause;
 }
 
 void gt_rank_fold(gt_call_row *row, uint64_t count, int64_t duration_ns, int64_t pause_ns)
@@ -39,16 +43,16 @@ static void add_open_calls(gt_rank_writer *writer, gt_sorter *sorted)
         if (call->seen_ns != end_ns)
             continue;
         int64_t start_ns = gt_clamp(call->start_ns, 0, end_ns);
-        gt_call_row row = gt_rank_call(writer, start_ns, end_ns - start_ns, call->thread,
-                                       call->name, GT_CAUSE_MPI_UNMATCHED);
-        row.bytes = GT_UNKNOWN;
-        row.role = GT_ROLE_OTHER;
-        row.stack = gt_rank_stack(writer, call->stack);
-        gt_sorter_add(sorted, &row);
+        gt_call_row *row = gt_sorter_room(sorted);
+        gt_rank_call(writer, row, (gt_span){start_ns, end_ns - start_ns}, call->thread, call->name,
+                     GT_CAUSE_MPI_UNMATCHED);
+        row->bytes = GT_UNKNOWN;
+        row->role = GT_ROLE_OTHER;
+        row->stack = gt_rank_stack(writer, call->stack);
         writer->row.mpi_state = GT_MPI_RECORDED;
         if (start_ns < oldest_ns) {
             oldest_ns = start_ns;
-            writer->row.open_call = row.name;
+            writer->row.open_call = row->name;
         }
     }
 }
@@ -61,15 +65,15 @@ static void add_cuda_calls(gt_rank_writer *writer, gt_sorter *sorted)
         [GT_CUDA_ALLOC] = GT_CAUSE_CUDA_ALLOC, [GT_CUDA_MODULE] = GT_CAUSE_MODULE_LOAD};
     gt_cursor calls = gt_cursor_all(writer->source, GT_TRACE_CUDA_CALLS);
     for (const gt_cuda_call_row *call; (call = gt_cursor_next(&calls));) {
-        gt_call_row row =
-            gt_rank_call(writer, call->start_ns, call->duration_ns, call->thread, call->name,
-                         causes[call->kind < GT_COUNT(causes) ? call->kind : GT_CUDA_OTHER]);
-        row.correlation = call->correlation;
-        row.result = call->result;
-        row.stack = gt_rank_stack(writer, call->stack);
+        gt_call_row *row = gt_sorter_room(sorted);
+        gt_rank_call(writer, row, (gt_span){call->start_ns, call->duration_ns}, call->thread,
+                     call->name,
+                     causes[call->kind < GT_COUNT(causes) ? call->kind : GT_CUDA_OTHER]);
+        row->correlation = call->correlation;
+        row->result = call->result;
+        row->stack = gt_rank_stack(writer, call->stack);
         if (call->polls)
-            gt_rank_fold(&row, call->polls, call->duration_ns, call->pause_ns);
-        gt_sorter_add(sorted, &row);
+            gt_rank_fold(row, call->polls, call->duration_ns, call->pause_ns);
     }
 }
 
@@ -77,10 +81,10 @@ static void add_stalls(gt_rank_writer *writer, gt_sorter *sorted)
 {
     gt_cursor stalls = gt_cursor_all(writer->source, GT_TRACE_STALLS);
     for (const gt_stall_row *stall; (stall = gt_cursor_next(&stalls));) {
-        gt_call_row row =
-            gt_rank_call(writer, stall->start_ns, stall->duration_ns, stall->thread, stall->name,
-                         stall->kind == GT_STALL_MODULE ? GT_CAUSE_MODULE_LOAD : GT_CAUSE_PROFILER);
-        gt_sorter_add(sorted, &row);
+        gt_call_row *row = gt_sorter_room(sorted);
+        gt_rank_call(writer, row, (gt_span){stall->start_ns, stall->duration_ns}, stall->thread,
+                     stall->name,
+                     stall->kind == GT_STALL_MODULE ? GT_CAUSE_MODULE_LOAD : GT_CAUSE_PROFILER);
     }
 }
 

@@ -29,50 +29,49 @@ static bool outranks(const gt_arrival *arrival, const verdict *all)
                                               : arrival->late_rank < all->late_rank;
 }
 
-static verdict take_arrivals(gt_sorter *arrivals, size_t input, uint64_t call)
+static void take_arrivals(gt_sorter *arrivals, size_t input, uint64_t call, verdict *all)
 {
-    verdict all = no_wait;
+    *all = no_wait;
     for (const gt_arrival *arrival = gt_sorter_peek(arrivals);
          arrival && arrival->input == (int64_t)input && arrival->call == (int64_t)call;
          arrival = gt_sorter_next(arrivals)) {
         if (arrival->pattern == GT_PATTERN_NONE) {
-            all.is_unmatched = true;
+            all->is_unmatched = true;
             continue;
         }
-        all.error_is_unknown = all.error_is_unknown || arrival->error_is_unknown;
-        all.earliest_ns = gt_max(all.earliest_ns, arrival->earliest_ns);
-        all.latest_ns = gt_max(all.latest_ns, arrival->latest_ns);
-        if (outranks(arrival, &all)) {
-            all.until_ns = arrival->until_ns;
-            all.late_rank = arrival->late_rank;
-            all.pattern = arrival->pattern;
+        all->error_is_unknown = all->error_is_unknown || arrival->error_is_unknown;
+        all->earliest_ns = gt_max(all->earliest_ns, arrival->earliest_ns);
+        all->latest_ns = gt_max(all->latest_ns, arrival->latest_ns);
+        if (outranks(arrival, all)) {
+            all->until_ns = arrival->until_ns;
+            all->late_rank = arrival->late_rank;
+            all->pattern = arrival->pattern;
         }
     }
-    return all;
 }
 
-static gt_call_row judged(gt_call_row row, const verdict *found)
+static void judge(gt_call_row *row, const verdict *found)
 {
-    row.wait_ns = gt_clamp(found->until_ns - row.start_ns, 0, row.duration_ns);
-    int64_t least_ns = gt_clamp(found->earliest_ns - row.start_ns, 0, row.duration_ns);
-    int64_t most_ns = gt_clamp(found->latest_ns - row.start_ns, 0, row.duration_ns);
-    row.wait_error_ns = found->error_is_unknown
-                            ? GT_UNKNOWN
-                            : gt_max(most_ns - row.wait_ns, row.wait_ns - least_ns);
-    if (row.wait_ns)
-        row.beyond_ns = found->until_ns - row.start_ns - row.wait_ns;
-    row.late_rank = row.wait_ns ? found->late_rank : -1;
-    row.pattern = row.wait_ns ? found->pattern : GT_PATTERN_NONE;
-    row.cause = found->is_unmatched ? GT_CAUSE_MPI_UNMATCHED
-                : found->is_io      ? GT_CAUSE_MPI_IO
-                                    : GT_CAUSE_MPI_TRANSFER;
-    return row;
+    row->wait_ns = gt_clamp(found->until_ns - row->start_ns, 0, row->duration_ns);
+    int64_t least_ns = gt_clamp(found->earliest_ns - row->start_ns, 0, row->duration_ns);
+    int64_t most_ns = gt_clamp(found->latest_ns - row->start_ns, 0, row->duration_ns);
+    row->wait_error_ns = found->error_is_unknown
+                             ? GT_UNKNOWN
+                             : gt_max(most_ns - row->wait_ns, row->wait_ns - least_ns);
+    if (row->wait_ns)
+        row->beyond_ns = found->until_ns - row->start_ns - row->wait_ns;
+    row->late_rank = row->wait_ns ? found->late_rank : -1;
+    row->pattern = row->wait_ns ? found->pattern : GT_PATTERN_NONE;
+    row->cause = found->is_unmatched ? GT_CAUSE_MPI_UNMATCHED
+                 : found->is_io      ? GT_CAUSE_MPI_IO
+                                     : GT_CAUSE_MPI_TRANSFER;
 }
 
-static void add_judged(gt_sorter *sorted, gt_call_row row, const verdict *found)
+static void add_judged(gt_sorter *sorted, const gt_call_row *row, const verdict *found)
 {
-    row = judged(row, found);
-    gt_sorter_add(sorted, &row);
+    gt_call_row *copy = gt_sorter_room(sorted);
+    *copy = *row;
+    judge(copy, found);
 }
 
 /* The folds from `since_ns` on were polling for what that call found. Earlier ones stay. */
@@ -83,7 +82,7 @@ static void judge_folds(gt_sorter *sorted, fold_list *folds, int64_t since_ns, c
            folds->items[first - 1].start_ns + folds->items[first - 1].duration_ns >= since_ns)
         first--;
     for (size_t i = first; i < folds->count; i++)
-        add_judged(sorted, folds->items[i], found);
+        add_judged(sorted, &folds->items[i], found);
     folds->count = first;
 }
 
@@ -96,7 +95,7 @@ static void judge_futile_folds(gt_sorter *sorted, fold_list *folds, int64_t last
         gt_call_row fold = folds->items[i];
         bool is_spin =
             fold.count >= FEWEST_OF_A_SPIN && gt_is_spin(fold.duration_ns, fold.pause_ns);
-        add_judged(sorted, fold, is_spin || fold.start_ns > last_call_ns ? &unmatched : &no_wait);
+        add_judged(sorted, &fold, is_spin || fold.start_ns > last_call_ns ? &unmatched : &no_wait);
     }
     folds->count = 0;
 }
@@ -127,17 +126,16 @@ static void release(const mpi_writer *state, thread_state *thread)
         return;
     thread->is_held = false;
     judge_folds(state->sorted, &thread->folds, thread->polled_since_ns, &thread->found);
-    gt_call_row row = judged(thread->row, &thread->found);
-    gt_arguments_end(state->arguments, &thread->reading, &row);
+    judge(&thread->row, &thread->found);
+    gt_arguments_end(state->arguments, &thread->reading, &thread->row);
 }
 
-static void add_fold(const mpi_writer *state, thread_state *thread, gt_call_row row,
-                     const gt_mpi_call_row *call, const gt_mpi_polls_row *fold)
+static gt_call_row *room_for_fold(const mpi_writer *state, fold_list *folds)
 {
-    gt_rank_fold(&row, fold->count, call->duration_ns, fold->pause_ns);
-    if (thread->folds.count == MOST_PENDING_FOLDS)
-        judge_futile_folds(state->sorted, &thread->folds, -GT_NEVER);
-    gt_push(&thread->folds, row);
+    if (folds->count == MOST_PENDING_FOLDS)
+        judge_futile_folds(state->sorted, folds, -GT_NEVER);
+    gt_reserve(folds, folds->count + 1);
+    return &folds->items[folds->count++];
 }
 
 static void add_call(void *context, uint64_t number, const gt_mpi_call_row *call,
@@ -147,27 +145,27 @@ static void add_call(void *context, uint64_t number, const gt_mpi_call_row *call
     gt_rank_writer *writer = state->writer;
     thread_state *thread = &state->threads[call->thread];
     release(state, thread);
-    gt_call_row row = gt_rank_call(writer, call->start_ns, call->duration_ns, call->thread,
-                                   call->name, GT_CAUSE_MPI_TRANSFER);
-    row.stack = gt_rank_stack(writer, call->stack);
-    gt_call_reading reading = gt_arguments_begin(state->arguments, &row, call->name);
-    verdict found = take_arrivals(state->arrivals, writer->input, number);
-    found.is_io = call->kind == GT_MPI_IO;
+    gt_call_row *row = fold ? room_for_fold(state, &thread->folds) : &thread->row;
+    gt_rank_call(writer, row, (gt_span){call->start_ns, call->duration_ns}, call->thread,
+                 call->name, GT_CAUSE_MPI_TRANSFER);
+    row->stack = gt_rank_stack(writer, call->stack);
+    gt_call_reading reading = gt_arguments_begin(state->arguments, row, call->name);
+    take_arrivals(state->arrivals, writer->input, number, &thread->found);
     writer->row.mpi_state = GT_MPI_RECORDED;
     if (call->kind == GT_MPI_INIT)
-        writer->row.init_ns = row.start_ns + row.duration_ns;
+        writer->row.init_ns = row->start_ns + row->duration_ns;
     if (call->kind == GT_MPI_FINALIZE)
-        writer->row.finalize_ns = row.start_ns;
-    if (fold)
-        add_fold(state, thread, row, call, fold);
-    else
-        *thread = (thread_state){row,
-                                 found,
-                                 GT_NEVER,
-                                 call->kind,
-                                 .is_held = true,
-                                 .reading = reading,
-                                 .folds = thread->folds};
+        writer->row.finalize_ns = row->start_ns;
+    if (fold) {
+        gt_rank_fold(row, fold->count, call->duration_ns, fold->pause_ns);
+        return;
+    }
+    thread->found.is_io = call->kind == GT_MPI_IO;
+    thread->polled_since_ns = GT_NEVER;
+    thread->kind = call->kind;
+    thread->is_held = true;
+    thread->has_ops = thread->has_bytes = false;
+    thread->reading = reading;
 }
 
 static uint32_t label_of(const mpi_writer *state, uint32_t comm)

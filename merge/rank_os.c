@@ -51,11 +51,11 @@ static bool lies_in(const item *call, const item *cuda)
 
 static void add_call(gt_rank_writer *writer, gt_sorter *sorted, const gt_host_call_row *call)
 {
-    gt_call_row row = gt_rank_call(writer, call->start_ns, call->duration_ns, call->thread,
-                                   call->name, GT_CAUSE_OS);
-    row.stack = gt_rank_stack(writer, call->stack);
-    row.os_kind = call->kind;
-    gt_sorter_add(sorted, &row);
+    gt_call_row *row = gt_sorter_room(sorted);
+    gt_rank_call(writer, row, (gt_span){call->start_ns, call->duration_ns}, call->thread,
+                 call->name, GT_CAUSE_OS);
+    row->stack = gt_rank_stack(writer, call->stack);
+    row->os_kind = call->kind;
     writer->row.events++;
 }
 

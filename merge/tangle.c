@@ -196,9 +196,31 @@ static void hold_back_unripe(puzzle *of)
         }
 }
 
+/* Nearly every tangle is one send and its receive, with nothing open before or after them. */
+static bool is_plain(const gt_tangle *tangle, const gt_job *job, const gt_end *send,
+                     const gt_end *receive)
+{
+    const gt_end *sent = tangle->sends.ends, *received = tangle->receives.ends;
+    return tangle->count == 1 && sent->posted_ns >= tangle->sends.open_until_ns &&
+           received->posted_ns >= tangle->receives.open_until_ns &&
+           (!send || sent->post_end_ns <= send->posted_ns) &&
+           (!receive || received->post_end_ns <= receive->posted_ns) &&
+           gt_could_pair(job, sent, received);
+}
+
 bool gt_tangle_settle(gt_tangle *tangle, const gt_matcher *matcher, const gt_end *send,
                       const gt_end *receive, bool goes_on)
 {
+    if (!goes_on && is_plain(tangle, matcher->job, send, receive)) {
+        const gt_end *sent = tangle->sends.ends, *received = tangle->receives.ends;
+        matcher->visit(matcher->job, matcher->traffic,
+                       &(gt_pair){sent,
+                                  received,
+                                  {sent->posted_ns, sent->posted_ns},
+                                  {received->posted_ns, received->posted_ns}});
+        gt_tangle_reset(tangle);
+        return true;
+    }
     puzzle all; /* too large to clear for every message */
     all.job = matcher->job;
     all.strands[SENDS] = &tangle->sends;

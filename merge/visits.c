@@ -39,12 +39,12 @@ gt_sorter *gt_visits_create(void)
 void gt_visits_add_call(gt_sorter *sightings, const gt_mpi_call_row *call,
                         const gt_mpi_polls_row *fold)
 {
-    sighting seen = {call->start_ns, call->duration_ns, .only_posts = call->kind == GT_MPI_POST};
+    sighting *seen = gt_sorter_room(sightings);
+    *seen = (sighting){call->start_ns, call->duration_ns, .only_posts = call->kind == GT_MPI_POST};
     if (fold && fold->count >= 2 && fold->pause_ns > call->duration_ns / 2) {
-        seen.polls = (int32_t)(fold->count < INT32_MAX ? fold->count : INT32_MAX);
-        seen.pause_ns = fold->pause_ns;
+        seen->polls = (int32_t)(fold->count < INT32_MAX ? fold->count : INT32_MAX);
+        seen->pause_ns = fold->pause_ns;
     }
-    gt_sorter_add(sightings, &seen);
 }
 
 void gt_visits_add_unseen(gt_sorter *sightings, const gt_input *input, gt_source *source)
@@ -69,15 +69,16 @@ static void add_visits(gt_sorter *sorted, const gt_job *job, size_t input, const
     int64_t start_ns = gt_job_time(job, input, seen->start_ns);
     int64_t end_ns = gt_job_time(job, input, seen->start_ns + seen->duration_ns);
     if (!seen->polls) {
-        gt_sorter_add(sorted,
-                      &(visit){start_ns, end_ns, seen->only_posts, .is_unseen = seen->is_unseen});
+        *(visit *)gt_sorter_room(sorted) =
+            (visit){start_ns, end_ns, seen->only_posts, .is_unseen = seen->is_unseen};
         return;
     }
     int64_t steps = gt_min(seen->polls - 1, gt_min(seen->duration_ns / POLL_SPACING + 1, 1 << 20));
     int64_t last_ns = end_ns - gt_max(seen->duration_ns - seen->pause_ns, 0) / seen->polls;
     for (int64_t i = 0; i <= steps; i++) {
         int64_t at_ns = start_ns + gt_scale(last_ns - start_ns, i, steps);
-        gt_sorter_add(sorted, &(visit){at_ns, at_ns, true, .is_guess = i > 0 && i < steps});
+        *(visit *)gt_sorter_room(sorted) =
+            (visit){at_ns, at_ns, true, .is_guess = i > 0 && i < steps};
     }
 }
 

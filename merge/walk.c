@@ -14,15 +14,18 @@ uint32_t gt_checked_comm(gt_source *source, uint32_t comm)
 static uint32_t thread_of(gt_source *source, const uint64_t *last_calls, size_t count,
                           uint32_t likely, uint64_t call)
 {
+    if (last_calls[likely] == call + 1)
+        return likely;
     for (size_t i = 0; i < count; i++)
-        if (last_calls[(likely + i) % count] == call + 1)
-            return (uint32_t)((likely + i) % count);
+        if (last_calls[i] == call + 1)
+            return (uint32_t)i;
     gt_source_reject(source, "its MPI ops are out of order");
 }
 
 void gt_walk_mpi(gt_source *source, gt_mpi_visitor visitor)
 {
     size_t thread_count = gt_source_rows(source, GT_TRACE_THREADS);
+    size_t comm_count = gt_source_rows(source, GT_TRACE_COMMS);
     uint64_t *last_calls = gt_alloc(thread_count, sizeof *last_calls);
     gt_cursor calls = gt_cursor_all(source, GT_TRACE_MPI_CALLS);
     gt_cursor ops = gt_cursor_all(source, GT_TRACE_MPI_OPS);
@@ -44,7 +47,8 @@ void gt_walk_mpi(gt_source *source, gt_mpi_visitor visitor)
         if (is_fold)
             fold = gt_cursor_next(&folds);
         for (; op && op->call <= row; op = gt_cursor_next(&ops)) {
-            gt_checked_comm(source, op->comm);
+            if (op->comm >= comm_count)
+                gt_checked_comm(source, op->comm);
             visitor.op(visitor.context, ops.next - 1, op,
                        thread_of(source, last_calls, thread_count, call->thread, op->call));
         }

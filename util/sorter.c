@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Records are spilled in squeezed batches. Reading holds one of each run, so they are small. */
-enum { BATCH_BYTES = 8 << 10, TRANSFER_BYTES = 128 << 10 };
+enum { BATCH_BYTES = 8 << 10, TRANSFER_BYTES = 128 << 10, CACHED_BYTES = 384 << 10 };
 
 typedef struct {
     uint64_t begin, end, next; /* bytes of the spill file; `next` is the first not yet read */
@@ -28,8 +28,9 @@ struct gt_sorter {
     size_t size, stride, key_words, limit, batch_records;
     char *records;
     size_t count, capacity, position;
-    bool in_order;   /* the records in memory need no sorting */
-    uint32_t *order; /* otherwise, once they are read */
+    uint32_t *order; /* of the records in memory, once it is known, unless it is theirs */
+    size_t usual_limit;
+    bool has_strayed;
     int fd;
     uint64_t spilled_bytes, spilled_records;
     int64_t *last_key; /* of the last run */
@@ -56,8 +57,8 @@ gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory)
                           key_words,
                           memory / memory_parts / stride + 1,
                           BATCH_BYTES / stride + 8,
-                          .in_order = true,
                           .fd = -1};
+    sorter->usual_limit = sorter->limit;
     return sorter;
 }
 
@@ -96,9 +97,27 @@ static inline char *record_at(const gt_sorter *sorter, size_t position)
     return sorter->records + (sorter->order ? sorter->order[position] : position) * sorter->stride;
 }
 
+/* The same, for one who goes through them all. */
+static inline const char *fetch(const gt_sorter *sorter, size_t position)
+{
+    enum { AHEAD = 8, LINE = 64 };
+    if (sorter->order && position + AHEAD < sorter->count)
+        for (size_t offset = 0; offset < sorter->stride; offset += LINE)
+            __builtin_prefetch(record_at(sorter, position + AHEAD) + offset);
+    return record_at(sorter, position);
+}
+
+static bool is_in_order(const gt_sorter *sorter)
+{
+    for (size_t i = 1; i < sorter->count; i++)
+        if (compare(sorter, record_at(sorter, i - 1), record_at(sorter, i)) > 0)
+            return false;
+    return true;
+}
+
 static void sort_in_memory(gt_sorter *sorter)
 {
-    if (!sorter->in_order && !sorter->order)
+    if (!sorter->order && sorter->key_words && !is_in_order(sorter))
         sorter->order =
             gt_order_of(sorter->records, sorter->stride, sorter->count, sorter->key_words);
 }
@@ -109,19 +128,19 @@ static void forget_order(gt_sorter *sorter)
     sorter->order = NULL;
 }
 
-static void write_batches(gt_sorter *sorter)
+static void write_batches(gt_sorter *sorter, size_t end)
 {
     size_t stride = sorter->stride, batch_size = sorter->batch_records * stride, filled = 0;
     char *batch = gt_resize(
         NULL, batch_size + TRANSFER_BYTES + gt_squeeze_bound(stride, sorter->batch_records), 1);
     char *out = batch + batch_size;
-    for (size_t first = 0, count = 0; first < sorter->count; first += count) {
-        count = (size_t)gt_min((int64_t)sorter->batch_records, (int64_t)(sorter->count - first));
+    for (size_t first = 0, count = 0; first < end; first += count) {
+        count = (size_t)gt_min((int64_t)sorter->batch_records, (int64_t)(end - first));
         for (size_t i = 0; sorter->order && i < count; i++)
-            memcpy(batch + i * stride, record_at(sorter, first + i), stride);
+            memcpy(batch + i * stride, fetch(sorter, first + i), stride);
         filled += gt_squeeze(out + filled, sorter->order ? batch : record_at(sorter, first), stride,
                              count);
-        if (filled < TRANSFER_BYTES && first + count < sorter->count)
+        if (filled < TRANSFER_BYTES && first + count < end)
             continue;
         if (!gt_write_at(sorter->fd, out, filled, sorter->spilled_bytes))
             gt_temp_file_failed();
@@ -131,7 +150,40 @@ static void write_batches(gt_sorter *sorter)
     free(batch);
 }
 
-static void spill(gt_sorter *sorter)
+/* Whether the records that were added last are also the last in order, but for a few places. */
+static bool is_nearly_in_order(const gt_sorter *sorter, size_t places)
+{
+    for (size_t i = sorter->count - places; sorter->order && i < sorter->count; i++)
+        if (sorter->order[i] + places / 4 < i || sorter->order[i] > i + places / 4)
+            return false;
+    return true;
+}
+
+static void keep_last(gt_sorter *sorter, size_t kept)
+{
+    char *last = gt_resize(NULL, kept, sorter->stride);
+    for (size_t i = 0; i < kept; i++)
+        memcpy(last + i * sorter->stride, record_at(sorter, sorter->count - kept + i),
+               sorter->stride);
+    memcpy(sorter->records, last, kept * sorter->stride);
+    free(last);
+    sorter->count = kept;
+}
+
+/* Records that come nearly in order need no more room than the processor's cache has, and make one
+ * long run if the last few wait for the next. Once they break it, that is not tried again. */
+static size_t plan_next_run(gt_sorter *sorter, bool goes_on)
+{
+    size_t small = CACHED_BYTES / sorter->stride, kept = small / 16;
+    bool is_small = sorter->limit < sorter->usual_limit;
+    sorter->has_strayed |= is_small && !goes_on;
+    bool streams = kept && small < sorter->usual_limit && sorter->count >= small &&
+                   !sorter->has_strayed && (is_small || is_nearly_in_order(sorter, kept));
+    sorter->limit = streams ? small : sorter->usual_limit;
+    return streams && sorter->key_words ? kept : 0;
+}
+
+static void spill(gt_sorter *sorter, bool is_last)
 {
     if (sorter->fd < 0) {
         sorter->last_key = gt_alloc(sorter->key_words, sizeof *sorter->last_key);
@@ -140,44 +192,42 @@ static void spill(gt_sorter *sorter)
     if (sorter->fd < 0)
         gt_temp_file_failed();
     sort_in_memory(sorter);
-    if (!sorter->runs.count || compare(sorter, sorter->last_key, record_at(sorter, 0)) > 0)
+    bool goes_on =
+        sorter->runs.count && compare(sorter, sorter->last_key, record_at(sorter, 0)) <= 0;
+    if (!goes_on)
         gt_push(&sorter->runs, (run){.begin = sorter->spilled_bytes});
-    write_batches(sorter);
+    size_t kept = is_last ? 0 : plan_next_run(sorter, goes_on), count = sorter->count - kept;
+    write_batches(sorter, count);
     sorter->runs.items[sorter->runs.count - 1].end = sorter->spilled_bytes;
-    memcpy(sorter->last_key, record_at(sorter, sorter->count - 1),
+    memcpy(sorter->last_key, record_at(sorter, count - 1),
            sorter->key_words * sizeof *sorter->last_key);
-    sorter->spilled_records += sorter->count;
-    sorter->count = 0;
-    sorter->in_order = true;
+    sorter->spilled_records += count;
+    keep_last(sorter, kept);
     forget_order(sorter);
 }
 
 static void make_room(gt_sorter *sorter)
 {
     size_t capacity = sorter->capacity ? 4 * sorter->capacity : 64;
-    if (sorter->count == sorter->limit) {
-        spill(sorter);
-        /* A spool gains nothing from more than fits the processor's cache. */
-        if (!sorter->key_words && sorter->limit * sorter->stride > 2 * TRANSFER_BYTES)
-            sorter->limit = 2 * TRANSFER_BYTES / sorter->stride + 1;
-    }
+    if (sorter->count == sorter->limit)
+        spill(sorter, false);
     sorter->capacity = capacity < sorter->limit ? capacity : sorter->limit;
     sorter->records = gt_resize(sorter->records, sorter->capacity, sorter->stride);
 }
 
-void gt_sorter_add(gt_sorter *sorter, const void *record)
+void *gt_sorter_room(gt_sorter *sorter)
 {
     if (sorter->order)
         forget_order(sorter);
     if (sorter->count == sorter->capacity)
         make_room(sorter);
-    char *to = sorter->records + sorter->count * sorter->stride;
-    if (sorter->in_order && sorter->count && compare(sorter, to - sorter->stride, record) > 0)
-        sorter->in_order = false;
-    sorter->count++;
-    if (sorter->size < sorter->stride)
-        memset(to, 0, sorter->stride);
-    memcpy(to, record, sorter->size);
+    char *to = sorter->records + sorter->count++ * sorter->stride;
+    return sorter->size < sorter->stride ? memset(to, 0, sorter->stride) : to;
+}
+
+void gt_sorter_add(gt_sorter *sorter, const void *record)
+{
+    memcpy(gt_sorter_room(sorter), record, sorter->size);
 }
 
 static bool next_batch(gt_sorter *sorter, run *source)
@@ -231,12 +281,12 @@ static inline void sift_down(gt_sorter *sorter, size_t at, head moved)
 static void begin_runs(gt_sorter *sorter)
 {
     if (sorter->count)
-        spill(sorter);
+        spill(sorter, true);
     free(sorter->records);
     sorter->records = NULL;
     sorter->capacity = 0;
 
-    size_t share = sorter->limit * sorter->stride / 8 / sorter->runs.count;
+    size_t share = sorter->usual_limit * sorter->stride / 8 / sorter->runs.count;
     sorter->read_ahead = gt_squeeze_bound(sorter->stride, sorter->batch_records) +
                          (share < TRANSFER_BYTES ? share : TRANSFER_BYTES);
     sorter->heap.count = 0;
@@ -275,10 +325,12 @@ const void *gt_sorter_next(gt_sorter *sorter)
 {
     if (!sorter->heap.count)
         return sorter->current =
-                   ++sorter->position < sorter->count ? record_at(sorter, sorter->position) : NULL;
+                   ++sorter->position < sorter->count ? fetch(sorter, sorter->position) : NULL;
     head *heap = sorter->heap.items;
     run *source = heap->source;
-    if (heap->record + sorter->stride < source->stop)
+    if (heap->record + sorter->stride < source->stop && sorter->heap.count == 1)
+        heap->record += sorter->stride;
+    else if (heap->record + sorter->stride < source->stop)
         sift_down(sorter, 0, head_at(heap->record + sorter->stride, source));
     else if (next_batch(sorter, source))
         sift_down(sorter, 0, head_at(source->batch, source));

@@ -23,6 +23,10 @@ gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory)
 void gt_sorter_free(gt_sorter *sorter);
 
 void gt_sorter_add(gt_sorter *sorter, const void *record);
+
+/* Adds a record for the caller to fill in, which is faster than copying one that was just made. */
+void *gt_sorter_room(gt_sorter *sorter);
+
 uint64_t gt_sorter_count(const gt_sorter *sorter);
 
 /* Ends adding, and goes to the first record. */

@@ -53,11 +53,10 @@ gt_post *gt_post_evenly(gt_team *team, size_t record_size, size_t key_words, siz
     return post;
 }
 
-static inline bool reaches(const gt_post *post, const void *record, size_t worker)
+static inline bool reaches(const gt_post *post, const int64_t *key, size_t worker)
 {
     if (worker == GT_CHIEF || worker == post->team->size || !post->firsts)
         return worker == GT_CHIEF;
-    const int64_t *key = (const int64_t *)record + post->word;
     const int64_t *first = post->firsts + worker * post->words;
     for (size_t i = 0; i < post->words; i++)
         if (key[i] != first[i])
@@ -65,17 +64,17 @@ static inline bool reaches(const gt_post *post, const void *record, size_t worke
     return true;
 }
 
-static inline bool is_for(const gt_post *post, const void *record, size_t worker)
+static inline bool is_for(const gt_post *post, const int64_t *key, size_t worker)
 {
-    return reaches(post, record, worker) && !reaches(post, record, worker + 1);
+    return reaches(post, key, worker) && !reaches(post, key, worker + 1);
 }
 
-static size_t addressee(const gt_post *post, const void *record)
+static size_t addressee(const gt_post *post, const int64_t *key)
 {
     size_t low = 0;
     for (size_t high = post->team->size; high - low > 1;) {
         size_t middle = (low + high) / 2;
-        *(reaches(post, record, middle) ? &low : &high) = middle;
+        *(reaches(post, key, middle) ? &low : &high) = middle;
     }
     return low;
 }
@@ -96,15 +95,21 @@ static void take_sample(gt_post *post, const int64_t *key)
     post->next_sample = post->added + gt_mix(0, post->added) % (2 * post->spacing - 1);
 }
 
+void *gt_post_room(gt_post *post, int64_t word)
+{
+    return gt_sorter_room(is_for(post, &word, post->team->me) ? post->own : post->outgoing);
+}
+
 void gt_post_add(gt_post *post, const void *record)
 {
     const gt_team *team = post->team;
-    if (team->size == 1 || (!post->is_even && is_for(post, record, team->me))) {
+    const int64_t *key = (const int64_t *)record + post->word;
+    if (team->size == 1 || (!post->is_even && is_for(post, key, team->me))) {
         gt_sorter_add(post->own, record);
         return;
     }
     if (post->is_even && post->added++ == post->next_sample)
-        take_sample(post, record);
+        take_sample(post, key);
     gt_sorter_add(post->outgoing, record);
 }
 
@@ -201,7 +206,8 @@ static void exchange(gt_post *post)
     uint64_t kept = 0;
     for (const void *record = gt_sorter_first(post->outgoing); record;
          record = gt_sorter_next(post->outgoing)) {
-        to = is_for(post, record, to) ? to : addressee(post, record);
+        const int64_t *key = (const int64_t *)record + post->word;
+        to = is_for(post, key, to) ? to : addressee(post, key);
         if (to == team->me) {
             gt_sorter_add(post->own, record);
             if (++kept % 1024 == 0)

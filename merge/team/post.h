@@ -28,6 +28,9 @@ gt_post *gt_post_evenly(gt_team *team, size_t record_size, size_t key_words, siz
 
 void gt_post_add(gt_post *post, const void *record);
 
+/* As gt_sorter_room, for a post by word, and a record that will have this one. */
+void *gt_post_room(gt_post *post, int64_t word);
+
 /* All workers call it. Frees the post, and returns this worker's records for the caller to free. */
 gt_sorter *gt_post_deliver(gt_post *post);
 

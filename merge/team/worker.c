@@ -113,8 +113,8 @@ void gt_worker_guard(const char *path)
 /* Each rank's buffers would be given back to the kernel, and faulted in again for the next. */
 static void keep_freed_memory(void)
 {
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 
 void gt_worker_serve(gt_task *task, gt_team *team, gt_parcel *order, int line, pid_t parent)

@@ -54,8 +54,29 @@ TEST(sorts_stably_in_memory_and_through_files)
                 check_against_qsort(seed += 100000, counts[c], memories[m % 3]);
 }
 
+/* Such records are kept only briefly, until one comes too late for that. */
+TEST(sorts_a_stream_that_is_nearly_in_order_and_then_strays)
+{
+    enum { COUNT = 200000, STRAY = 120000 };
+    gt_sorter *sorter = gt_sorter_create(sizeof(item), 1, 1 << 20);
+    for (int64_t i = 0; i < COUNT; i++)
+        *(item *)gt_sorter_room(sorter) = (item){i == STRAY ? 0 : (i ^ 5) / 2, 0, i};
+    item last = {-1, 0, 0};
+    int64_t sum = 0;
+    key_words = 1;
+    for (const item *next = gt_sorter_first(sorter); next; next = gt_sorter_next(sorter)) {
+        assert_true(by_key_then_position(&last, next) < 0);
+        last = *next;
+        sum += next->position;
+    }
+    assert_int_equal(sum, (int64_t)COUNT * (COUNT - 1) / 2);
+    gt_sorter_free(sorter);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(sorts_stably_in_memory_and_through_files)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sorts_stably_in_memory_and_through_files),
+        cmocka_unit_test(sorts_a_stream_that_is_nearly_in_order_and_then_strays)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
