@@ -139,14 +139,16 @@ static void mark_upstream(gt_clocks *clocks, const gt_links *links)
     free(upstream.items);
 }
 
-bool gt_restore_causality(gt_clocks *clocks, gt_links *links)
+bool gt_restore_causality(gt_selector *selector)
 {
+    gt_clocks *clocks = selector->clocks;
+    const gt_links *links = selector->links;
     gt_curve *fitted = copy_curves(clocks);
     /* Each selection holds the worst broken precedence of every bin. */
-    gt_links_select(links, clocks);
+    gt_select(selector);
     mark_upstream(clocks, links);
     for (int round = 0; round < ROUNDS && mend_all(clocks, links); round++)
-        gt_links_select(links, clocks);
+        gt_select(selector);
     widen_errors(clocks, fitted);
     for (size_t c = 0; c < clocks->count; c++)
         free(fitted[c].items);

@@ -5,10 +5,10 @@
 #ifndef GT_MERGE_CAUSALITY_H
 #define GT_MERGE_CAUSALITY_H
 
-#include "merge/links.h"
+#include "merge/selector.h"
 
 /* Widens each error by the move. False if it cannot be done: the errors of the clocks involved
  * are then unknown. */
-bool gt_restore_causality(gt_clocks *clocks, gt_links *links);
+bool gt_restore_causality(gt_selector *selector);
 
 #endif

@@ -84,16 +84,18 @@ static void place_all(gt_clocks *clocks, gt_links *links)
     free(taken);
 }
 
-static bool solve(gt_clocks *clocks, gt_links *links)
+static bool solve(gt_selector *selector)
 {
+    gt_clocks *clocks = selector->clocks;
+    gt_links *links = selector->links;
     for (size_t c = 0; c < clocks->count; c++)
         gt_clocks_place_by_realtime(clocks, c, &clocks->items[c].curve);
     /* Which precedences are tightest depends on the drift, so the first fit serves to choose. */
     for (int round = 0; round < 2; round++) {
-        gt_links_select(links, clocks);
+        gt_select(selector);
         place_all(clocks, links);
     }
-    bool consistent = gt_restore_causality(clocks, links);
+    bool consistent = gt_restore_causality(selector);
     for (size_t i = 0; i < links->list.count; i++) {
         const gt_link *link = &links->list.items[i];
         if (link->is_contradictory)
@@ -107,10 +109,12 @@ bool gt_clocks_solve(gt_clocks *clocks, gt_sorter *precedences, gt_team *team)
 {
     gt_links links;
     gt_links_find(&links, clocks, precedences, team);
+    gt_selector selector = {team, &links, clocks, .precedences = precedences};
     gt_parcel verdict = {0};
     if (gt_is_chief(team))
-        gt_parcel_put_number(&verdict, solve(clocks, &links));
-    gt_links_finish(&links, clocks);
+        gt_parcel_put_number(&verdict, solve(&selector));
+    gt_selector_finish(&selector);
+    gt_links_free(&links);
     gt_team_broadcast(team, &verdict);
     bool consistent = gt_parcel_take_number(&verdict);
     gt_parcel_clear(&verdict);

@@ -1,6 +1,6 @@
 /* The few precedences between each two clocks that matter: the tightest in each stretch of time.
  *
- * The chief has all links. Each worker goes through its own precedences whenever it is asked. */
+ * The chief has all links, and each other worker those of its own precedences. */
 #ifndef GT_MERGE_LINKS_H
 #define GT_MERGE_LINKS_H
 
@@ -28,14 +28,19 @@ typedef struct {
     gt_map by_pair;
     size_t clock_count;
     gt_indices *of_clock; /* each clock's places in `list` */
-    gt_sorter *precedences;
-    gt_team *team;
 } gt_links;
 
-/* All workers call these two. In between, the chief selects as often as it likes, and the others
- * help it from within the second, which gives them its clocks and frees the links. */
+/* All workers call it. */
 void gt_links_find(gt_links *links, const gt_clocks *clocks, gt_sorter *precedences, gt_team *team);
-void gt_links_finish(gt_links *links, gt_clocks *clocks);
+void gt_links_free(gt_links *links);
+
+/* NULL if this worker has none. */
+gt_link *gt_link_of(const gt_links *links, uint32_t one, uint32_t other);
+
+static inline int64_t gt_time_on_high(const gt_precedence *precedence)
+{
+    return precedence->before < precedence->after ? precedence->after_ns : precedence->before_ns;
+}
 
 static inline size_t gt_link_other(const gt_link *link, size_t clock)
 {
@@ -47,9 +52,6 @@ typedef enum { GT_WITH_TRAFFIC, GT_AGAINST_TRAFFIC } gt_way;
 /* The clocks that sound links lead to from `start`: itself, then the nearest first. If `barred` is
  * given, the clocks marked in it are not entered. The caller frees the items. */
 gt_indices gt_links_reach(const gt_links *links, size_t start, gt_way way, const bool *barred);
-
-/* Fills the bins, judging tightness by the clocks' present curves. */
-void gt_links_select(gt_links *links, const gt_clocks *clocks);
 
 /* By how much the curves satisfy a precedence; negative if they break it. */
 static inline int64_t gt_slack(const gt_clocks *clocks, const gt_precedence *precedence)
