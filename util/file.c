@@ -185,6 +185,14 @@ static void remove_and_die(int signo)
     raise(signo);
 }
 
+void gt_on_interrupt(void (*handler)(int signo))
+{
+    const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < GT_COUNT(fatal); i++)
+        if (signal(fatal[i], handler) == SIG_IGN)
+            signal(fatal[i], SIG_IGN);
+}
+
 /* A part of the path could name a folder of the user's, so no handler may see just a part. */
 void gt_note_draft(const char *path)
 {
@@ -200,8 +208,5 @@ void gt_remove_on_exit(const char *path)
         return;
     installed = true;
     atexit(remove_doomed);
-    const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < GT_COUNT(fatal); i++)
-        if (signal(fatal[i], remove_and_die) == SIG_IGN)
-            signal(fatal[i], SIG_IGN);
+    gt_on_interrupt(remove_and_die);
 }

@@ -35,6 +35,9 @@ char *gt_draft_path(const char *path);
 /* A file, or a folder with all in it. Follows no link, and a signal handler may call it. */
 void gt_remove_tree(const char *path);
 
+/* For SIGINT, SIGTERM and SIGHUP, unless they are ignored. gt_remove_on_exit has its own. */
+void gt_on_interrupt(void (*handler)(int signo));
+
 /* Removes `path` if the command exits or is interrupted. One path at a time; NULL forgets it.
  * Call it before the file is made. */
 void gt_remove_on_exit(const char *path);

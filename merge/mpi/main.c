@@ -2,9 +2,12 @@
 #include "merge/command.h"
 #include "merge/mpi/crew.h"
 #include "merge/mpi/spawn.h"
+#include "util/file.h"
 #include "util/host.h"
 
 #include <mpi.h>
+#include <signal.h>
+#include <unistd.h>
 
 #define NAME "gtmerge-mpi"
 
@@ -24,6 +27,15 @@ static void finish(void)
 {
     gt_mpi_dismiss();
     MPI_Finalize();
+}
+
+/* A launcher that has passed on Ctrl-C kills all processes once the first has ended, and process 0
+ * must remove its draft before that. */
+static void linger(int signo)
+{
+    sleep(1);
+    signal(signo, SIG_DFL);
+    raise(signo);
 }
 
 int main(int argc, char **argv)
@@ -46,6 +58,7 @@ int main(int argc, char **argv)
         return run_command(argc, argv);
     }
     if (rank > 0) {
+        gt_on_interrupt(linger);
         gt_mpi_obey();
         MPI_Finalize();
         return GT_EXIT_OK;

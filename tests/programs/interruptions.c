@@ -137,6 +137,14 @@ int rename(const char *from, const char *to)
     return result;
 }
 
+/* Under a launcher the file system is slow, as a cluster's may be. */
+int unlinkat(int folder, const char *path, int flags)
+{
+    if (getenv("INTERRUPT") && getpgrp() != getsid(0))
+        nanosleep(&(struct timespec){0, 50000000}, NULL);
+    return (int)syscall(SYS_unlinkat, folder, path, flags);
+}
+
 pid_t fork(void)
 {
     pid_t child = NEXT(fork)();
