@@ -52,6 +52,15 @@ def named(name, *flags):
     return [*unshare("--uts", *flags), "sh", "-c", 'hostname $0 && exec "$@"', name]
 
 
+def uncounted():
+    """Where the clock source is tsc, a clock's rate never changes against the cycle counter. The
+    writer would round off such a turn between two of its readings, and the truth with it."""
+    Path("source").write_text("hpet\n")
+    cover = ["sh", "-c", 'mount --bind source $0 && exec "$@"',
+             "/sys/devices/system/clocksource/clocksource0/current_clocksource"]
+    return [*unshare("--mount", trying=(*cover, "true")), *cover]
+
+
 def play_on(hosts, pattern, *flags):
     """Gives the report, how far each offset in it is from the truth, and the same for the calls."""
     shim = mpis.find("openmpi").build("false_clock.c", "-shared", "-fPIC", "-ldl",
@@ -59,7 +68,7 @@ def play_on(hosts, pattern, *flags):
     epoch = time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
     lead = time.time_ns() - epoch
     job, rows = play(pattern, [
-        [*named(f"node{n}"), "env", f"LD_PRELOAD={shim}",
+        [*named(f"node{n}"), *(uncounted() if h.change else ()), "env", f"LD_PRELOAD={shim}",
          f"FALSE_CLOCK={epoch} {h.offset} {h.ppm} {h.ppm + h.change} {lead} {h.step}"]
         for n, h in enumerate(hosts)], flags)
     assert [row["host"] for row in rows] == [f"node{n}" for n in range(len(hosts))]
