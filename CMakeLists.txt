@@ -28,6 +28,11 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra>"
                     "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${GT_WERROR}>>:-Werror>")
 
+# Its constant propagation can take a static variable for unwritten, and make it read-only.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION MATCHES "^12\\.[0-2]\\.")
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fno-ipa-cp>")
+endif()
+
 include(cmake/Sanitize.cmake)
 
 add_library(gt_settings INTERFACE)
