@@ -12,8 +12,10 @@ typedef struct {
     gt_table table;
     size_t row_size;
     int64_t first, end; /* of all the new rows */
-    /* The block that this worker has to complete, and the chief's with which the table will end. */
-    char *shared, *last;
+    /* The block that begins among this worker's rows and ends with another's. */
+    char *shared;
+    /* The chief's: the one that earlier rows have begun, and that with which the table will end. */
+    char *begun, *last;
     int64_t shared_number;
     gt_block block;
     gt_parcel parcel;
@@ -32,11 +34,12 @@ static size_t keeper_of(const stitcher *state, int64_t number)
 static void keep_rows(stitcher *state, int64_t first, const void *rows, size_t count)
 {
     int64_t number = first / GT_BLOCK_ROWS;
-    bool is_last = number == state->end / GT_BLOCK_ROWS;
-    char **block = is_last ? &state->last : &state->shared;
+    char **block = number == state->end / GT_BLOCK_ROWS    ? &state->last
+                   : number * GT_BLOCK_ROWS < state->first ? &state->begun
+                                                           : &state->shared;
     if (!*block)
         *block = gt_resize(NULL, GT_BLOCK_ROWS, state->row_size);
-    if (!is_last)
+    if (block == &state->shared)
         state->shared_number = number;
     memcpy(*block + first % GT_BLOCK_ROWS * state->row_size, rows, count * state->row_size);
 }
@@ -110,6 +113,8 @@ void gt_stitch(gt_stitched *table, const gt_stitching *how)
     gt_team_end_exchange(team);
     if (state.first / GT_BLOCK_ROWS < state.end / GT_BLOCK_ROWS) {
         gt_team_begin_exchange(team, listen, &state);
+        if (state.begun)
+            send_block(&state, state.first - kept, state.begun);
         if (state.shared)
             send_block(&state, state.shared_number * GT_BLOCK_ROWS, state.shared);
         gt_team_end_exchange(team);
@@ -117,6 +122,7 @@ void gt_stitch(gt_stitched *table, const gt_stitching *how)
     free(table->rest);
     table->rest = state.last;
     table->rows = (uint64_t)state.end;
+    free(state.begun);
     free(state.shared);
     free(state.block.bytes.items);
     gt_parcel_clear(&state.parcel);
