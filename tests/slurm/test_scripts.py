@@ -43,6 +43,14 @@ def test_sigterm_to_the_script_alone_ends_mpirun():
     check_report(done.stdout, Path("run").resolve(), 2)
 
 
+def test_launcher_of_another_mpi_is_said_to_leave_the_merge_to_one_node():
+    mpiexec = mpis.find("mpich").command("mpiexec")
+    done = run("gtbatch", "run", mpiexec, "-n", 2, "gtwrap", "-o", "run/%r", "true",
+               env={"SLURM_JOB_ID": "12", "SLURM_NTASKS": "2"})
+    one_line(done.stderr, "this node merged alone", command="gtbatch")
+    assert files("run") == ["0.h5", "1.h5", "job.h5"]
+
+
 def test_launcher_gets_signals_as_it_would_alone():
     show = ("grep", "-E", "^Sig(Ign|Blk)", "/proc/self/status")
     assert run("gtbatch", "run", *show).stdout.startswith(run(*show).stdout)
