@@ -4,6 +4,7 @@
 #include "merge/probe.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -41,6 +42,9 @@ bool gt_spawn(gt_spawned *worker, int task, int me, int size, const gt_parcel *o
     int wire[2] = {-1, -1}, line[2] = {-1, -1};
     bool is_wired = socketpair(AF_UNIX, SOCK_SEQPACKET, 0, wire) == 0 &&
                     socketpair(AF_UNIX, SOCK_STREAM, 0, line) == 0;
+    /* A worker that held our ends too would wait for ever for the order of a parent that died. */
+    fcntl(wire[0], F_SETFD, FD_CLOEXEC);
+    fcntl(line[0], F_SETFD, FD_CLOEXEC);
     int error =
         is_wired ? start(&worker->pid, (int[]){task, me, size, wire[1], line[1], getpid()}) : errno;
     gt_wire_widen(wire[0]);

@@ -19,6 +19,16 @@ typedef struct {
 
 static gt_crew *chosen = gt_crew_fork;
 
+/* In a worker, which needs the descriptors for its traces and temporary files. */
+static void close_others(const children *all, size_t me)
+{
+    for (size_t i = 0; i < all->size; i++) {
+        close(i == me ? all->outboxes[i] : all->inboxes[i]);
+        if (i < me)
+            close(all->lines[i].fd);
+    }
+}
+
 static bool start_next(children *all, gt_task *task, gt_parcel *order)
 {
     int line[2];
@@ -26,10 +36,13 @@ static bool start_next(children *all, gt_task *task, gt_parcel *order)
         return false;
     size_t me = all->started;
     pid_t parent = getpid(), child = fork();
-    if (child == 0)
+    if (child == 0) {
+        close(line[0]);
+        close_others(all, me);
         gt_worker_serve(task,
                         &(gt_team){me, all->size, all->inboxes[me], .outboxes = all->outboxes},
                         order, line[1], parent);
+    }
     close(line[1]);
     if (child < 0) {
         close(line[0]);
