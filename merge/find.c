@@ -102,7 +102,7 @@ static bool has_trace_name(const char *path)
 }
 
 /* An .h5 file that is not even HDF5 may be what a crashed host has left of a trace. */
-static void add_refused(search *state, const sighting *seen, gt_refusal refusal)
+static bool add_refused(search *state, const sighting *seen, gt_refusal refusal)
 {
     bool is_foreign = refusal.kind == GT_FOREIGN_HDF5 ||
                       (refusal.kind == GT_NOT_HDF5 && !has_trace_name(seen->path));
@@ -110,20 +110,22 @@ static void add_refused(search *state, const sighting *seen, gt_refusal refusal)
     if (gt_file_identity(seen->path) != seen->file ||
         (!seen->is_named && lstat(seen->path, &status) != 0 && errno == ENOENT))
         state->has_changed = true;
+    bool fine = state->has_changed || gt_workers_reach(seen->path, refusal.text);
     if ((is_foreign && !seen->is_named) || (seen->file && !is_new(state, seen->file)))
         free(refusal.text);
     else if (is_foreign)
         pass_over(state->job, refusal.text);
     else
         gt_push(&state->job->left_out, refusal.text);
+    return fine;
 }
 
-static void add_file(search *state, const sighting *seen, gt_probed probed)
+static bool add_file(search *state, const sighting *seen, gt_probed probed)
 {
     const gt_facts *facts = &probed.input.facts;
-    if (probed.refusal.text) {
-        add_refused(state, seen, probed.refusal);
-    } else if (probed.format == GT_FORMAT_TRACE) {
+    if (probed.refusal.text)
+        return add_refused(state, seen, probed.refusal);
+    if (probed.format == GT_FORMAT_TRACE) {
         /* Sealing frees a file's number, which the next trace to be sealed may get. */
         uint64_t key = gt_mix(gt_mix(seen->file, (uint64_t)gt_facts_number(facts, "start_ns", 0)),
                               (uint64_t)gt_facts_number(facts, "pid", 0));
@@ -133,6 +135,7 @@ static void add_file(search *state, const sighting *seen, gt_probed probed)
         add_timeline(state, seen->path, facts, seen->is_named);
     }
     gt_input_free(&probed.input);
+    return true;
 }
 
 static bool add_sightings(search *state)
@@ -149,7 +152,7 @@ static bool add_sightings(search *state)
             gt_push(&state->job->left_out,
                     gt_format("cannot read %s: %s", seen->path, strerror(seen->folder_error)));
         else
-            add_file(state, seen, gt_probed_take(&found));
+            fine = add_file(state, seen, gt_probed_take(&found));
     }
     gt_parcel_clear(&found);
     free(paths.items);

@@ -1,8 +1,10 @@
 #include "merge/job.h"
 
 #include "util/intern.h"
+#include "util/text.h"
 
 #include <string.h>
+#include <unistd.h>
 
 void gt_input_put(gt_parcel *parcel, const gt_input *input)
 {
@@ -102,6 +104,13 @@ void gt_input_free(gt_input *input)
     free(input->wildcards.items);
     free(input->neighbours.items);
     gt_facts_clear(&input->facts);
+}
+
+bool gt_workers_reach(const char *path, const char *reason)
+{
+    return !gt_begins_with(reason, "cannot read ") || access(path, R_OK) != 0 ||
+           gt_fail("a process of the merge %s; all must see the traces under the same path",
+                   reason);
 }
 
 void gt_job_leave_out(gt_job *job, size_t input, const char *line)

@@ -72,6 +72,10 @@ bool gt_job_refuse_empty(const gt_job *job, const gt_selection *selection);
 /* Changes when another file takes the name, and is 0 if none has it. */
 uint64_t gt_file_identity(const char *path);
 
+/* Given why a worker could not use a file: false, after a line, if the file is fine but out of that
+ * worker's reach, as on another node's disk. Leaving it out would give part of the job. */
+bool gt_workers_reach(const char *path, const char *reason);
+
 /* Drops an input, and keeps a copy of `line` as the reason. */
 void gt_job_leave_out(gt_job *job, size_t input, const char *line);
 

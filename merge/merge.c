@@ -41,24 +41,28 @@ static size_t input_named(const gt_job *job, const char *path)
 }
 
 /* `damage` has a path and a reason for each trace. */
-static void leave_out(gt_job *job, gt_parcel *damage)
+static bool leave_out(gt_job *job, gt_parcel *damage)
 {
     for (damage->taken = 0; gt_parcel_has_more(damage);) {
-        size_t input = input_named(job, gt_parcel_take_text(damage));
-        gt_job_leave_out(job, input, gt_parcel_take_text(damage));
+        const char *path = gt_parcel_take_text(damage), *reason = gt_parcel_take_text(damage);
+        if (!gt_workers_reach(path, reason))
+            return false;
+        gt_job_leave_out(job, input_named(job, path), reason);
     }
+    return true;
 }
 
 /* What damaged one trace, such as a failed server, has often damaged many, and one reading of
  * them all is cheaper than a merge for each. If it finds any, `met` can wait for the next merge:
- * which of several a merge meets first is chance. */
+ * which of several a merge meets first is chance. A worker that can start no process gives up at
+ * the first that it finds. */
 static bool leave_out_damaged(gt_job *job, gt_parcel *met)
 {
     gt_outcome outcome = run(gt_verify_task, job, &(gt_parcel){0});
-    if (outcome.ending == GT_TASK_DONE)
-        leave_out(job, outcome.content.bytes.count ? &outcome.content : met);
+    bool fine = outcome.ending != GT_TASK_FAILED &&
+                leave_out(job, outcome.content.bytes.count ? &outcome.content : met);
     gt_parcel_clear(&outcome.content);
-    return outcome.ending == GT_TASK_DONE;
+    return fine;
 }
 
 static bool has_changed(const gt_job *job, gt_parcel *damage)
@@ -90,7 +94,7 @@ bool gt_merge(gt_job *job, const gt_selection *selection, const gt_merge_output 
         } else if (goes_on && !is_verified) {
             goes_on = is_verified = leave_out_damaged(job, &outcome.content);
         } else if (goes_on) {
-            leave_out(job, &outcome.content);
+            goes_on = leave_out(job, &outcome.content);
         }
         gt_parcel_clear(&outcome.content);
         if (!goes_on)

@@ -1,5 +1,6 @@
 """A timeline does not depend on how many processes merge it, forked or started by MPI."""
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import mpis
 import nccl_job
 import planted
 from host_job import host_job
+from long_work import PRELOAD
 from planted import ANY, Kind, Op, op
 from random_job import random_job
 from synthetic import synthesise
@@ -24,8 +26,9 @@ PATIENT = {"OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_orte_execute_quiet": "
            "OMPI_MCA_odls_base_sigkill_timeout": "0"}
 
 
-def result(*command, **env):
-    said = run(*command, "run", "-o", "job.h5", env={**PATIENT, **env}).stderr
+def result(*command, preexec_fn=None, **env):
+    said = run(*command, "run", "-o", "job.h5", env={**PATIENT, **env},
+               preexec_fn=preexec_fn).stderr
     timeline = File("job.h5")
     os.remove("job.h5")
     return {"said": [line.partition(": ")[2] for line in said.splitlines()], **timeline.attrs,
@@ -112,6 +115,32 @@ def test_tables_are_equal(make, processes):
         assert not differences(alone, forked(workers)), workers
     for count in processes:
         assert not differences(alone, launched(count)), count
+
+
+def test_damage_is_found_by_workers_that_can_start_no_process():
+    damaged_traces()
+    few = result("gtmerge", GTWRAP_THREADS="2", LD_PRELOAD=PRELOAD, GENERATIONS="1")
+    assert len(few["left_out"].splitlines()) == 2 and not differences(forked(1), few)
+
+
+def test_workers_leave_each_other_descriptors():
+    """The command has three of its own and three for each worker, and one more as it starts one."""
+    synthesise(Path("run"), 12, 3000)
+    most = 3 + 3 * 12 + 1
+    few = result("gtmerge", GTWRAP_THREADS="12",
+                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (most, most)))
+    assert not differences(forked(1), few)
+
+
+@pytest.mark.parametrize("ranks", [2, 16], ids=["while merging", "while finding"])
+def test_process_that_does_not_see_the_traces_fails_the_merge(ranks):
+    synthesise(Path("run"), ranks, 1000)
+    os.mkdir("elsewhere")
+    words = "gtmerge-mpi", "run"
+    done = run(MPIRUN, "-n", 2, *words, ":", "-n", 1, "-wdir", Path("elsewhere").resolve(), *words,
+               status=1, env=PATIENT)
+    assert "cannot read run/" in done.stderr and "all must see" in done.stderr
+    assert sorted(os.listdir()) == ["elsewhere", "run"]
 
 
 def test_built_against_mpich():

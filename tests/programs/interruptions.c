@@ -4,7 +4,9 @@
  * counts the moments in the size of FILE. A moment lies after a file or folder is made, before and
  * after a rename, and after the start of the first worker that follows one of those.
  *
- * With HASTEN set, each reading of CLOCK_MONOTONIC by the command's own code is a second later. */
+ * With HASTEN set, each reading of CLOCK_MONOTONIC by the command's own code is a second later.
+ *
+ * GENERATIONS=N stands for a limit on processes: one that is N forks deep can fork no more. */
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -147,7 +149,14 @@ int unlinkat(int folder, const char *path, int flags)
 
 pid_t fork(void)
 {
+    static long generation;
+    const char *most = getenv("GENERATIONS");
+    if (most && generation >= strtol(most, NULL, 10)) {
+        errno = EAGAIN;
+        return -1;
+    }
     pid_t child = NEXT(fork)();
+    generation += child == 0;
     if (child > 0)
         start_worker(__builtin_return_address(0));
     return child;
