@@ -19,8 +19,9 @@ def program(tmp_path_factory):
     for name in ("before", "after"):
         members = ",\n".join(f"{name}{'_' * 300}{number}" for number in range(22000))
         (folder / f"{name}.c").write_text(f"enum {{{members}}} {name}(void) {{ return 0; }}\n")
-    run(mpi.command("mpicc"), "-g", "-O2", "-gz=zlib", "before.c", mpis.SOURCES / SOURCE, "after.c",
-        "-o", "app", cwd=folder)
+    mpicc = (mpi.command("mpicc"), "-g", "-O2")
+    run(*mpicc, "-c", "before.c", cwd=folder)
+    run(*mpicc, "-gz=zlib", "before.o", mpis.SOURCES / SOURCE, "after.c", "-o", "app", cwd=folder)
     assert (folder / "app").stat().st_size < 1 << 20
     return folder / "app"
 
@@ -35,9 +36,10 @@ def test_within_the_program(program):
     assert reductions(program) == [("reduce", SOURCE, line_of(SOURCE, "reduces"), 5)]
 
 
-def test_in_a_separate_file(program):
+@pytest.mark.parametrize("strip", ["--strip-all", "--strip-debug"])
+def test_in_a_separate_file(program, strip):
     run("objcopy", "--only-keep-debug", program, "app.debug")
-    run("objcopy", "--strip-all", "--add-gnu-debuglink=app.debug", program, "app")
+    run("objcopy", strip, "--add-gnu-debuglink=app.debug", program, "app")
     assert os.path.getsize("app.debug") < 1 << 20
     assert reductions("./app") == [("reduce", SOURCE, line_of(SOURCE, "reduces"), 5)]
 
@@ -51,3 +53,13 @@ def test_damage_leaves_the_function(program):
     Path("app").chmod(0o755)
     [(function, file, _, calls)] = reductions("./app")
     assert function in ("reduce", "main") and (file, calls) == (None, 5)
+
+
+def test_split_units_are_found_beside_a_program_that_has_moved(program):
+    Path("built").mkdir()
+    mpicc = mpis.find("openmpi").command("mpicc")
+    run(mpicc, "-g", "-O2", "-gsplit-dwarf", "-c", mpis.SOURCES / SOURCE, cwd="built")
+    run(mpicc, "-gz=zlib", program.with_name("before.o"), "slow_rank.o", "-o", "app", cwd="built")
+    Path("built").rename("moved")
+    run("objcopy", "--redefine-sym", "reduce=by_the_symbol", "moved/app")
+    assert reductions("moved/app") == [("reduce", SOURCE, line_of(SOURCE, "reduces"), 5)]

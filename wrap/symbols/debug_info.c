@@ -47,16 +47,23 @@ static bool add_spans(gt_code_spans *spans, Dwarf_Die *die, size_t index)
     return spans->count > before;
 }
 
-gt_debug_info *gt_debug_info_open(Dwarf *dwarf)
+gt_debug_info *gt_debug_info_open(Dwarf *dwarf, bool needs_all)
 {
     gt_debug_info *info = gt_alloc(1, sizeof *info);
     Dwarf_CU *at = NULL;
     uint8_t type = 0;
-    for (Dwarf_Die die, split; dwarf_get_units(dwarf, at, &at, NULL, &type, &die, &split) == 0;)
+    for (Dwarf_Die die, split; dwarf_get_units(dwarf, at, &at, NULL, &type, &die, &split) == 0;) {
+        if (needs_all && type == DW_UT_skeleton && !split.addr) {
+            free(info->units.items);
+            free(info->spans.items);
+            free(info);
+            return NULL;
+        }
         if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
             add_spans(&info->spans, &die, info->units.count))
             gt_push(&info->units,
                     (unit){die, .content = type == DW_UT_skeleton && split.addr ? split : die});
+    }
     gt_code_spans_sort(&info->spans);
     return info;
 }

@@ -19,7 +19,8 @@ typedef struct {
 
 enum { GT_MOST_INLINED = 32 };
 
-gt_debug_info *gt_debug_info_open(Dwarf *dwarf);
+/* NULL if it `needs_all` and the .dwo file of a unit is not found. */
+gt_debug_info *gt_debug_info_open(Dwarf *dwarf, bool needs_all);
 
 /* Gives the outermost first, and returns their number. */
 size_t gt_debug_info_find(gt_debug_info *info, Dwarf_Addr address,

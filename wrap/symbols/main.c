@@ -25,20 +25,40 @@ typedef struct {
     Dwarf_Addr info_bias;
 } code_file;
 
-/* A separate debugging file is known by now if the symbols came from there. What it shares with
- * others may lie beside it, where libdw looks only for a file that it has opened itself. */
-static Dwarf *open_dwarf(code_file *file, const gt_question *question)
+/* libdw knows of a separate debugging file by now only if the symbols came from there. */
+static int open_debugging_file(Dwfl_Module *module, const gt_question *question)
 {
-    const char *separate = NULL, *shared = NULL;
+    const char *known = NULL;
+    dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, &known);
+    if (known)
+        return open(known, O_RDONLY | O_CLOEXEC);
+    GElf_Word crc = 0;
+    Elf *elf = dwfl_module_getelf(module, &(GElf_Addr){0});
+    const char *link = elf ? dwelf_elf_gnu_debuglink(elf, &crc) : NULL;
+    char *found = NULL;
+    int fd = link ? dwfl_standard_find_debuginfo(module, NULL, question->path, 0, question->path,
+                                                 link, crc, &found)
+                  : -1;
+    free(found);
+    return fd >= 0 ? fd : gt_open_stamped(question->path, question->stamp);
+}
+
+/* What a file shares with others, and its split units, may lie beside it. libdw looks there only
+ * for a file that it has opened itself. */
+static gt_debug_info *open_info(code_file *file, const gt_question *question)
+{
+    const char *shared = NULL;
     const void *id = NULL;
-    dwfl_module_info(file->module, NULL, NULL, NULL, NULL, NULL, NULL, &separate);
-    Elf *unpacked = gt_unpacked_open(separate ? open(separate, O_RDONLY | O_CLOEXEC)
-                                              : gt_open_stamped(question->path, question->stamp));
+    Elf *unpacked = gt_unpacked_open(open_debugging_file(file->module, question));
     Dwarf *dwarf = unpacked ? dwarf_begin_elf(unpacked, DWARF_C_READ, NULL) : NULL;
-    if (!dwarf || (dwelf_dwarf_gnu_debugaltlink(dwarf, &shared, &id) > 0 && !dwarf_getalt(dwarf)))
-        return dwfl_module_getdwarf(file->module, &file->info_bias);
-    dwfl_module_getelf(file->module, &file->info_bias);
-    return dwarf;
+    if (dwarf && (dwelf_dwarf_gnu_debugaltlink(dwarf, &shared, &id) <= 0 || dwarf_getalt(dwarf))) {
+        dwfl_module_getelf(file->module, &file->info_bias);
+        gt_debug_info *info = gt_debug_info_open(dwarf, true);
+        if (info)
+            return info;
+    }
+    dwarf = dwfl_module_getdwarf(file->module, &file->info_bias);
+    return dwarf ? gt_debug_info_open(dwarf, false) : NULL;
 }
 
 static void open_file(code_file *file, const gt_question *question)
@@ -63,8 +83,7 @@ static void open_file(code_file *file, const gt_question *question)
     const char *name = basename(question->path);
     bool is_libc = gt_begins_with(name, "libc.so") || gt_begins_with(name, "ld-") ||
                    gt_begins_with(name, "libm.so");
-    Dwarf *dwarf = is_libc ? NULL : open_dwarf(file, question);
-    file->info = dwarf ? gt_debug_info_open(dwarf) : NULL;
+    file->info = is_libc ? NULL : open_info(file, question);
 }
 
 static bool find_address(Dwfl_Module *module, uint64_t offset, uint64_t *address)
