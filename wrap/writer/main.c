@@ -97,7 +97,7 @@ static bool take_memory(caller from)
     if (process) {
         for (size_t i = 0; i < processes.count; i++)
             if (processes.items[i]->pid == from.pid)
-                processes.items[i]->code.mappings.pid = 0;
+                gt_process_note_exec(processes.items[i]);
         process->ticks = &ticks;
         process->bell = gt_bell_attach(process->segment);
         process->new_recording = new_recording;

@@ -95,6 +95,12 @@ void gt_process_join(gt_process *process, gt_recording *recording)
             process->names[i].number = 0;
 }
 
+void gt_process_note_exec(gt_process *process)
+{
+    process->code.mappings.pid = 0;
+    gt_intrusion_forget(process);
+}
+
 /* A program may start a thread for every task. The latest stay in any case, since records of theirs
  * may be yet to come. */
 static void forget_ended_threads(gt_process *process)
@@ -124,7 +130,8 @@ uint32_t gt_process_thread(gt_process *process, int32_t tid)
     gt_thread_row added = {process->own_pid, tid, gt_sink_string(sink, task.name), task.priority};
     uint32_t row = (uint32_t)gt_sink_add(sink, GT_TRACE_THREADS, &added);
     *(known_thread *)gt_map_put(&process->threads, (uint32_t)tid) = (known_thread){row, tid};
-    gt_intrusion_watch(process, find_task(process, tid), row);
+    if (process->code.mappings.pid)
+        gt_intrusion_watch(process, find_task(process, tid), row);
     return row;
 }
 
@@ -268,10 +275,22 @@ void gt_process_take_definitions(gt_process *process)
     drain_ring(process, 0);
 }
 
+/* No bell rings when a thread's first call returns, and it may have ended by our next look. */
+static void meet_thread_in_call(gt_process *process, size_t index)
+{
+    const gt_ring *ring = &process->segment->rings[index];
+    if (process->rings[index].state == GT_RING_OPEN && ring->open_start &&
+        ring->tid != process->own_pid && process->recording->sink &&
+        !process->recording->capture.reasons)
+        gt_process_thread(process, ring->tid);
+}
+
 void gt_process_drain(gt_process *process)
 {
-    for (size_t i = 1; i < process->ring_count; i++)
+    for (size_t i = 1; i < process->ring_count; i++) {
         drain_ring(process, i);
+        meet_thread_in_call(process, i);
+    }
     process->segment->unanswered = 0;
     gt_sampler_drain(process->sampler);
     if (process->recording->sink)

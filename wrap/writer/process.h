@@ -60,6 +60,9 @@ typedef struct gt_process {
 gt_process *gt_process_attach(int fd, pid_t pid, const gt_run *run);
 void gt_process_join(gt_process *process, gt_recording *recording);
 
+/* Its pid has attached anew, so what /proc says of that is no longer about this one. */
+void gt_process_note_exec(gt_process *process);
+
 /* A pass over the rings: note how far they are filled, read the clocks, then drain that much.
  * The definitions come first, and the capture is settled between the two. */
 void gt_process_look(gt_process *process);
