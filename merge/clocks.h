@@ -30,8 +30,8 @@ typedef GT_VECTOR(gt_clock) gt_clocks;
 typedef struct {
     int64_t before_ns, after_ns;
     uint32_t before, after;
-    /* A message's communicator, or one of the below. By this and then by worker, precedences have
-     * one order however many workers found them. */
+    /* A message's communicator, or one of the below. By this and then by worker, links have one
+     * order however many workers found them. */
     int64_t origin;
 } gt_precedence;
 

@@ -12,6 +12,8 @@ enum { SHORTLIST = 0, ALL = -1, NO_MORE = -2 };
 /* A shortlist is made to last for some rounds like the last, if those were small. */
 enum { MARGIN_PER_MOVE = 8, WIDEST_MARGIN_NS = GT_MS, ROUNDING_NS = 2 };
 
+enum { PARCEL_BYTES = 32 << 10 };
+
 /* The first and the last bin take what lies outside the capture. */
 static size_t bin_at(const gt_link *link, int64_t time_ns)
 {
@@ -36,6 +38,16 @@ static bool joins(const gt_link *link, const gt_precedence *precedence)
                         : link->low == precedence->after && link->high == precedence->before);
 }
 
+/* Of equally tight ones the earliest counts, in whatever order they come. */
+static inline void offer(gt_bin *bin, const gt_precedence *p, int64_t slack_ns)
+{
+    const gt_precedence *held = &bin->precedence;
+    if (slack_ns != bin->slack_ns         ? slack_ns < bin->slack_ns
+        : p->before_ns != held->before_ns ? p->before_ns < held->before_ns
+                                          : p->after_ns < held->after_ns)
+        *bin = (gt_bin){*p, slack_ns};
+}
+
 static void select_own(gt_selector *selector, int64_t margin_ns)
 {
     const gt_links *links = selector->links;
@@ -54,8 +66,7 @@ static void select_own(gt_selector *selector, int64_t margin_ns)
             link = gt_link_of(links, p->before, p->after);
         gt_bin *bin = bin_of(link, p);
         int64_t slack_ns = gt_slack(selector->clocks, p);
-        if (slack_ns < bin->slack_ns)
-            *bin = (gt_bin){*p, slack_ns};
+        offer(bin, p, slack_ns);
         if (margin_ns > 0 && slack_ns <= bin->slack_ns + margin_ns)
             gt_sorter_add(selector->shortlist, p);
         if (++passed % GT_BLOCK_ROWS == 0)
@@ -63,32 +74,34 @@ static void select_own(gt_selector *selector, int64_t margin_ns)
     }
 }
 
-/* Of equally tight ones, the first in order counts. */
 static void take_bins(void *context, size_t from, gt_parcel *parcel)
 {
     (void)from;
     while (gt_parcel_has_more(parcel)) {
         const gt_bin *other = gt_parcel_take(parcel, sizeof *other);
         const gt_precedence *p = &other->precedence;
-        gt_bin *bin = bin_of(gt_link_of(context, p->before, p->after), p);
-        if (other->slack_ns < bin->slack_ns ||
-            (other->slack_ns == bin->slack_ns && p->origin < bin->precedence.origin))
-            *bin = *other;
+        offer(bin_of(gt_link_of(context, p->before, p->after), p), p, other->slack_ns);
     }
 }
 
+/* In small parcels, or the chief would hold all bins twice. */
 static void select_together(gt_selector *selector, int64_t margin_ns)
 {
     gt_links *links = selector->links;
+    gt_team *team = selector->team;
     select_own(selector, margin_ns);
     gt_parcel parcel = {0};
-    for (size_t i = 0; i < links->list.count && !gt_is_chief(selector->team); i++) {
+    gt_team_begin_exchange(team, take_bins, links);
+    for (size_t i = 0; i < links->list.count && !gt_is_chief(team); i++) {
         const gt_link *link = &links->list.items[i];
         for (size_t b = 0; b < 2 * link->bin_count; b++)
             if (link->bins[b].slack_ns != GT_NEVER)
                 gt_parcel_put(&parcel, &link->bins[b], sizeof *link->bins);
+        if (parcel.bytes.count >= PARCEL_BYTES || i + 1 == links->list.count)
+            gt_team_send(team, GT_CHIEF, &parcel);
     }
-    gt_team_gather(selector->team, &parcel, take_bins, links);
+    gt_team_end_exchange(team);
+    gt_parcel_clear(&parcel);
 }
 
 static void tell_clocks(gt_team *team, const gt_clocks *clocks, int64_t margin_ns)
