@@ -49,8 +49,8 @@ static char *describe(const gt_query *query, const gt_evidence *evidence)
 const gt_rule gt_profiler_cost_rule = {
     "profiler_cost",
     "gtwrap's own overhead distorts this run",
-    {[MPI_CALL] = {"call", GT_TIME, 250, "what recording an MPI call is taken to cost"},
-     [GPU_OPERATION] = {"launch", GT_TIME, 1300, "the same for a launch or copy"}},
+    {[MPI_CALL] = {"call", GT_TIME, 100, "what recording an MPI call is taken to cost"},
+     [GPU_OPERATION] = {"launch", GT_TIME, 1800, "the same for a launch or copy"}},
     "Record less (-t, --capture-range), give the writer a core of its own, or write to a local "
     "disk with --tmpdir.",
     "gtgaps --by cause",
