@@ -9,7 +9,7 @@
 
 static const char *command_name = "gtwrap";
 static bool muted;
-static void (*before)(void);
+static void (*before)(bool is_last);
 static void (*diversion)(const char *text);
 
 void gt_message_init(const char *name)
@@ -22,7 +22,7 @@ const char *gt_message_name(void)
     return command_name;
 }
 
-void gt_message_before(void (*hook)(void))
+void gt_message_before(void (*hook)(bool is_last))
 {
     before = hook;
 }
@@ -38,7 +38,7 @@ void gt_message_mute(bool mute)
 }
 
 /* One write, so that the lines of many ranks do not interleave. */
-static void say(const char *format, va_list args)
+static void say(bool is_last, const char *format, va_list args)
 {
     char line[8192];
     int prefix = snprintf(line, sizeof line, "%s: ", command_name);
@@ -53,7 +53,7 @@ static void say(const char *format, va_list args)
             line[i] = '?';
     line[length++] = '\n';
     if (before)
-        before();
+        before(is_last);
     if (write(STDERR_FILENO, line, length) < 0)
         return; /* nowhere left to complain */
 }
@@ -64,7 +64,7 @@ void gt_say(const char *format, ...)
         return;
     va_list args;
     va_start(args, format);
-    say(format, args);
+    say(false, format, args);
     va_end(args);
 }
 
@@ -76,7 +76,7 @@ void gt_die(const char *format, ...)
         pause();
     va_list args;
     va_start(args, format);
-    say(format, args);
+    say(true, format, args);
     va_end(args);
     exit(GT_EXIT_FAULT);
 }

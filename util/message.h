@@ -15,8 +15,8 @@ enum { GT_EXIT_OK = 0, GT_EXIT_FAULT = 1, GT_EXIT_USAGE = 2 };
 void gt_message_init(const char *name);
 const char *gt_message_name(void);
 
-/* From now on `hook` runs before each message. */
-void gt_message_before(void (*hook)(void));
+/* From now on `hook` runs before each message; that of gt_die is the last. */
+void gt_message_before(void (*hook)(bool is_last));
 
 void gt_say(const char *format, ...) GT_PRINTF(1);
 

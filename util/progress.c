@@ -3,6 +3,7 @@
 #include "util/message.h"
 #include "util/number.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,16 +26,23 @@ static struct {
     atomic_bool is_active, is_drawn;
 } * step;
 
+/* Workers go on while one thread prints or ends the command, and must not draw after its wipe. */
+static pthread_mutex_t pen = PTHREAD_MUTEX_INITIALIZER;
+static bool is_over;
+
 static void put(const char *text)
 {
     if (write(STDERR_FILENO, text, strlen(text)) < 0)
         step->is_active = false;
 }
 
-static void wipe(void)
+static void wipe(bool is_last)
 {
+    pthread_mutex_lock(&pen);
+    is_over = is_over || is_last;
     if (atomic_exchange(&step->is_drawn, false))
         put(WIPE);
+    pthread_mutex_unlock(&pen);
 }
 
 static void set_up(void)
@@ -91,9 +99,13 @@ void gt_progress_add(uint64_t done)
         return;
     done += atomic_fetch_add(&step->done, done);
     int64_t now_ns = gt_now(CLOCK_MONOTONIC), due_ns = step->next_draw_ns;
-    if (now_ns >= due_ns &&
-        atomic_compare_exchange_strong(&step->next_draw_ns, &due_ns, now_ns + REDRAW_EVERY))
+    if (now_ns < due_ns ||
+        !atomic_compare_exchange_strong(&step->next_draw_ns, &due_ns, now_ns + REDRAW_EVERY) ||
+        pthread_mutex_trylock(&pen) != 0)
+        return;
+    if (step->is_active && !is_over)
         draw(done, now_ns);
+    pthread_mutex_unlock(&pen);
 }
 
 void gt_progress_end(void)
@@ -101,5 +113,5 @@ void gt_progress_end(void)
     if (!step)
         return;
     step->is_active = false;
-    wipe();
+    wipe(false);
 }
