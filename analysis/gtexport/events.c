@@ -7,7 +7,6 @@
 #include "util/progress.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 const char *const gt_event_kind_names[GT_EVENT_KINDS] = {
     "rank",       "unknown",     "range",  "mark",    "mpi",     "cuda",   "os",    "stall",
@@ -218,8 +217,8 @@ static bool shows_progress;
 void gt_events_show_progress(const char *path)
 {
     struct stat file;
-    shows_progress = strcmp(path, "-") == 0 ? !isatty(STDOUT_FILENO)
-                                            : stat(path, &file) != 0 || !S_ISCHR(file.st_mode);
+    shows_progress = strcmp(path, "-") == 0 ? gt_prints_to_file()
+                                            : stat(path, &file) != 0 || S_ISREG(file.st_mode);
 }
 
 static gt_extent extent_of(const gt_rank_row *rank, size_t table)
@@ -242,7 +241,7 @@ gt_events gt_events_open(const gt_query *query)
                         .sources = gt_alloc(1, sizeof *events.sources)};
     /* A window may well lie before the first GPU operation, which is no mistake here. */
     events.sources->gaps =
-        gt_list_gaps(query, gt_find_job_window(query), 0, GT_BY_RANK_AND_TIME, GT_NEVER).rows;
+        gt_list_gaps(query, query->job_window, 0, GT_BY_RANK_AND_TIME, GT_NEVER).rows;
     gt_sorter_rewind(events.sources->gaps);
     if (shows_progress)
         begin_progress(query);

@@ -95,7 +95,7 @@ typedef struct {
     struct gt_sources *sources;
 } gt_events;
 
-/* Shows how far the ranks have got, unless the export itself goes to the terminal. */
+/* Shows how far the ranks have got, unless the export itself may reach the terminal. */
 void gt_events_show_progress(const char *path);
 
 /* Finds the gaps, which takes a pass over the whole job. */

@@ -41,10 +41,15 @@ void gt_output_check(const gt_task *task, bool may_overwrite)
         fail_to_write(task);
 }
 
-static void divert_stdout(const gt_task *task)
+static void flush_stdout(void)
 {
     if (gt_finish_output() != GT_EXIT_OK)
         exit(GT_EXIT_FAULT);
+}
+
+static void divert_stdout(const gt_task *task)
+{
+    flush_stdout();
     draft = gt_draft_path(task->path);
     gt_remove_on_exit(draft);
     real_stdout = dup(STDOUT_FILENO);
@@ -103,8 +108,10 @@ gt_style gt_output_begin(const gt_task *task)
 
 void gt_output_end(const gt_task *task)
 {
-    if (!task->path)
+    if (!task->path) {
+        flush_stdout(); /* or the next report's progress could wipe half a line behind a pipe */
         return;
+    }
     close_wrapper(task);
     if (fflush(stdout) != 0 || ferror(stdout) || fsync(STDOUT_FILENO) != 0 ||
         dup2(real_stdout, STDOUT_FILENO) < 0 || rename(draft, task->path) != 0)
