@@ -13,10 +13,9 @@ typedef struct {
 static _Thread_local uint64_t rows_left;
 static _Thread_local bool is_within_run;
 
-static uint64_t rows_of(const gt_rank_row *rank, unsigned sweeps)
+static uint64_t rows_of(const gt_rank_row *rank)
 {
-    uint64_t rows = rank->calls.count + rank->ranges.count + rank->work.count + rank->queue.count;
-    return (rows + 1) * (sweeps ? sweeps : 1);
+    return rank->calls.count + rank->ranges.count + rank->work.count + rank->queue.count + 1;
 }
 
 void gt_count_rows_read(uint64_t rows)
@@ -33,7 +32,7 @@ static void work(void *context, size_t item, void *result)
     bool was_within_run = is_within_run;
     is_within_run = true;
     if (all->shows_progress)
-        rows_left = rows_of(rank, all->job->sweeps);
+        rows_left = rows_of(rank);
     all->job->work(all->job->context, rank, result);
     if (all->shows_progress)
         gt_count_rows_read(rows_left);
@@ -64,7 +63,7 @@ void gt_each_rank(const gt_query *query, const gt_rank_job *job)
                job->what && !is_within_run};
     uint64_t rows = 0;
     for (size_t i = 0; i < all.ranks.count; i++)
-        rows += rows_of(all.ranks.items[i], job->sweeps);
+        rows += rows_of(all.ranks.items[i]);
     if (all.shows_progress)
         gt_progress_begin(job->what, rows);
     gt_parallel_run(
@@ -74,11 +73,11 @@ void gt_each_rank(const gt_query *query, const gt_rank_job *job)
     free(all.ranks.items);
 }
 
-void gt_begin_reading(const gt_query *query, const char *what, unsigned sweeps)
+void gt_begin_reading(const gt_query *query, const char *what)
 {
     rows_left = 0;
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));)
-        rows_left += rows_of(rank, sweeps);
+        rows_left += rows_of(rank);
     gt_progress_begin(what, rows_left);
 }
 

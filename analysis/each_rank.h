@@ -12,7 +12,6 @@ typedef struct {
     void *context;
     size_t result_size, most_workers;
     bool has_all_ranks; /* whatever --ranks says */
-    unsigned sweeps;    /* about how often the work reads each of the rank's rows, if not once */
 } gt_rank_job;
 
 void gt_each_rank(const gt_query *query, const gt_rank_job *job);
@@ -22,7 +21,7 @@ typedef GT_VECTOR(const gt_rank_row *) gt_ranks;
 gt_ranks gt_chosen_ranks(const gt_query *query);
 
 /* The same progress, for a thread that goes through the chosen ranks by itself. */
-void gt_begin_reading(const gt_query *query, const char *what, unsigned sweeps);
+void gt_begin_reading(const gt_query *query, const char *what);
 void gt_end_reading(void);
 
 /* For gt_cursor_on_fill, so that progress moves within a rank too. */

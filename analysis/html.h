@@ -4,10 +4,10 @@
 
 #include "analysis/units.h"
 
-/* A document may hold several tables, each after a title. */
 /* For the top of each document from now on. */
 void gt_html_add_note(const char *text);
 
+/* A document may hold several tables, each after a title. */
 void gt_html_begin_document(void);
 void gt_html_title(const char *title);
 void gt_html_end_document(void);

@@ -120,7 +120,7 @@ static void run_report(table *of)
     if (report->gatherer)
         gt_progress_begin(report->name, 0);
     else
-        gt_begin_reading(query, report->name, 1);
+        gt_begin_reading(query, report->name);
     if (!of->by_rank)
         report->run(&of->request);
     for (const gt_rank_row *rank = NULL; of->by_rank && (rank = gt_query_next_rank(query, rank));)
