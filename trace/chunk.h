@@ -24,6 +24,9 @@ enum { GT_ZLIB_HEADER_BYTES = 2, GT_ADLER_BYTES = 4, GT_FLETCHER_BYTES = 4, GT_S
 
 uint32_t gt_fletcher32(const unsigned char *data, size_t size);
 
+/* Of the planes, each followed by the zeros that pad it. */
+uint32_t gt_chunk_adler32(const gt_plane *planes, gt_chunk_shape shape);
+
 /* Appends the chunk. `stream` starts as all zero, serves many chunks, and is for deflateEnd. */
 void gt_chunk_pack(z_stream *stream, int level, const gt_plane *planes, gt_chunk_shape shape,
                    gt_packed *to);

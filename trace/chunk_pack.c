@@ -48,6 +48,28 @@ static uLong adler_of(const unsigned char *bytes, size_t size)
     return adler32(high % ADLER_BASE << 16 | low % ADLER_BASE, bytes + in_lanes, size % LANES);
 }
 
+static uLong adler_of_run(unsigned char value, size_t length)
+{
+    uLong sum = 1 + value * length, sum_of_sums = length + value * length * (length + 1) / 2;
+    return sum_of_sums % ADLER_BASE << 16 | sum % ADLER_BASE;
+}
+
+uint32_t gt_chunk_adler32(const gt_plane *planes, gt_chunk_shape shape)
+{
+    const size_t padding = shape.padded_rows - shape.rows;
+    uLong adler = 1, of_plane = 1;
+    for (size_t p = 0; p < shape.planes; p++) {
+        const unsigned char *bytes = planes[p].bytes;
+        if (!bytes || !p || bytes != planes[p - 1].bytes) {
+            of_plane =
+                bytes ? adler_of(bytes, shape.rows) : adler_of_run(planes[p].value, shape.rows);
+            of_plane = adler32_combine(of_plane, adler_of_run(0, padding), (z_off_t)padding);
+        }
+        adler = adler32_combine(adler, of_plane, (z_off_t)shape.padded_rows);
+    }
+    return (uint32_t)adler;
+}
+
 static void put(gt_packed *to, const void *bytes, size_t size)
 {
     gt_reserve(to, to->count + size);
@@ -71,8 +93,7 @@ static uLong put_run(gt_packed *to, unsigned char value, size_t length)
     } else if (length) {
         put_stored(to, (const unsigned char[]){value, value, value}, length);
     }
-    uLong sum = 1 + value * length, sum_of_sums = length + value * length * (length + 1) / 2;
-    return sum_of_sums % ADLER_BASE << 16 | sum % ADLER_BASE;
+    return adler_of_run(value, length);
 }
 
 /* How many bytes of a sample repeat earlier ones at length. */

@@ -79,7 +79,7 @@ static bool take_bytes(reader *in, size_t size, gt_plane *plane, unsigned char *
     return is_taken;
 }
 
-/* Fletcher-32 has vouched for the bytes, so the stream's own checksum is passed over. */
+/* The stream's own checksum counts too, since Fletcher-32 takes a word of ones for one of zeros. */
 static bool take_pieces(reader in, gt_chunk_shape shape, gt_plane *planes, unsigned char *room)
 {
     const size_t padding = shape.padded_rows - shape.rows;
@@ -95,7 +95,8 @@ static bool take_pieces(reader in, gt_chunk_shape shape, gt_plane *planes, unsig
                  (padding && !take_bytes(&in, padding, &(gt_plane){0}, room + shape.rows)))
             return false;
     }
-    return take(&in, "\x03\x00", 2) && left(&in) == GT_ADLER_BYTES;
+    uint32_t adler = __builtin_bswap32(gt_chunk_adler32(planes, shape));
+    return take(&in, "\x03\x00", 2) && take(&in, &adler, GT_ADLER_BYTES) && !left(&in);
 }
 
 static bool take_whole(reader in, gt_chunk_shape shape, gt_plane *planes, unsigned char *room)

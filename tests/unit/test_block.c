@@ -153,11 +153,27 @@ TEST(a_changed_byte_is_refused_and_harmless)
     }
 }
 
+/* Fletcher-32 takes a word of ones for one of zeros. */
+TEST(zeros_in_place_of_ones_are_refused)
+{
+    enum { ROWS = 2000, SECTOR = 512 };
+    static uint64_t rows[ROWS];
+    for (size_t i = 1; i < ROWS; i++)
+        rows[i] = 0xff;
+    gt_block block = {0};
+    gt_block_pack(&block, GT_STRINGS, rows, ROWS, ROWS, GT_DEFLATE_NONE);
+    assert_true(gt_block_unpack(&block, rows));
+    memset(block.bytes.items + SECTOR, 0, SECTOR);
+    assert_false(gt_block_unpack(&block, rows));
+    free(block.bytes.items);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(zlib_reads_runs_and_echoes_of_every_length),
         cmocka_unit_test(every_table_packs_as_the_filters_would_and_reads_either_way),
-        cmocka_unit_test(a_changed_byte_is_refused_and_harmless)};
+        cmocka_unit_test(a_changed_byte_is_refused_and_harmless),
+        cmocka_unit_test(zeros_in_place_of_ones_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
