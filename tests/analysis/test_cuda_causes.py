@@ -78,6 +78,14 @@ def test_module_load_by_a_call_and_within_a_launch(rank):
         "cudaLaunchKernel", "cuModuleLoadData"]
 
 
+@pytest.mark.parametrize("pause, stalled", [(0, 0), (MS, 0), (7 * MS, MS)])
+def test_stall_among_polls_that_wait_counts_if_they_are_mostly_pauses(rank, pause, stalled):
+    rank.end = 10 * MS
+    rank.fold(MS, 9 * MS, 10_000, pause)
+    rank.stall(4 * MS, 5 * MS)
+    assert causes(rank).get("profiler", 0) == stalled
+
+
 def lose_kernel(rank):
     rank.lose_work(rank.launch(3 * MS, 3100 * US))
 
