@@ -109,6 +109,16 @@ def test_stalls_are_the_profilers_and_blame_nobody():
     assert findings(looping(body, 2)) == [("profiler_cost", 100, "1", None)]
 
 
+def test_stalls_count_within_a_transfer_but_not_within_a_wait():
+    a, b = ranks = job(2, 100 * MS)
+    a.collective(10 * MS, 90 * MS, 0)
+    b.collective(40 * MS, 90 * MS, 0)
+    for start, end in (15, 20), (38, 43), (60, 67):
+        a.stall(start * MS, end * MS)
+    row, = table("gtanalyze", write(ranks), "-r", "profiler_cost:call=0ns", "--min-cost", "1ms")
+    assert (row["cost_ns"], str(row["ranks"])) == ((3 + 7) * MS, "0")
+
+
 def test_many_calls_have_an_estimated_cost():
     rank, = ranks = job(1, 4 * MS)
     for at in range(0, 4 * MS, 2 * US):

@@ -84,8 +84,35 @@ static void offer_piece(void *context, const gt_piece *piece)
     }
 }
 
+/* What is left to offer of a transfer or a stall. */
+typedef struct {
+    gt_call_row call;
+    gt_interval rest;
+} held_call;
+
+static void offer_until(offer *state, held_call *held, int64_t to_ns)
+{
+    const gt_call_row *call = &held->call;
+    gt_piece piece = {held->rest.from_ns, gt_min(held->rest.to_ns, to_ns), GT_GPU_IDLES,
+                      .cause = call->cause, .call = call};
+    if (piece.from_ns >= piece.to_ns)
+        return;
+    piece.range = gt_range_at(state->common.ranges, call->thread, call->start_ns);
+    offer_piece(state, &piece);
+    held->rest.from_ns = piece.to_ns;
+}
+
+static void interrupt(offer *state, held_call *held, const gt_call_row *stall)
+{
+    offer_until(state, held, stall->start_ns);
+    held_call within = {*stall, held->rest};
+    offer_until(state, &within, gt_call_end(stall));
+    held->rest = within.rest;
+}
+
 static void offer_calls(offer *state)
 {
+    held_call held = {0};
     gt_view *common = &state->common;
     const gt_window *window = common->window;
     int64_t until_ns = window->items[0].from_ns;
@@ -96,18 +123,19 @@ static void offer_calls(offer *state)
         if (!gt_window_touches(window, call->start_ns, call->duration_ns) || call->pause_ns > 0 ||
             call->cause == GT_CAUSE_OS)
             continue;
+        if (call->cause == GT_CAUSE_PROFILER && call->thread == held.call.thread)
+            interrupt(state, &held, call);
+        if (gt_call_end(call) <= until_ns)
+            continue;
+        offer_until(state, &held, GT_NEVER);
         int64_t from_ns = gt_max(gt_max(gt_wait_end(call), until_ns), window->items[part].from_ns);
-        gt_piece piece = {from_ns, gt_min(gt_call_end(call), window->items[part].to_ns),
-                          GT_GPU_IDLES, .cause = call->cause, .call = call};
         common->computed_ns +=
             gt_window_overlap(window, until_ns, gt_max(call->start_ns, until_ns));
-        until_ns = gt_max(until_ns, gt_call_end(call));
-        if (piece.from_ns < piece.to_ns &&
-            (call->cause == GT_CAUSE_MPI_TRANSFER || call->cause == GT_CAUSE_PROFILER)) {
-            piece.range = gt_range_at(common->ranges, call->thread, call->start_ns);
-            offer_piece(state, &piece);
-        }
+        until_ns = gt_call_end(call);
+        if (call->cause == GT_CAUSE_MPI_TRANSFER || call->cause == GT_CAUSE_PROFILER)
+            held = (held_call){*call, {from_ns, gt_min(until_ns, window->items[part].to_ns)}};
     }
+    offer_until(state, &held, GT_NEVER);
 }
 
 /* A delay gets a little less than its due, as blame is shared with any other excess. */
