@@ -23,8 +23,10 @@ static inline size_t gt_squeeze_bound(size_t stride, size_t count)
 /* Of at least one record. Returns the number of bytes made. */
 size_t gt_squeeze(void *out, const void *records, size_t stride, size_t count);
 
-/* Return the number of bytes that a batch takes, from as many as the slack; and its number of records. */
+/* The bytes that a batch takes. It reads no more than GT_SQUEEZE_SLACK of them. */
 size_t gt_squeezed_size(const void *in);
+
+/* Returns the number of records. */
 size_t gt_unsqueeze(void *records, const void *in, size_t stride);
 
 #endif

@@ -163,8 +163,13 @@ bool gt_is_control(uint32_t code)
 /* Whatever the user's locale, so that a report is the same everywhere. */
 static size_t columns_of(uint32_t code)
 {
-    static _Atomic(locale_t) utf8;
-    if (code < 0x300 || (!utf8 && !(utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL))))
+    static _Atomic(locale_t) kept;
+    if (code < 0x300)
+        return 1;
+    locale_t utf8 = kept;
+    if (!utf8)
+        kept = utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    if (!utf8)
         return 1;
     locale_t before = uselocale(utf8);
     int columns = wcwidth((wchar_t)code);

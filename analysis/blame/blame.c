@@ -222,12 +222,12 @@ const gt_blame_row *gt_blame_next_row(gt_blame_rows *rows)
         return NULL;
     const gt_site_split *split =
         gt_sites_of(&rows->sums->blame->splits.sites[rows->sums->stretch], &rows->whole.root);
-    if (!split)
+    rows->given = rows->total = 0;
+    for (size_t i = 0; split && i < split->count; i++)
+        rows->total += split->items[i].ns;
+    if (!rows->total)
         return &rows->whole;
     rows->site = split->items;
     rows->end_of_sites = split->items + split->count;
-    rows->given = rows->total = 0;
-    for (size_t i = 0; i < split->count; i++)
-        rows->total += split->items[i].ns;
     return next_site(rows);
 }

@@ -267,12 +267,15 @@ void gt_print_steps(const gt_request *request, const char *range)
     rows.count = kept;
 
     gt_printer *printer = gt_printer_begin(query->style, headings, GT_COUNT(headings));
-    for (const step_row *row = rows.items; row < rows.items + rows.count; row++)
+    for (const step_row *row = rows.items; row < rows.items + rows.count; row++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): rows without ranks are gone */
+        int64_t mean_ns = row->work_ns / row->ranks;
         gt_printer_row(printer,
                        (gt_cell[]){gt_number(row->number), gt_number(row->start_ns),
                                    gt_number(row->duration_ns), gt_number(row->slowest_rank),
-                                   gt_number(row->slowest_ns), gt_number(row->work_ns / row->ranks),
+                                   gt_number(row->slowest_ns), gt_number(mean_ns),
                                    gt_number(row->ranks)});
+    }
     char *what = describe(query, range, beat);
     if (query->style == GT_AS_COLUMN && rows.count)
         print_finding(&rows, what);

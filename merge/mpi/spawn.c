@@ -20,10 +20,10 @@ static gt_task *const tasks[] = {gt_probe_task, gt_merge_task, gt_verify_task};
 
 int gt_task_number(gt_task *task)
 {
-    int number = 0;
-    while (tasks[number] != task)
-        number++;
-    return number;
+    for (size_t number = 0; number < GT_COUNT(tasks); number++)
+        if (tasks[number] == task)
+            return (int)number;
+    abort();
 }
 
 static int start(pid_t *pid, const int numbers[NUMBERS])

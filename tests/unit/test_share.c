@@ -11,7 +11,7 @@ enum { WORKERS = 3, TURNS = 2, BLOCK = GT_BLOCK_ROWS };
 /* How many collectives each worker adds, as for MPI's and then for NCCL's. */
 static const int64_t plans[][TURNS][WORKERS] = {
     {{2, 2, 2}, {BLOCK + 10, BLOCK, 5}},     /* the chief completes one block and begins another */
-    {{2, 0, 2}, {10, 0, 2 * BLOCK}},         /* another completes it */
+    {{2, 0, 2}, {10, 0, BLOCK + BLOCK}},     /* another completes it */
     {{0, BLOCK - 1, 1}, {BLOCK / 2, BLOCK}}, /* none is left open */
     {{BLOCK + 1, 0, 0}, {0, 0, BLOCK - 1}}};
 

@@ -90,7 +90,8 @@ static gt_path_search *begin(const gt_query *query, gt_interval span, bool may_g
 {
     gt_path_search *search = gt_alloc(1, sizeof *search);
     search->as_measured = GT_AS_MEASURED;
-    search->graph = gt_graph_read(query, span, &search->as_measured);
+    gt_graph graph = gt_graph_read(query, span, &search->as_measured);
+    search->graph = graph;
     search->is_aside = may_go_aside && gt_parallel_workers() > 1;
     if (!search->is_aside || pthread_create(&search->thread, NULL, find_path, search) != 0) {
         search->is_aside = false;
