@@ -3,6 +3,9 @@ import pytest
 
 ALL_SKIPPED = 77  # ctest's SKIP_RETURN_CODE
 
+# So that their failures show the values.
+pytest.register_assert_rewrite("faults", "jacobi")
+
 
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):

@@ -25,6 +25,11 @@ def check_planted_delay(traces, output, slow_rank):
         if row["rank"] != slow_rank:
             assert row["mpi_wait_ns"] == pytest.approx(own["mpi"], rel=0.05)
             assert row["idle_in_mpi_wait_ns"] == pytest.approx(own["mpi"], rel=0.05)
-    largest = gaps(traces, "--range", "iterate", "--by", "cause", "--ranks", slow_rank)[0]
+    causes = gaps(traces, "--range", "iterate", "--by", "cause", "--ranks", slow_rank)
+    largest, delay = causes[0], timers[slow_rank]["delay"]
     assert (largest["cause"], largest["range"]) == ("host", "checkpoint")
-    assert largest["idle_ns"] == pytest.approx(timers[slow_rank]["delay"], rel=0.01)
+    # The delay goes by the clock, and so includes the writer's turns on the rank's core.
+    stalled = sum(row["idle_ns"] for row in causes
+                  if (row["cause"], row["range"]) == ("profiler", "checkpoint"))
+    assert largest["idle_ns"] + stalled == pytest.approx(delay, rel=0.01)
+    assert stalled < 0.05 * delay
