@@ -3,6 +3,7 @@
 #include "analysis/each_rank.h"
 #include "analysis/window.h"
 #include "merge/merge.h"
+#include "util/parallel.h"
 #include "util/text.h"
 
 #include <signal.h>
@@ -121,6 +122,22 @@ static void sort_by_host(gt_query *query)
     qsort(query->by_host, query->rank_count, sizeof(gt_rank_row *), by_host);
 }
 
+/* Memory is to go by the job and not by the machine, and a thread takes about 10 MB. A report
+ * sweeps over a rank several times, so each thread also gets room for the blocks of a short one. */
+static void plan_memory(const gt_query *query)
+{
+    enum { ROWS_A_THREAD = 1 << 20, LEAST_THREADS = 16 };
+    enum { CACHE_A_THREAD = 12 << 20, CACHE_A_ROW = 2, LEAST_CACHE = 48 << 20 };
+    int64_t rows = (int64_t)(gt_source_rows(query->timeline, GT_TIMELINE_CALLS) +
+                             gt_source_rows(query->timeline, GT_TIMELINE_RANGES) +
+                             gt_source_rows(query->timeline, GT_TIMELINE_WORK));
+    gt_parallel_limit((size_t)gt_max(rows / ROWS_A_THREAD, LEAST_THREADS));
+    int64_t wanted =
+        CACHE_A_THREAD * gt_min((int64_t)gt_parallel_workers(), (int64_t)query->rank_count);
+    gt_source_set_cache(query->timeline,
+                        (size_t)gt_min(wanted, gt_max(rows * CACHE_A_ROW, LEAST_CACHE)));
+}
+
 void gt_query_open(gt_query *query, char *const *paths, int count)
 {
     *query = (gt_query){.style = gt_option_choice("--format", format, gt_style_names),
@@ -139,6 +156,7 @@ void gt_query_open(gt_query *query, char *const *paths, int count)
     gt_cursor_on_fill(gt_count_rows_read);
     query->ranks = gt_source_load(query->timeline, GT_TIMELINE_RANKS, &query->rank_count);
     check_ranks(query);
+    plan_memory(query);
     sort_by_host(query);
     query->job_window = gt_find_job_window(query);
     query->range = range ? gt_query_need_range(query, range) : 0;

@@ -1,6 +1,5 @@
 #include "trace/source_private.h"
 
-#include "util/cores.h"
 #include "util/host.h"
 #include "util/number.h"
 
@@ -86,17 +85,6 @@ static bool open_journal(gt_source *source, gt_refusal *refusal, const gt_block_
     return true;
 }
 
-/* A report sweeps over a rank several times, and the next rank begins in the same block. So each of
- * its threads gets room for the blocks of a short rank. */
-static size_t cache_budget(gt_file_format format)
-{
-    enum { FOR_A_TRACE = 4 << 20, FOR_A_THREAD = 12 << 20, MOST_THREADS = 16 };
-    if (format == GT_FORMAT_TRACE)
-        return FOR_A_TRACE;
-    size_t threads = gt_cores();
-    return FOR_A_THREAD * (threads < MOST_THREADS ? threads : MOST_THREADS);
-}
-
 gt_source *gt_source_scan(const char *path, gt_refusal *refusal, const gt_block_taker *taker)
 {
     gt_source *source = gt_alloc(1, sizeof *source);
@@ -104,7 +92,7 @@ gt_source *gt_source_scan(const char *path, gt_refusal *refusal, const gt_block_
     source->file = -1;
     if (open_hdf5(source, refusal) && check_format(source, refusal) &&
         open_journal(source, refusal, taker)) {
-        source->cache.budget = cache_budget(source->format);
+        gt_source_set_cache(source, 4 << 20);
         return source;
     }
     gt_source_close(source);
@@ -202,6 +190,11 @@ uint64_t gt_source_rows(gt_source *source, gt_table table)
     if (!state->opened && !open_table(source, table))
         gt_source_reject_table(source, table, "cannot be opened, or its columns do not agree");
     return state->rows;
+}
+
+void gt_source_set_cache(gt_source *source, size_t bytes)
+{
+    source->cache.budget = bytes;
 }
 
 void gt_source_limit(gt_source *source, gt_table table, uint64_t rows)

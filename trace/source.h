@@ -28,6 +28,9 @@ gt_file_format gt_source_format(const gt_source *source);
 const gt_facts *gt_source_facts(const gt_source *source);
 uint64_t gt_source_rows(gt_source *source, gt_table table);
 
+/* How much of the blocks that have been read is kept for reading again. */
+void gt_source_set_cache(gt_source *source, size_t bytes);
+
 /* The table's row count and content as of `rows` rows: lets a second pass over a trace that is
  * still growing see what the first pass saw. */
 void gt_source_limit(gt_source *source, gt_table table, uint64_t rows);

@@ -3,6 +3,7 @@
 #include "util/cores.h"
 #include "util/memory.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -22,16 +23,28 @@ typedef struct {
     size_t slot_count, handed_out, taken;
 } pool;
 
+static size_t limit = GT_MOST_THREADS;
 static _Thread_local bool is_within_run;
+static _Thread_local size_t side_by_side = 1;
 
 static size_t least(size_t a, size_t b)
 {
     return a < b ? a : b;
 }
 
+void gt_parallel_limit(size_t most_workers)
+{
+    limit = least(most_workers, GT_MOST_THREADS);
+}
+
 size_t gt_parallel_workers(void)
 {
-    return is_within_run ? 1 : least(gt_cores(), GT_MOST_THREADS);
+    return is_within_run ? 1 : least(gt_cores(), limit);
+}
+
+size_t gt_parallel_at_work(void)
+{
+    return side_by_side;
 }
 
 static void work_on(const gt_parallel *job, size_t item, void *result)
@@ -55,6 +68,7 @@ static void *serve(void *argument)
 {
     pool *all = argument;
     is_within_run = true;
+    side_by_side = all->slot_count / RESULTS_PER_WORKER;
     pthread_mutex_lock(&all->lock);
     while (all->taken < all->job->count) {
         if (all->handed_out == least(all->taken + all->slot_count, all->job->count)) {
@@ -115,6 +129,8 @@ static bool run_on_threads(const gt_parallel *job, size_t workers)
     for (size_t i = 0; i < all.slot_count; i++)
         free(all.slots[i].result);
     free(all.slots);
+    /* Each thread's heap would keep what it has freed, and the peaks of all steps would add up. */
+    malloc_trim(0);
     return started > 0;
 }
 

@@ -24,7 +24,13 @@ typedef struct {
 
 void gt_parallel_run(const gt_parallel *job);
 
+/* For all later runs. */
+void gt_parallel_limit(size_t most_workers);
+
 /* How many threads a run with enough items would have, if it were started here. */
 size_t gt_parallel_workers(void);
+
+/* On a run's thread, how many it has; elsewhere 1. */
+size_t gt_parallel_at_work(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "util/memory.h"
 #include "util/number.h"
 #include "util/order.h"
+#include "util/parallel.h"
 #include "util/squeeze.h"
 
 #include <string.h>
@@ -40,12 +41,18 @@ struct gt_sorter {
     const void *current;
 };
 
-static size_t memory_parts = 1;
+static size_t sharing_processes = 1;
 
 void gt_sorter_share_memory(size_t processes)
 {
+    sharing_processes = processes;
+}
+
+static size_t own_part(size_t memory)
+{
     enum { MOST_PARTS = 8 }; /* smaller runs would be too many to read side by side */
-    memory_parts = processes < MOST_PARTS ? processes : MOST_PARTS;
+    size_t parts = sharing_processes * ((gt_parallel_at_work() + 1) / 2);
+    return memory / (parts < MOST_PARTS ? parts : MOST_PARTS);
 }
 
 gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory)
@@ -55,7 +62,7 @@ gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory)
     *sorter = (gt_sorter){record_size,
                           stride,
                           key_words,
-                          memory / memory_parts / stride + 1,
+                          own_part(memory) / stride + 1,
                           BATCH_BYTES / stride + 8,
                           .fd = -1};
     sorter->usual_limit = sorter->limit;

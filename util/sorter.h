@@ -19,6 +19,7 @@ typedef struct gt_sorter gt_sorter;
  */
 void gt_sorter_share_memory(size_t processes);
 
+/* So does one that a thread of util/parallel.h makes, where there are more than two. */
 gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory);
 void gt_sorter_free(gt_sorter *sorter);
 

@@ -10,7 +10,7 @@
 typedef struct {
     pthread_t caller;
     size_t taken, most_in_flight;
-    atomic_size_t begun, on_caller, dirty, nested_workers;
+    atomic_size_t begun, on_caller, dirty, nested_workers, at_work;
 } books;
 
 static void square(void *context, size_t item, void *result)
@@ -20,6 +20,7 @@ static void square(void *context, size_t item, void *result)
     seen->on_caller += pthread_equal(pthread_self(), seen->caller) != 0;
     seen->dirty += *(size_t *)result != 0;
     seen->nested_workers += gt_parallel_workers();
+    seen->at_work += gt_parallel_at_work();
     if (item % 97 == 0)
         usleep(500);
     *(size_t *)result = item * item;
@@ -50,7 +51,13 @@ TEST(results_come_in_order_and_few_at_a_time)
         assert_int_equal(seen.on_caller, workers[i] == 1 ? ITEMS : 0);
         assert_in_range(seen.most_in_flight, 1, 2 * workers[i]);
         assert_int_equal(gt_parallel_workers(), workers[i]);
+        assert_int_equal(seen.at_work, ITEMS * workers[i]);
+        assert_int_equal(gt_parallel_at_work(), 1);
     }
+    gt_parallel_limit(3);
+    assert_int_equal(gt_parallel_workers(), 3);
+    gt_parallel_limit(1000);
+    assert_int_equal(gt_parallel_workers(), GT_MOST_THREADS);
 }
 
 static void fail_together(void *context, size_t item, void *result)

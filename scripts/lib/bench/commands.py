@@ -10,6 +10,7 @@ from .usage import run
 
 EVENTS, RANKS, CALLS_PER_ROUND = 10_000_000, 2, 3
 MOST_MB = 300
+MANY_CORES = {"GTWRAP_THREADS": "128"}
 REPORTS = ["gtgaps job.h5", "gtgaps -f csv job.h5", "gtstats job.h5", "gtgaps run",
            "gtgaps --by blame job.h5", "gtanalyze job.h5", "gtanalyze --what-if network=0 job.h5",
            "gtanalyze --critical-path job.h5", "gtview job.h5 -o job.html"]
@@ -35,10 +36,13 @@ def time_command(bench: Bench, command: str) -> float:
 def measure(bench: Bench) -> None:
     """each command's time and memory on 10 million events"""
     events = record(bench)
-    most = max(time_command(bench, command) for command in ["gtmerge run -o job.h5", *REPORTS])
+    commands = ["gtmerge run -o job.h5", *REPORTS]
+    most = max(time_command(bench, command) for command in commands)
     bench.sheet.show("an event in the traces", size(Path("run")) / events, "B")
     bench.sheet.show("an event in the timeline", size(Path("job.h5")) / events, "B")
     bench.sheet.judge("the most memory", most, "MB", at_most=MOST_MB, binding=True)
+    most = max(run(*command.split(), memory=True, env=MANY_CORES).total_mb for command in commands)
+    bench.sheet.judge("the same as if on many cores", most, "MB", at_most=MOST_MB, binding=True)
 
 
 def measure_pages(bench: Bench) -> None:
