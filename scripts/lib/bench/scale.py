@@ -92,10 +92,9 @@ def measure_growth(bench: Bench) -> None:
     synthesise(bench, "ranks", 10 * ranks, 10 * base["events"])
     bench.sheet.heading(f"{describe(base)}; then 10 times as long, and 10 times as wide")
     for command in EVERY_COMMAND:
-        rounds = bench.rounds(1 if command.startswith("gtexport") else 3)
         try:
             used = interleave({job: partial(use, command, job)
-                               for job in ("base", "events", "ranks")}, rounds)
+                               for job in ("base", "events", "ranks")}, bench.rounds(3))
         except Failure as failure:
             if "was built without" not in str(failure):
                 raise
