@@ -6,6 +6,7 @@
 #include "util/parallel.h"
 #include "util/text.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 
@@ -136,6 +137,9 @@ static void plan_memory(const gt_query *query)
         CACHE_A_THREAD * gt_min((int64_t)gt_parallel_workers(), (int64_t)query->rank_count);
     gt_source_set_cache(query->timeline,
                         (size_t)gt_min(wanted, gt_max(rows * CACHE_A_ROW, LEAST_CACHE)));
+    /* Left to itself, malloc would come to keep up to 64 MB in each thread's heap. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
 }
 
 void gt_query_open(gt_query *query, char *const *paths, int count)
