@@ -59,12 +59,9 @@ gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory)
 {
     gt_sorter *sorter = gt_alloc(1, sizeof *sorter);
     size_t stride = gt_squeeze_stride(record_size);
-    *sorter = (gt_sorter){record_size,
-                          stride,
-                          key_words,
-                          own_part(memory) / stride + 1,
-                          BATCH_BYTES / stride + 8,
-                          .fd = -1};
+    *sorter = (gt_sorter){
+        record_size, stride, key_words, own_part(memory) / stride + 1, BATCH_BYTES / stride + 8,
+        .fd = -1};
     sorter->usual_limit = sorter->limit;
     return sorter;
 }
