@@ -113,20 +113,13 @@ static void advance(gt_host *host, int64_t now_ns, int64_t *change_ns)
         *change_ns, gt_min(call ? call->start_ns : GT_NEVER, range ? range->start_ns : GT_NEVER));
 }
 
-/* CUDA calls do not close a fold of polls, so one within a fold that has pauses is in a pause. A
- * stall can strike anywhere, so in a fold that is mostly polls it is taken to be in a poll. */
-static bool lies_in_pause(const gt_call_row *other, const gt_call_row *mpi)
-{
-    return mpi->pause_ns > (other->cause == GT_CAUSE_PROFILER ? mpi->duration_ns / 2 : 0);
-}
-
 /* `call` began later. */
 static bool wins_over(const gt_call_row *call, const gt_call_row *found)
 {
     if (!gt_cause_is_mpi(found->cause))
-        return !gt_cause_is_mpi(call->cause) || !lies_in_pause(found, call);
+        return !gt_cause_is_mpi(call->cause) || !gt_lies_in_pause(found, call);
     if (!gt_cause_is_mpi(call->cause))
-        return lies_in_pause(call, found);
+        return gt_lies_in_pause(call, found);
     return call->pause_ns <= 0 || found->pause_ns > 0;
 }
 

@@ -13,6 +13,13 @@ typedef struct {
     uint32_t thread;         /* whose activity it is */
 } gt_activity;
 
+/* CUDA calls do not close a fold of polls, so one within a fold that has pauses is in a pause. A
+ * stall can strike anywhere, so in a fold that is mostly polls it is taken to be in a poll. */
+static inline bool gt_lies_in_pause(const gt_call_row *other, const gt_call_row *mpi)
+{
+    return mpi->pause_ns > (other->cause == GT_CAUSE_PROFILER ? mpi->duration_ns / 2 : 0);
+}
+
 gt_host *gt_host_open(const gt_query *query, const gt_rank_row *rank, const gt_window *window);
 void gt_host_close(gt_host *host);
 

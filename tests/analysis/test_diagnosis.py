@@ -119,6 +119,55 @@ def test_stalls_count_within_a_transfer_but_not_within_a_wait():
     assert (row["cost_ns"], str(row["ranks"])) == ((3 + 7) * MS, "0")
 
 
+def stalled_ms(ranks, has_gpu, *flags):
+    for rank in ranks if has_gpu else []:
+        rank.kernel(0, US)
+        rank.kernel(100 * MS - US, 100 * MS)
+    rows = table("gtanalyze", write(ranks), "-r", "profiler_cost:call=0ns:launch=0ns",
+                 "--min-cost", "1ms", *flags)
+    return sum(row["cost_ns"] for row in rows) / MS
+
+
+@pytest.mark.parametrize("has_gpu", [False, True])
+@pytest.mark.parametrize("pause, stalled", [(0, 0), (US, 0), (70 * MS, 30)])
+def test_stall_among_polls_counts_if_they_are_mostly_pauses(has_gpu, pause, stalled):
+    a, b = ranks = job(2, 100 * MS)
+    request = a.irecv(5 * MS, 5 * MS + US, 1)
+    a.fold(10 * MS, 89 * MS, 10_000, pause)
+    a.wait(89 * MS, 90 * MS, request, polled_since=10 * MS)
+    b.send(89 * MS, 89 * MS + US, 0)
+    a.stall(30 * MS, 60 * MS)
+    assert stalled_ms(ranks, has_gpu) == stalled
+
+
+@pytest.mark.parametrize("has_gpu", [False, True])
+def test_stall_counts_in_each_part_of_a_range_that_its_call_spans(has_gpu):
+    a, b = ranks = job(2, 100 * MS)
+    for rank in ranks:
+        rank.collective(10 * MS, 90 * MS, 0)
+    for start, end in (10, 20), (40, 80):
+        a.range(start * MS, end * MS, "r", thread=1, start_end=True)
+    a.stall(15 * MS, 70 * MS)
+    assert stalled_ms(ranks, has_gpu, "--range", "r") == 5 + 30
+
+
+@pytest.mark.parametrize("has_gpu", [False, True])
+def test_stall_of_a_thread_that_nobody_waits_for_costs_nothing(has_gpu):
+    a, b = ranks = job(2, 100 * MS)
+    a.collective(10 * MS, 90 * MS, 0)
+    b.collective(89 * MS, 90 * MS, 0)
+    a.stall(5 * MS, 95 * MS, thread=1)
+    assert stalled_ms(ranks, has_gpu) == 0
+
+
+def test_stall_of_the_main_thread_ends_where_another_enters_mpi():
+    a, b = ranks = job(2, 100 * MS)
+    a.stall(5 * MS, 80 * MS)
+    a.collective(10 * MS, 90 * MS, 0).thread = 1
+    b.collective(89 * MS, 90 * MS, 0)
+    assert stalled_ms(ranks, False) == 5
+
+
 def test_many_calls_have_an_estimated_cost():
     rank, = ranks = job(1, 4 * MS)
     for at in range(0, 4 * MS, 2 * US):

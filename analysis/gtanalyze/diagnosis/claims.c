@@ -1,6 +1,8 @@
 #include "analysis/gtanalyze/diagnosis/claims.h"
 
 #include "analysis/each_rank.h"
+#include "analysis/time/host.h"
+#include "analysis/time/threads.h"
 
 typedef struct {
     const gt_choice *choice;
@@ -93,13 +95,22 @@ typedef struct {
 static void offer_until(offer *state, held_call *held, int64_t to_ns)
 {
     const gt_call_row *call = &held->call;
-    gt_piece piece = {held->rest.from_ns, gt_min(held->rest.to_ns, to_ns), GT_GPU_IDLES,
-                      .cause = call->cause, .call = call};
-    if (piece.from_ns >= piece.to_ns)
+    const gt_window *window = state->common.window;
+    to_ns = gt_min(held->rest.to_ns, to_ns);
+    if (held->rest.from_ns >= to_ns)
         return;
-    piece.range = gt_range_at(state->common.ranges, call->thread, call->start_ns);
-    offer_piece(state, &piece);
-    held->rest.from_ns = piece.to_ns;
+    uint32_t range = gt_range_at(state->common.ranges, call->thread, call->start_ns);
+    for (size_t part = gt_window_find(window, held->rest.from_ns);
+         part < window->count && window->items[part].from_ns < to_ns; part++) {
+        gt_piece piece = {gt_max(held->rest.from_ns, window->items[part].from_ns),
+                          gt_min(to_ns, window->items[part].to_ns),
+                          GT_GPU_IDLES,
+                          .cause = call->cause,
+                          .call = call,
+                          .range = range};
+        offer_piece(state, &piece);
+    }
+    held->rest.from_ns = to_ns;
 }
 
 static void interrupt(offer *state, held_call *held, const gt_call_row *stall)
@@ -110,32 +121,72 @@ static void interrupt(offer *state, held_call *held, const gt_call_row *stall)
     held->rest = within.rest;
 }
 
+/* Without a GPU, a rank is its MPI calls on any thread. Between them it is its main thread, and the
+ * one that made the last call. */
+typedef struct {
+    gt_threads threads;
+    gt_call_row fold; /* the last with pauses */
+    uint32_t caller;
+    held_call held;
+    int64_t until_ns; /* all before is accounted for */
+} call_sweep;
+
+/* From when on it costs the rank time; GT_NEVER if it is of no concern. */
+static int64_t stall_counts_from(const call_sweep *sweep, const gt_call_row *stall)
+{
+    if (stall->thread != sweep->caller &&
+        stall->thread != gt_main_thread(&sweep->threads, stall->thread))
+        return GT_NEVER;
+    bool is_in_poll =
+        stall->start_ns < gt_call_end(&sweep->fold) && !gt_lies_in_pause(stall, &sweep->fold);
+    return is_in_poll ? gt_max(gt_wait_end(&sweep->fold), stall->start_ns) : stall->start_ns;
+}
+
+static void offer_call(offer *state, call_sweep *sweep, const gt_call_row *call)
+{
+    held_call *held = &sweep->held;
+    int64_t from_ns = gt_wait_end(call);
+    if (call->cause == GT_CAUSE_PROFILER) {
+        if (call->thread == held->call.thread)
+            interrupt(state, held, call);
+        from_ns = stall_counts_from(sweep, call);
+        if (from_ns >= gt_call_end(call))
+            return;
+    } else if (gt_cause_is_mpi(call->cause)) {
+        sweep->caller = call->thread;
+        /* Another thread has gone on, so the stall held up no more than its own. */
+        if (held->call.cause == GT_CAUSE_PROFILER && held->call.thread != call->thread &&
+            held->rest.to_ns > call->start_ns)
+            sweep->until_ns = held->rest.to_ns = gt_max(call->start_ns, held->rest.from_ns);
+    }
+    if (call->pause_ns > 0) {
+        sweep->fold = *call;
+        return;
+    }
+    if (gt_call_end(call) <= sweep->until_ns)
+        return;
+    offer_until(state, held, GT_NEVER);
+    state->common.computed_ns += gt_window_overlap(state->common.window, sweep->until_ns,
+                                                   gt_max(call->start_ns, sweep->until_ns));
+    if (call->cause == GT_CAUSE_MPI_TRANSFER || call->cause == GT_CAUSE_PROFILER)
+        *held = (held_call){*call, {gt_max(from_ns, sweep->until_ns), gt_call_end(call)}};
+    sweep->until_ns = gt_call_end(call);
+}
+
 static void offer_calls(offer *state)
 {
-    held_call held = {0};
-    gt_view *common = &state->common;
+    const gt_view *common = &state->common;
     const gt_window *window = common->window;
-    int64_t until_ns = window->items[0].from_ns;
+    call_sweep sweep = {gt_rank_threads(common->query, common->rank), .fold.start_ns = -GT_NEVER,
+                        .caller = GT_NO_THREAD, .until_ns = window->items[0].from_ns};
     gt_cursor rows =
         gt_window_cursor(common->query, window, GT_TIMELINE_CALLS, common->rank->calls);
-    for (const gt_call_row *call; (call = gt_cursor_next(&rows));) {
-        size_t part = gt_window_find(window, call->start_ns);
-        if (!gt_window_touches(window, call->start_ns, call->duration_ns) || call->pause_ns > 0 ||
-            call->cause == GT_CAUSE_OS)
-            continue;
-        if (call->cause == GT_CAUSE_PROFILER && call->thread == held.call.thread)
-            interrupt(state, &held, call);
-        if (gt_call_end(call) <= until_ns)
-            continue;
-        offer_until(state, &held, GT_NEVER);
-        int64_t from_ns = gt_max(gt_max(gt_wait_end(call), until_ns), window->items[part].from_ns);
-        common->computed_ns +=
-            gt_window_overlap(window, until_ns, gt_max(call->start_ns, until_ns));
-        until_ns = gt_call_end(call);
-        if (call->cause == GT_CAUSE_MPI_TRANSFER || call->cause == GT_CAUSE_PROFILER)
-            held = (held_call){*call, {from_ns, gt_min(until_ns, window->items[part].to_ns)}};
-    }
-    offer_until(state, &held, GT_NEVER);
+    for (const gt_call_row *call; (call = gt_cursor_next(&rows));)
+        if (call->cause != GT_CAUSE_OS &&
+            gt_window_touches(window, call->start_ns, call->duration_ns))
+            offer_call(state, &sweep, call);
+    offer_until(state, &sweep.held, GT_NEVER);
+    free(sweep.threads.mains);
 }
 
 /* A delay gets a little less than its due, as blame is shared with any other excess. */
