@@ -219,12 +219,14 @@ def test_a_program_that_is_rebuilt_meanwhile_gets_no_wrong_names():
     assert not {"solve", "pack_halo", "reduce"} & set(names)
 
 
+# It seldom reads its CPU time. On a busy core each reading may end its turn before the kernel's
+# tick, and a timer that misses many ticks loses its sample.
 PYTHON_PROGRAM = """
 import os, time
 def inner():
-    until = time.process_time() + 0.15
+    until = time.process_time() + 0.25
     while time.process_time() < until:
-        sum(range(20000))
+        sum(range(2_000_000))
 def outer():
     inner()
 outer()
