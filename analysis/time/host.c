@@ -24,6 +24,7 @@ struct gt_host {
     gt_threads all;
     gt_folds folds;
     gt_mpi_sweep *mpi;
+    uint32_t caller; /* of the latest MPI call */
 };
 
 gt_host *gt_host_open(const gt_query *query, const gt_rank_row *rank, const gt_window *window)
@@ -35,6 +36,7 @@ gt_host *gt_host_open(const gt_query *query, const gt_rank_row *rank, const gt_w
     host->next_call = gt_cursor_next(&host->calls);
     host->next_range = gt_cursor_next(&host->ranges);
     host->all = gt_rank_threads(query, rank);
+    host->caller = GT_NO_THREAD;
     host->folds = gt_folds_open(query, rank);
     host->threads = gt_alloc(host->all.count, sizeof *host->threads);
     return host;
@@ -47,8 +49,11 @@ void gt_host_feed(gt_host *host, gt_mpi_sweep *mpi)
 
 static const gt_call_row *pass_call(gt_host *host, const gt_call_row *call)
 {
-    if (host->mpi && gt_cause_is_mpi(call->cause) && !gt_mpi_sweep_add(host->mpi, call))
-        host->mpi = NULL;
+    if (gt_cause_is_mpi(call->cause)) {
+        host->caller = call->thread;
+        if (host->mpi && !gt_mpi_sweep_add(host->mpi, call))
+            host->mpi = NULL;
+    }
     return gt_cursor_next(&host->calls);
 }
 
@@ -113,13 +118,20 @@ static void advance(gt_host *host, int64_t now_ns, int64_t *change_ns)
         *change_ns, gt_min(call ? call->start_ns : GT_NEVER, range ? range->start_ns : GT_NEVER));
 }
 
+/* CUDA calls do not close a fold of polls, so one within a fold that has pauses is in a pause. A
+ * stall can strike anywhere, so in a fold that is mostly polls it is taken to be in a poll. */
+static bool lies_in_pause(const gt_call_row *other, const gt_call_row *mpi)
+{
+    return mpi->pause_ns > (other->cause == GT_CAUSE_PROFILER ? mpi->duration_ns / 2 : 0);
+}
+
 /* `call` began later. */
 static bool wins_over(const gt_call_row *call, const gt_call_row *found)
 {
     if (!gt_cause_is_mpi(found->cause))
-        return !gt_cause_is_mpi(call->cause) || !gt_lies_in_pause(found, call);
+        return !gt_cause_is_mpi(call->cause) || !lies_in_pause(found, call);
     if (!gt_cause_is_mpi(call->cause))
-        return gt_lies_in_pause(call, found);
+        return lies_in_pause(call, found);
     return call->pause_ns <= 0 || found->pause_ns > 0;
 }
 
@@ -171,9 +183,9 @@ static bool waits_for_work(const thread_state *thread)
     return true;
 }
 
-gt_activity gt_host_at(gt_host *host, uint32_t thread, int64_t now_ns, int64_t *change_ns)
+static inline gt_activity counting_for(const gt_host *host, uint32_t thread, int64_t now_ns,
+                                       int64_t *change_ns)
 {
-    advance(host, now_ns, change_ns);
     uint32_t main = gt_main_thread(&host->all, thread);
     gt_activity own = {.thread = thread};
     if (thread != GT_NO_THREAD) {
@@ -192,4 +204,16 @@ gt_activity gt_host_at(gt_host *host, uint32_t thread, int64_t now_ns, int64_t *
         of_main.thread = thread;
     }
     return of_main;
+}
+
+gt_activity gt_host_at(gt_host *host, uint32_t thread, int64_t now_ns, int64_t *change_ns)
+{
+    advance(host, now_ns, change_ns);
+    return counting_for(host, thread, now_ns, change_ns);
+}
+
+gt_activity gt_host_in_mpi_at(gt_host *host, int64_t now_ns, int64_t *change_ns)
+{
+    advance(host, now_ns, change_ns);
+    return counting_for(host, host->caller, now_ns, change_ns);
 }

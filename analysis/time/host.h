@@ -13,13 +13,6 @@ typedef struct {
     uint32_t thread;         /* whose activity it is */
 } gt_activity;
 
-/* CUDA calls do not close a fold of polls, so one within a fold that has pauses is in a pause. A
- * stall can strike anywhere, so in a fold that is mostly polls it is taken to be in a poll. */
-static inline bool gt_lies_in_pause(const gt_call_row *other, const gt_call_row *mpi)
-{
-    return mpi->pause_ns > (other->cause == GT_CAUSE_PROFILER ? mpi->duration_ns / 2 : 0);
-}
-
 gt_host *gt_host_open(const gt_query *query, const gt_rank_row *rank, const gt_window *window);
 void gt_host_close(gt_host *host);
 
@@ -29,5 +22,8 @@ void gt_host_feed(gt_host *host, gt_mpi_sweep *mpi);
 /* What counts for `thread`: its own activity, or the main thread's if it is parked or unknown.
  * Lowers `*change_ns` to a later time up to which the answer holds. */
 gt_activity gt_host_at(gt_host *host, uint32_t thread, int64_t now_ns, int64_t *change_ns);
+
+/* The same for the thread that began the latest MPI call. */
+gt_activity gt_host_in_mpi_at(gt_host *host, int64_t now_ns, int64_t *change_ns);
 
 #endif

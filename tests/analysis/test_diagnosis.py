@@ -168,6 +168,17 @@ def test_stall_of_the_main_thread_ends_where_another_enters_mpi():
     assert stalled_ms(ranks, False) == 5
 
 
+def test_thread_that_listens_in_one_call_hides_no_stall():
+    a, b = ranks = job(2, 100 * MS)
+    a.recv(2 * MS, 98 * MS, 1).thread = 1
+    b.send(97 * MS, 97 * MS + US, 0)
+    for rank in ranks:
+        rank.collective(10 * MS, 50 * MS, 0)
+    a.stall(20 * MS, 27 * MS)
+    a.stall(60 * MS, 64 * MS)
+    assert stalled_ms(ranks, False) == 7 + 4
+
+
 def test_many_calls_have_an_estimated_cost():
     rank, = ranks = job(1, 4 * MS)
     for at in range(0, 4 * MS, 2 * US):

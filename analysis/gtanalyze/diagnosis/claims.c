@@ -1,8 +1,7 @@
 #include "analysis/gtanalyze/diagnosis/claims.h"
 
 #include "analysis/each_rank.h"
-#include "analysis/time/host.h"
-#include "analysis/time/threads.h"
+#include "analysis/time/without_gpu.h"
 
 typedef struct {
     const gt_choice *choice;
@@ -86,107 +85,13 @@ static void offer_piece(void *context, const gt_piece *piece)
     }
 }
 
-/* What is left to offer of a transfer or a stall. */
-typedef struct {
-    gt_call_row call;
-    gt_interval rest;
-} held_call;
-
-static void offer_until(offer *state, held_call *held, int64_t to_ns)
+static void offer_without_gpu(void *context, const gt_piece *piece)
 {
-    const gt_call_row *call = &held->call;
-    const gt_window *window = state->common.window;
-    to_ns = gt_min(held->rest.to_ns, to_ns);
-    if (held->rest.from_ns >= to_ns)
-        return;
-    uint32_t range = gt_range_at(state->common.ranges, call->thread, call->start_ns);
-    for (size_t part = gt_window_find(window, held->rest.from_ns);
-         part < window->count && window->items[part].from_ns < to_ns; part++) {
-        gt_piece piece = {gt_max(held->rest.from_ns, window->items[part].from_ns),
-                          gt_min(to_ns, window->items[part].to_ns),
-                          GT_GPU_IDLES,
-                          .cause = call->cause,
-                          .call = call,
-                          .range = range};
-        offer_piece(state, &piece);
-    }
-    held->rest.from_ns = to_ns;
-}
-
-static void interrupt(offer *state, held_call *held, const gt_call_row *stall)
-{
-    offer_until(state, held, stall->start_ns);
-    held_call within = {*stall, held->rest};
-    offer_until(state, &within, gt_call_end(stall));
-    held->rest = within.rest;
-}
-
-/* Without a GPU, a rank is its MPI calls on any thread. Between them it is its main thread, and the
- * one that made the last call. */
-typedef struct {
-    gt_threads threads;
-    gt_call_row fold; /* the last with pauses */
-    uint32_t caller;
-    held_call held;
-    int64_t until_ns; /* all before is accounted for */
-} call_sweep;
-
-/* From when on it costs the rank time; GT_NEVER if it is of no concern. */
-static int64_t stall_counts_from(const call_sweep *sweep, const gt_call_row *stall)
-{
-    if (stall->thread != sweep->caller &&
-        stall->thread != gt_main_thread(&sweep->threads, stall->thread))
-        return GT_NEVER;
-    bool is_in_poll =
-        stall->start_ns < gt_call_end(&sweep->fold) && !gt_lies_in_pause(stall, &sweep->fold);
-    return is_in_poll ? gt_max(gt_wait_end(&sweep->fold), stall->start_ns) : stall->start_ns;
-}
-
-static void offer_call(offer *state, call_sweep *sweep, const gt_call_row *call)
-{
-    held_call *held = &sweep->held;
-    int64_t from_ns = gt_wait_end(call);
-    if (call->cause == GT_CAUSE_PROFILER) {
-        if (call->thread == held->call.thread)
-            interrupt(state, held, call);
-        from_ns = stall_counts_from(sweep, call);
-        if (from_ns >= gt_call_end(call))
-            return;
-    } else if (gt_cause_is_mpi(call->cause)) {
-        sweep->caller = call->thread;
-        /* Another thread has gone on, so the stall held up no more than its own. */
-        if (held->call.cause == GT_CAUSE_PROFILER && held->call.thread != call->thread &&
-            held->rest.to_ns > call->start_ns)
-            sweep->until_ns = held->rest.to_ns = gt_max(call->start_ns, held->rest.from_ns);
-    }
-    if (call->pause_ns > 0) {
-        sweep->fold = *call;
-        return;
-    }
-    if (gt_call_end(call) <= sweep->until_ns)
-        return;
-    offer_until(state, held, GT_NEVER);
-    state->common.computed_ns += gt_window_overlap(state->common.window, sweep->until_ns,
-                                                   gt_max(call->start_ns, sweep->until_ns));
-    if (call->cause == GT_CAUSE_MPI_TRANSFER || call->cause == GT_CAUSE_PROFILER)
-        *held = (held_call){*call, {gt_max(from_ns, sweep->until_ns), gt_call_end(call)}};
-    sweep->until_ns = gt_call_end(call);
-}
-
-static void offer_calls(offer *state)
-{
-    const gt_view *common = &state->common;
-    const gt_window *window = common->window;
-    call_sweep sweep = {gt_rank_threads(common->query, common->rank), .fold.start_ns = -GT_NEVER,
-                        .caller = GT_NO_THREAD, .until_ns = window->items[0].from_ns};
-    gt_cursor rows =
-        gt_window_cursor(common->query, window, GT_TIMELINE_CALLS, common->rank->calls);
-    for (const gt_call_row *call; (call = gt_cursor_next(&rows));)
-        if (call->cause != GT_CAUSE_OS &&
-            gt_window_touches(window, call->start_ns, call->duration_ns))
-            offer_call(state, &sweep, call);
-    offer_until(state, &sweep.held, GT_NEVER);
-    free(sweep.threads.mains);
+    offer *state = context;
+    if (piece->cause == GT_CAUSE_HOST)
+        state->common.computed_ns += piece->to_ns - piece->from_ns;
+    else if (piece->cause == GT_CAUSE_MPI_TRANSFER || piece->cause == GT_CAUSE_PROFILER)
+        offer_piece(state, piece);
 }
 
 /* A delay gets a little less than its due, as blame is shared with any other excess. */
@@ -268,7 +173,7 @@ static void offer_rank(offer *state, bool on_gpu)
     free(gpus.items);
     if (!on_gpu) {
         begin_gpu(state, 0);
-        offer_calls(state);
+        gt_visit_without_gpu(common->query, common->rank, common->window, offer_without_gpu, state);
     }
     for (int r = 0; r < GT_RULE_COUNT; r++) {
         gt_view *view = &state->views[r];
