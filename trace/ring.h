@@ -235,9 +235,11 @@ enum { GT_MOST_AWAITED = 64 };
 
 /* What a call waits for. It stays after the call, so the writer must compare `start`. */
 typedef struct {
-    _Atomic int64_t start; /* of the call, or of the first of the failed polls; 0 while rewritten */
-    uint32_t count;        /* may be more than there is room for */
+    uint32_t count; /* may be more than there is room for */
     uint8_t needs_all;
+    /* Of the call, or of the first of the failed polls; 0 while rewritten. Were it the first
+     * member, GCC 13 would take a store to `items` for an overflow of it. */
+    _Atomic int64_t start;
     gt_awaited items[GT_MOST_AWAITED];
 } gt_awaiting;
 
