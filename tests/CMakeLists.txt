@@ -29,7 +29,8 @@ function(gt_schedule name label)
     # Long, and last by its name: the other cores would idle until it ends.
     set_tests_properties(${name} PROPERTIES COST 500)
   elseif(NOT label STREQUAL "analysis" AND NOT name IN_LIST single)
-    set_tests_properties(${name} PROPERTIES PROCESSORS 2)
+    # Early, beside the sleeping files. Left to the end, each would leave a slot empty.
+    set_tests_properties(${name} PROPERTIES PROCESSORS 2 COST 700)
   endif()
 endfunction()
 
