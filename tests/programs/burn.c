@@ -148,7 +148,8 @@ static void use_sigurg(void)
 {
     heavy();
     CHECK(signal(SIGURG, count_signal) == SIG_DFL);
-    in_child();
+    for (int i = 0; i < 3; i++)
+        in_child();
     raise(SIGURG);
     CHECK(urgent_signals == 1);
 }

@@ -122,7 +122,8 @@ def test_timers_give_way_to_a_program_that_uses_their_signal():
     said, found = sample(burn(), "use_sigurg", prefix=launcher("timer"))
     assert "uses SIGURG itself" in said
     assert ms_in(found, "heavy") > 0 == ms_in(found, "in_child")
-    assert "uses SIGURG itself" in run("gtstats", "-r", "cpu_sample_sum", "run").stderr
+    note = run("gtstats", "-r", "cpu_sample_sum", "run").stderr
+    assert "uses SIGURG itself" in note and "of the CPU time" in note
 
 
 def test_without_perf_events_or_a_safe_timer_the_rest_is_whole():

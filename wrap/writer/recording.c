@@ -29,7 +29,7 @@ static void set_identity(const gt_recording *recording)
     gt_sink_set_number(recording->sink, "pid", recording->who.pid);
 }
 
-static void describe(const gt_recording *recording)
+static void describe(gt_recording *recording)
 {
     gt_sink *sink = recording->sink;
     const gt_run *run = recording->run;
@@ -56,9 +56,9 @@ static void describe(const gt_recording *recording)
         gt_sink_set_text(sink, "symbols_note", "gtwrap was given --resolve-symbols false");
     const char *perf_note = getenv(GT_ENV_PERF_NOTE);
     if (perf_note && run->collectors & GT_COLLECT_SWITCHES)
-        gt_sink_set_text(sink, "cpuctxsw_note", perf_note);
+        gt_recording_note(recording, GT_COLLECT_SWITCHES, perf_note);
     if (perf_note && run->collectors & GT_COLLECT_SAMPLES && !run->plan.has_timers)
-        gt_sink_set_text(sink, "sample_note", perf_note);
+        gt_recording_note(recording, GT_COLLECT_SAMPLES, perf_note);
 }
 
 static bool commit(const gt_recording *recording, int64_t now_ns)
@@ -211,6 +211,7 @@ void gt_recording_add_collectors(gt_recording *recording, unsigned collectors)
 
 void gt_recording_note(gt_recording *recording, unsigned collector, const char *why)
 {
+    gt_sampling_keep_cause(&recording->sampling, collector, why);
     char *fact = gt_format("%s_note", gt_collector_name(collector));
     if (recording->sink)
         gt_sink_set_text(recording->sink, fact, why);
@@ -288,6 +289,7 @@ static void free_recording(gt_recording *recording)
     abandon(recording);
     leave_local_folder(recording);
     gt_capture_free(&recording->capture);
+    gt_sampling_free(&recording->sampling);
     gt_map_clear(&recording->demangled);
     gt_map_clear(&recording->locations);
     gt_map_clear(&recording->stacks);
