@@ -1,5 +1,5 @@
 # One main program, linked once with each solver.
-add_library(jacobi-main OBJECT main.c)
+add_library(jacobi-main OBJECT main.c snapshot.c)
 target_compile_definitions(jacobi-main PRIVATE _GNU_SOURCE)
 target_link_libraries(jacobi-main PUBLIC MPI::MPI_C m)
 

@@ -5,7 +5,13 @@
  * Rank 2 then spends 10 ms of every step in host code. Its neighbours wait for it in MPI_Waitall,
  * the other ranks in MPI_Allreduce, and every GPU sits idle. The program times itself, so that a
  * profiler's figures can be checked against its own.
+ *
+ *     mpirun -n 4 jacobi --save-every 50
+ *
+ * has a fault of a real kind instead: one rank writes the output of all. `--writers all` mends it.
  */
+#include "ranges.h"
+#include "snapshot.h"
 #include "solver.h"
 
 #include <getopt.h>
@@ -16,26 +22,25 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
-#ifdef HAVE_NVTX
-#include <nvtx3/nvToolsExt.h>
-#else
-#define nvtxRangePushA(name) ((void)0)
-#define nvtxRangePop() ((void)0)
-#endif
-
-static const char usage[] = "usage: jacobi [--size N] [--steps N] [--slow-rank R [--delay-ms MS]]\n"
-                            "  --size N       solve on an N x N grid (default 2048)\n"
-                            "  --steps N      number of steps (default 200)\n"
-                            "  --slow-rank R  rank R is late on every step (default: none is)\n"
-                            "  --delay-ms MS  by this many milliseconds (default 10)\n";
+static const char usage[] =
+    "usage: jacobi [--size N] [--steps N] [--slow-rank R [--delay-ms MS]]\n"
+    "              [--save-every N [--writers one|all]]\n"
+    "  --size N        solve on an N x N grid (default 2048)\n"
+    "  --steps N       number of steps (default 200)\n"
+    "  --slow-rank R   rank R is late on every step (default: none is)\n"
+    "  --delay-ms MS   by this many milliseconds (default 10)\n"
+    "  --save-every N  write every 16th row and column to snapshot-STEP.txt every N steps\n"
+    "  --writers all   each rank writes its own rows, to snapshot-STEP.RANK.txt (default: one)\n";
 
 enum { EXIT_USAGE = 2, MAX_SIZE = 1 << 20, UNSET = -1 };
 enum { TAG_UP, TAG_DOWN };
 
 struct options {
-    int size, steps, slow_rank, delay_ms;
+    int size, steps, slow_rank, delay_ms, save_every;
+    enum writers writers;
 };
 
 struct timers {
@@ -82,6 +87,8 @@ static struct options parse_options(int argc, char **argv)
         {"steps", required_argument, NULL, 's'},
         {"slow-rank", required_argument, NULL, 'r'},
         {"delay-ms", required_argument, NULL, 'd'},
+        {"save-every", required_argument, NULL, 'e'},
+        {"writers", required_argument, NULL, 'w'},
         {"help", no_argument, NULL, 'h'},
         {NULL, 0, NULL, 0},
     };
@@ -105,6 +112,14 @@ static struct options parse_options(int argc, char **argv)
         case 'd':
             options.delay_ms = parse_number("--delay-ms", optarg, 0, INT_MAX);
             break;
+        case 'e':
+            options.save_every = parse_number("--save-every", optarg, 1, INT_MAX);
+            break;
+        case 'w':
+            if (strcmp(optarg, "one") != 0 && strcmp(optarg, "all") != 0)
+                bad_usage("--writers takes one or all, not '%s'", optarg);
+            options.writers = strcmp(optarg, "all") == 0 ? ALL_WRITERS : ONE_WRITER;
+            break;
         case 'h':
             if (rank == 0)
                 fputs(usage, stdout);
@@ -124,6 +139,8 @@ static struct options parse_options(int argc, char **argv)
         options.delay_ms = 10;
     else if (options.slow_rank == UNSET)
         bad_usage("--delay-ms needs --slow-rank");
+    if (options.writers == ALL_WRITERS && !options.save_every)
+        bad_usage("--writers needs --save-every");
     return options;
 }
 
@@ -234,7 +251,8 @@ int main(int argc, char **argv)
     struct options options = parse_options(argc, argv);
 
     struct halo halo;
-    struct solver *solver = solver_create(my_slab(options.size), rank_on_this_host(), &halo);
+    struct slab slab = my_slab(options.size);
+    struct solver *solver = solver_create(slab, rank_on_this_host(), &halo);
 
     /* The first launch loads the kernel and the first message connects the ranks. Neither cost
      * belongs in the timed loop. */
@@ -250,6 +268,8 @@ int main(int argc, char **argv)
     for (int i = 0; i < options.steps; i++) {
         nvtxRangePushA("step");
         step(solver, &halo, &options, &timers);
+        if (options.save_every && (i + 1) % options.save_every == 0)
+            save_snapshot(solver, slab, i + 1, options.writers);
         nvtxRangePop();
     }
     timers.loop_ns = now_ns() - start;

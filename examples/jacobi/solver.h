@@ -24,6 +24,23 @@ struct halo {
     double *recv_up, *recv_down;
 };
 
+/* A slab's part in a picture of every 16th row and column of the whole grid. */
+enum { PICTURE_STRIDE = 16 };
+struct picture {
+    int columns;
+    int rows;
+    int first_row; /* in the slab */
+};
+
+static inline struct picture picture_of(struct slab slab)
+{
+    int first_row = (PICTURE_STRIDE - slab.first_row % PICTURE_STRIDE) % PICTURE_STRIDE;
+    struct picture picture = {(slab.columns + PICTURE_STRIDE - 1) / PICTURE_STRIDE,
+                              (slab.rows - first_row + PICTURE_STRIDE - 1) / PICTURE_STRIDE,
+                              first_row};
+    return picture;
+}
+
 struct solver;
 
 /* Starts from u = 0 and points `halo` at buffers that the solver owns. `local_rank` is the rank
@@ -33,6 +50,9 @@ struct solver *solver_create(struct slab slab, int local_rank, struct halo *halo
 /* Takes in the received rows, does one Jacobi sweep and puts out the rows to send. Returns the sum
  * of the squared changes. No GPU work is left running. */
 double solver_sweep(struct solver *solver);
+
+/* The slab's picture, row by row, in host memory that the solver owns. */
+const double *solver_picture(struct solver *solver);
 
 void solver_destroy(struct solver *solver);
 

@@ -10,6 +10,7 @@ struct solver {
     struct slab slab;
     struct halo halo;      /* pinned */
     double *host_row_sums; /* pinned */
+    double *picture;       /* pinned, and made when first asked for */
     double *grid, *next, *row_sums;
 };
 
@@ -76,6 +77,14 @@ __global__ void relax_rows(struct slab slab, double *grid, double *next_grid, do
         row_sums[row] = sums[0];
 }
 
+/* One block per row of the picture, which it writes straight to pinned memory. */
+__global__ void thin_out(struct slab slab, double *grid, struct picture picture, double *values)
+{
+    const double *from = row_of(grid, slab, picture.first_row + blockIdx.x * PICTURE_STRIDE);
+    for (int i = threadIdx.x; i < picture.columns; i += BLOCK_THREADS)
+        values[(size_t)blockIdx.x * picture.columns + i] = from[i * PICTURE_STRIDE];
+}
+
 struct solver *solver_create(struct slab slab, int local_rank, struct halo *halo)
 {
     int gpus;
@@ -91,6 +100,7 @@ struct solver *solver_create(struct slab slab, int local_rank, struct halo *halo
     struct solver *solver = new struct solver;
     solver->slab = slab;
     solver->halo = *halo;
+    solver->picture = nullptr;
     solver->host_row_sums = allocate_pinned(slab.rows);
     solver->grid = allocate_on_gpu(cells);
     solver->next = allocate_on_gpu(cells);
@@ -122,8 +132,23 @@ double solver_sweep(struct solver *solver)
     return sum;
 }
 
+const double *solver_picture(struct solver *solver)
+{
+    struct picture picture = picture_of(solver->slab);
+    if (picture.rows == 0)
+        return nullptr;
+    if (!solver->picture)
+        solver->picture = allocate_pinned((size_t)picture.rows * picture.columns);
+    thin_out<<<picture.rows, BLOCK_THREADS>>>(solver->slab, solver->grid, picture, solver->picture);
+    check(cudaGetLastError(), "cannot launch the kernel");
+    check(cudaDeviceSynchronize(), "the picture failed on the GPU");
+    return solver->picture;
+}
+
 void solver_destroy(struct solver *solver)
 {
+    if (solver->picture)
+        cudaFreeHost(solver->picture);
     cudaFreeHost(solver->halo.send_up);
     cudaFreeHost(solver->halo.send_down);
     cudaFreeHost(solver->halo.recv_up);

@@ -8,6 +8,7 @@ struct solver {
     struct slab slab;
     struct halo halo;
     double *grid, *next;
+    double *picture; /* made when first asked for */
 };
 
 static void *allocate_zeroed(size_t count, size_t size)
@@ -79,8 +80,21 @@ double solver_sweep(struct solver *solver)
     return sum;
 }
 
+const double *solver_picture(struct solver *solver)
+{
+    struct picture picture = picture_of(solver->slab);
+    if (!solver->picture && picture.rows)
+        solver->picture = allocate_zeroed((size_t)picture.rows * picture.columns, sizeof(double));
+    double *to = solver->picture;
+    for (int row = picture.first_row; row < solver->slab.rows; row += PICTURE_STRIDE)
+        for (int i = 0; i < solver->slab.columns; i += PICTURE_STRIDE)
+            *to++ = row_of(solver->grid, solver->slab, row)[i];
+    return solver->picture;
+}
+
 void solver_destroy(struct solver *solver)
 {
+    free(solver->picture);
     free(solver->halo.send_up);
     free(solver->halo.send_down);
     free(solver->halo.recv_up);
