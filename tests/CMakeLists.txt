@@ -2,6 +2,7 @@ add_subdirectory(programs)
 add_subdirectory(unit)
 add_subdirectory(gpu)
 add_subdirectory(bench)
+add_subdirectory(fuzz)
 
 find_program(GT_PYTHON python3 DOC "A Python with pytest, h5py and numpy")
 

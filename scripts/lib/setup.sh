@@ -42,6 +42,7 @@ declare -A DEPENDENCIES=(
     [git]='git|git|git|git'
     [clang_format]='clang-format|clang-format|clang-tools-extra|clang-format'
     [clang_tidy]='clang-tidy|clang-tidy|clang-tools-extra|clang-tools'
+    [libfuzzer]='Clang with libFuzzer|clang libclang-rt-dev|clang compiler-rt|clang compiler-rt'
     [shellcheck]='ShellCheck|shellcheck|ShellCheck|shellcheck'
     [flake8]='flake8|flake8|python3-flake8|flake8'
     [mypy]='mypy|mypy|python3-mypy|mypy'
@@ -207,6 +208,7 @@ have_libomp() { links 'int main(void) { return 0; }' "${CC:-cc}" -l:libomp.so.5 
 have_git() { on_path git; }
 have_clang_format() { clang-format --version; }
 have_clang_tidy() { clang-tidy --version; }
+have_libfuzzer() { links 'int LLVMFuzzerTestOneInput(void) { return 0; }' clang -fsanitize=fuzzer,address; }
 have_shellcheck() { shellcheck --version; }
 have_flake8() { flake8 --version; }
 have_mypy() { mypy --version; }

@@ -1,0 +1,31 @@
+# libFuzzer's targets, which scripts/fuzz builds and runs.
+#
+#   gt_fuzzer(NAME RUNS n [SOURCES file...] LIBRARIES target...)
+#
+# fuzz_NAME.c defines fuzz_one (harness.h). The test fuzz.NAME makes n runs from a fixed seed, and
+# starts from seeds/NAME/ and NAME.dict if they exist.
+add_custom_target(fuzzers)
+
+function(gt_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" RUNS "SOURCES;LIBRARIES")
+  if(NOT GT_SANITIZE STREQUAL "fuzz")
+    # Never built, but clang-tidy learns how it would be.
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL fuzz_${name}.c)
+    target_link_libraries(fuzz_${name} PRIVATE ${arg_LIBRARIES})
+    return()
+  endif()
+  add_executable(fuzz_${name} fuzz_${name}.c ${arg_SOURCES})
+  target_link_libraries(fuzz_${name} PRIVATE gt_fuzz_harness ${arg_LIBRARIES})
+  add_dependencies(fuzzers fuzz_${name})
+  add_test(NAME fuzz.${name}
+           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run" $<TARGET_FILE:fuzz_${name}> -runs=${arg_RUNS})
+  set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz TIMEOUT 300)
+endfunction()
+
+add_library(gt_fuzz_harness OBJECT EXCLUDE_FROM_ALL harness.c)
+target_link_libraries(gt_fuzz_harness PUBLIC gt_util)
+if(GT_SANITIZE STREQUAL "fuzz")
+  target_link_options(gt_fuzz_harness INTERFACE -fsanitize=fuzzer LINKER:--wrap=exit,--wrap=gt_die)
+endif()
+
+gt_fuzzer(block RUNS 2000 LIBRARIES gt_trace)
