@@ -1,7 +1,6 @@
 #include "pmpi/site.h"
 
 #include "pmpi/call.h"
-#include "util/memory.h"
 #include "util/text.h"
 #include "wrap/collect/loaded.h"
 #include "wrap/collect/sites.h"
@@ -21,7 +20,7 @@ static bool holds(const gt_site *place, uintptr_t address)
 
 static void forget_all(void)
 {
-    for (size_t i = 0; i < GT_COUNT(gt_sites); i++)
+    for (size_t i = 0; i < sizeof gt_sites / sizeof *gt_sites; i++)
         if (gt_sites[i].site)
             gt_sites[i].site = 0;
 }
@@ -30,7 +29,7 @@ static void forget_all(void)
 static gt_site *place_of(uintptr_t address)
 {
     for (size_t i = 0; i < MOST_PROBES; i++) {
-        gt_site *site = &gt_sites[(gt_site_home(address) + i) % GT_COUNT(gt_sites)];
+        gt_site *site = &gt_sites[(gt_site_home(address) + i) % (1 << GT_SITE_BITS)];
         if (holds(site, address) || !site->site)
             return site;
     }
@@ -59,7 +58,7 @@ static int judge_object(struct dl_phdr_info *object, size_t size, void *address)
     (void)size;
     if (!gt_loaded_part(object, PT_LOAD, *(uintptr_t *)address))
         return 0;
-    for (size_t i = 0; i < GT_COUNT(beginnings); i++)
+    for (size_t i = 0; i < sizeof beginnings / sizeof *beginnings; i++)
         if (gt_begins_with(basename(object->dlpi_name), beginnings[i]))
             return 1;
     return -1;
