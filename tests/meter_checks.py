@@ -10,7 +10,7 @@ from traces import File
 
 TURN, SETTLING = 2.5, 1
 QUERIES = dict(util_pct="utilization.gpu", mem_util_pct="utilization.memory", sm_mhz="clocks.sm",
-               mem_mhz="clocks.mem", power_w="power.draw.instant", max_memory="memory.used",
+               mem_mhz="clocks.mem", power_w="power.draw.instant", max_mem_bytes="memory.used",
                max_celsius="temperature.gpu", throttled="clocks_event_reasons.sw_power_cap")
 
 
@@ -40,8 +40,8 @@ def check_levels(folder):
         assert ours["util_pct"] == pytest.approx(utilisation, abs=5)
         for key in ("util_pct", "mem_util_pct", "sm_mhz", "mem_mhz", "power_w"):
             assert ours[key] == pytest.approx(mean(row[key] for row in theirs), rel=0.05, abs=3)
-        assert ours["max_memory"] / 2**20 == pytest.approx(
-            max(row["max_memory"] for row in theirs), abs=2)
+        assert ours["max_mem_bytes"] / 2**20 == pytest.approx(
+            max(row["max_mem_bytes"] for row in theirs), abs=2)
         assert ours["max_celsius"] == pytest.approx(
             max(row["max_celsius"] for row in theirs), abs=2)
         assert ours["energy_j"] * SECOND / ours["energy_ns"] == pytest.approx(

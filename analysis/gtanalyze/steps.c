@@ -12,7 +12,7 @@ static const gt_heading headings[] = {
     {"step", GT_NUMBER, false},          {"start_ns", GT_TIME, false},
     {"duration_ns", GT_TIME, true},      {"slowest_rank", GT_NUMBER, false},
     {"slowest_work_ns", GT_TIME, false}, {"mean_work_ns", GT_TIME, false},
-    {"ranks", GT_NUMBER, false}};
+    {"rank_count", GT_NUMBER, false}};
 
 /* A rank's work is its step less the time for which it waited, or may have waited, for others. */
 typedef struct {

@@ -25,7 +25,7 @@ HEADERS = {
     "gtanalyze --efficiency": "metric,value",
     "gtanalyze --what-if network=0": "scenario,measured_ns,predicted_ns,saved_ns",
     "gtanalyze --steps": "step,start_ns,duration_ns,slowest_rank,slowest_work_ns,mean_work_ns,"
-                         "ranks",
+                         "rank_count",
     "gtgaps --by device": "host,gpu_uuid,ranks,window_ns,gpu_busy_ns,gpu_idle_ns,gpu_unknown_ns",
     "gtstats -r clock_sync": "rank,host,offset_ns,drift_ppm,error_ns,method",
     "gtstats -r mpi_msg_matrix": "sender,receiver,messages,bytes,unmatched",

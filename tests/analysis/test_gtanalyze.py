@@ -27,7 +27,7 @@ def test_steps(flags):
     rows = table("gtanalyze", *flags)
     assert [row["duration_ns"] for row in rows] == [(35 if step == 30 else 10) * MS
                                                     for step in range(40)]
-    assert rows[30] == dict(step=30, start_ns=300 * MS + 10 * US, duration_ns=35 * MS, ranks=3,
+    assert rows[30] == dict(step=30, start_ns=300 * MS + 10 * US, duration_ns=35 * MS, rank_count=3,
                             slowest_rank=2, slowest_work_ns=35 * MS, mean_work_ns=55 * MS // 3)
     assert "Step 30 took 35.0 ms; rank 2 was the slowest" in prose("gtanalyze", *flags)
 
@@ -62,7 +62,7 @@ def test_steps_line_up_after_a_hole():
     ranks[2].ranges = [one for one in ranks[2].ranges if not 45 * MS < one.start < 90 * MS]
     ranks[2].holes.append((45 * MS + 10 * US, 90 * MS + 10 * US, 9))
     rows = table("gtanalyze", "--steps=step", write(ranks))
-    assert [(row["ranks"], row["slowest_rank"] == 2) for row in rows] == [
+    assert [(row["rank_count"], row["slowest_rank"] == 2) for row in rows] == [
         (2, False) if 3 <= step < 6 else (3, True) for step in range(10)]
 
 

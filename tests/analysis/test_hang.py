@@ -54,7 +54,7 @@ def test_columns_of_a_chain():
     c.range(SECOND, None, "checkpoint")
     _, text = report(ranks)
     assert run("gtanalyze", "--hang", "run", "-f", "csv").stdout.splitlines() == [
-        "rank,call,waits_for,since_ns,duration_ns,range,comm,state,note,needs,root_rank,thread,"
+        "rank,call,waits_for,start_ns,duration_ns,range,comm,state,note,needs,root_rank,thread,"
         "function,file,line,blocked_ns",
         "0,MPI_Recv,1,2000000000,8000000000,halo,MPI_COMM_WORLD,unposted,"
         "no send with tag 0 was posted,all,2,0,,,,",

@@ -45,8 +45,8 @@ def nccl():
 
 
 def sums(nccl, *flags):
-    """calls, bytes, host_ns, kernels and gpu_ns, by operation and communicator."""
-    return {(row["operation"][4:], row["comm"] and int(row["comm"], 16)): tuple(row.values())[5:]
+    """calls, bytes, nccl_ns, kernels and kernel_ns, by operation and communicator."""
+    return {(row["call"][4:], row["comm"] and int(row["comm"], 16)): tuple(row.values())[5:]
             for row in stats(write([nccl.rank]), "nccl_sum", *flags)}
 
 
@@ -62,7 +62,7 @@ def test_calls_by_rank_operation_and_communicator():
         nccl.launch(800, 5, "solve")
         nccl.launch(850, 5, "nvshmemi_barrier")
     assert run("gtstats", write(ranks), "-r", "nccl_sum", "-f", "csv").stdout.splitlines() == [
-        "rank,operation,comm,comm_rank,comm_size,calls,bytes,host_ns,kernels,gpu_ns",
+        "rank,call,comm,comm_rank,comm_size,calls,bytes,nccl_ns,kernels,kernel_ns",
         "0,ncclBroadcast,0xfedcba9876543210,1,2,1,16,10,1,70",
         "0,ncclAllReduce,0xfedcba9876543210,1,2,2,408,20,2,50",
         "0,ncclCommInitRank,0xfedcba9876543210,1,2,1,,10,0,0",
@@ -84,7 +84,7 @@ def test_rank_and_size_only_where_they_are_certain(nccl):
         nccl("AllGather", comm, 8)
     assert {row["comm"]: (row["comm_rank"], row["comm_size"])
             for row in stats(write([nccl.rank]), "nccl_sum")
-            if row["operation"] == "ncclAllGather"} == {
+            if row["call"] == "ncclAllGather"} == {
         None: (None, None), "0x1": (5, 8), "0x2": (None, None), "0x3": (1, 4), "0x4": (None, 2),
         "0x5": (None, 6), "0x6": (None, None)}
 

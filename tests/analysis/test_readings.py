@@ -46,8 +46,8 @@ def test_levels_are_means_and_extremes_and_an_absent_meter_is_empty():
                           (Meter.MEMORY_USED, (5, 1 << 33, 7))):
         read(ranks[0], "GPU-a", meter, zip((100 * MS, 200 * MS, 300 * MS), values))
     having(gpus(ranks)[0], util_pct=40, sm_mhz=900, min_sm_mhz=300, max_sm_mhz=1500, power_w=300.2,
-           max_power_w=600.5, max_memory=1 << 33, mem_util_pct=None, mem_mhz=None, max_celsius=None,
-           throttled_ns=None, energy_j=BUSY_W, idle_ns=0, idle_estimate_j=0)
+           max_power_w=600.5, max_mem_bytes=1 << 33, mem_util_pct=None, mem_mhz=None,
+           max_celsius=None, throttled_ns=None, energy_j=BUSY_W, idle_ns=0, idle_estimate_j=0)
     having(gpus(None, "--from", "150ms")[0], util_pct=55, energy_j=0.85 * BUSY_W)
 
 
@@ -154,12 +154,14 @@ def test_ports():
     for meter in (Meter.SENT, Meter.RECEIVED):
         follow(ranks[2], "eth0", meter, lambda time: time % SECOND // MS)  # is reset twice
     fast, slow = stats(write(ranks), "nic_metrics_sum")
-    assert fast == dict(host="node", port="mlx5_0:1", read_ns=2 * SECOND, received=7000,
-                        sent=6 * SECOND, max_received_per_s=70_000, max_sent_per_s=3 * SECOND)
-    having(slow, read_ns=1800 * MS, sent=1800)
+    assert fast == dict(host="node", port="mlx5_0:1", read_ns=2 * SECOND, received_bytes=7000,
+                        sent_bytes=6 * SECOND, max_received_bytes_per_s=70_000,
+                        max_sent_bytes_per_s=3 * SECOND)
+    having(slow, read_ns=1800 * MS, sent_bytes=1800)
     row, = stats("run", "nic_metrics_sum", "--ranks", "1", "--from", "250ms", "--to", "750ms")
-    having(row, read_ns=500 * MS, sent=1500 * MS, received=0)
-    having(stats("run", "nic_metrics_sum", "--to", "30ms")[0], sent=None, max_sent_per_s=None)
+    having(row, read_ns=500 * MS, sent_bytes=1500 * MS, received_bytes=0)
+    having(stats("run", "nic_metrics_sum", "--to", "30ms")[0],
+           sent_bytes=None, max_sent_bytes_per_s=None)
 
 
 def test_without_readings_the_reports_say_what_it_takes():

@@ -103,12 +103,12 @@ def test_waiting_for_a_straggler_in_nccl_is_communication():
 
 def test_nccl_calls_and_bytes():
     """See tests/gpu/nccl_straggler.c."""
-    rows = {(row["rank"], row["operation"]): row for row in stats(NCCL, "nccl_sum") if row["bytes"]}
+    rows = {(row["rank"], row["call"]): row for row in stats(NCCL, "nccl_sum") if row["bytes"]}
     assert {key: (row["comm_rank"], row["calls"], row["bytes"]) for key, row in rows.items()} == {
         (rank, f"nccl{name}"): (rank, 11, 11 * size) for rank in (0, 1)
         for name, size in (("AllReduce", 16384), ("Send", 4096), ("Recv", 4096))}
     for rank in 0, 1:
-        assert rows[rank, "ncclAllReduce"]["gpu_ns"] == sum(
+        assert rows[rank, "ncclAllReduce"]["kernel_ns"] == sum(
             row.duration_ns for row in File(NCCL / f"{rank}.h5").rows("gpu")
             if "AllReduce" in row.name)
     assert Counter((row["rank"], row["payload"].split("; ", 1)[1])

@@ -65,7 +65,7 @@ def nccl_operations():
     rows = [row for row in rows if row["bytes"]]
     assert len({row["comm"] for row in rows}) == 1
     assert all((row["comm_rank"], row["comm_size"]) == (row["rank"], 2) for row in rows)
-    return {(row["rank"], row["operation"].removeprefix("nccl")): (row["calls"], row["bytes"])
+    return {(row["rank"], row["call"].removeprefix("nccl")): (row["calls"], row["bytes"])
             for row in rows}
 
 
@@ -104,11 +104,11 @@ def test_nccl_says_its_calls_and_bytes():
         (rank, operation): (11, 11 * size) for rank in (0, 1)
         for operation, size in (("AllReduce", 16384), ("Send", 4096), ("Recv", 4096))}
     for row in stats("run", "nccl_sum"):
-        if row["operation"].endswith("AllReduce"):
+        if row["call"].endswith("AllReduce"):
             kernels = [work["duration_ns"] for work in read_table(f"run/{row['rank']}.h5", "gpu")
                        if work["kind"] == KERNEL and "AllReduce" in work["name"]]
             assert row["kernels"] == len(kernels) == 11
-            assert row["gpu_ns"] == sum(kernels)
+            assert row["kernel_ns"] == sum(kernels)
 
 
 @needs("torch")

@@ -60,8 +60,8 @@ def has_hung(folder, case):
     calls = [row for row in seen.rows if row["call"]]
     if [row["call"] is not None for row in seen.rows] != expected:
         return None
-    overlap = (min(row["since_ns"] + row["duration_ns"] for row in calls)
-               - max(row["since_ns"] for row in calls))
+    overlap = (min(row["start_ns"] + row["duration_ns"] for row in calls)
+               - max(row["start_ns"] for row in calls))
     return overlap >= SECOND and CASES[case][1].split()[0] in seen.text and seen
 
 
@@ -117,4 +117,4 @@ def test_hang_is_explained(seen, name, case, when):
 def test_calls_keep_their_start(seen):
     for (_, case), reports in seen.items():
         for before, after in zip(reports["running"].rows, reports["killed"].rows):
-            assert abs(before["since_ns"] - after["since_ns"]) < SECOND / 1000, case
+            assert abs(before["start_ns"] - after["start_ns"]) < SECOND / 1000, case

@@ -104,7 +104,8 @@ def test_the_bytes_of_a_transfer():
         "ip link set near up; ip link set far up",
         "gtwrap", "-o", "run/0", "--nic-metrics", "true", sys.executable, "-c", SEND)
     assert (done.stdout, done.stderr) == ("1000000\n", "")
-    assert {row["port"]: (row["received"], row["sent"]) for row in stats("run", "nic_metrics_sum")
+    assert {row["port"]: (row["received_bytes"], row["sent_bytes"])
+            for row in stats("run", "nic_metrics_sum")
             } == {"near": (0, 1_000_000), "far": (1_000_000, 0)}
 
 
@@ -133,7 +134,7 @@ def test_infiniband_counts_words_and_one_rank_reads_until_another_takes_over():
     assert [row["collectors"] for row in captures()] == ["nic-metrics", None, "nic-metrics"]
     assert [File(f"run/{rank}.h5").attrs.get("nic-metrics_note", "") for rank in range(3)] == [
         "", "another rank of this host read them", ""]
-    assert [(row["port"], row["received"], row["sent"])
+    assert [(row["port"], row["received_bytes"], row["sent_bytes"])
             for row in stats("run", "nic_metrics_sum")] == [("mlx5_0:1", 0, 1000)]
 
 

@@ -131,6 +131,6 @@ def test_real_nccl():
         pytest.skip("NCCL is not installed")
     run("gtwrap", "-t", "nvtx", "-o", "run/t", PYTHON, "-c", NCCL_CALLS, library,
         env=dict(NCCL_SOCKET_IFNAME="lo", NCCL_IB_DISABLE="1"))
-    assert {row["operation"]: (row["calls"], row["bytes"], row["kernels"])
+    assert {row["call"]: (row["calls"], row["bytes"], row["kernels"])
             for row in stats("run", "nccl_sum")} == {"ncclAllReduce": (2, 500, None),
                                                      "ncclSend": (1, 56, None)}

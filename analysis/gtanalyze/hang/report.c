@@ -10,7 +10,7 @@ enum { NEEDS = FOR_PEOPLE, ROOT_RANK, THREAD, FUNCTION, SOURCE, LINE, BLOCKED, C
 
 static const gt_heading headings[COLUMNS] = {
     {"rank", GT_NUMBER, false},    {"call", GT_WORDS, false},       {"waits_for", GT_WORDS, false},
-    {"since_ns", GT_TIME, false},  {"duration_ns", GT_TIME, false}, {"range", GT_WORDS, false},
+    {"start_ns", GT_TIME, false},  {"duration_ns", GT_TIME, false}, {"range", GT_WORDS, false},
     {"comm", GT_WORDS, false},     {"state", GT_WORDS, false},      {"note", GT_WORDS, false},
     {"needs", GT_WORDS, false},    {"root_rank", GT_NUMBER, false}, {"thread", GT_NUMBER, false},
     {"function", GT_WORDS, false}, {"file", GT_WORDS, false},       {"line", GT_NUMBER, false},
@@ -121,7 +121,7 @@ static void print_lines(const gt_query *query, const lines *all)
     gt_printer *printer =
         gt_printer_begin(query->style, shown, for_people ? FOR_PEOPLE + 1 : COLUMNS);
     gt_printer_optional(printer, "where");
-    gt_printer_spare(printer, "note|comm|since_ns");
+    gt_printer_spare(printer, "note|comm|start_ns");
     for (size_t i = 0; i < all->count; i++) {
         line row = all->items[i];
         char *waits_for = row.wait ? others_in(query, row.wait) : NULL;

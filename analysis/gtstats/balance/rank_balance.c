@@ -7,11 +7,11 @@
 #include <string.h>
 
 static const gt_heading headings[] = {
-    {"kind", GT_WORDS, false},       {"name", GT_WORDS, false},
-    {"imbalance_ns", GT_TIME, true}, {"min_ns", GT_TIME, false},
-    {"mean_ns", GT_TIME, false},     {"max_ns", GT_TIME, false},
-    {"min_rank", GT_NUMBER, false},  {"max_rank", GT_NUMBER, false},
-    {"ranks", GT_NUMBER, false},     {"ranks_left_out", GT_NUMBER, false}};
+    {"kind", GT_WORDS, false},        {"name", GT_WORDS, false},
+    {"imbalance_ns", GT_TIME, true},  {"min_ns", GT_TIME, false},
+    {"mean_ns", GT_TIME, false},      {"max_ns", GT_TIME, false},
+    {"min_rank", GT_NUMBER, false},   {"max_rank", GT_NUMBER, false},
+    {"rank_count", GT_NUMBER, false}, {"left_out_count", GT_NUMBER, false}};
 
 typedef enum { KERNEL, RANGE, MPI_CALL, KINDS } kind;
 
@@ -273,11 +273,11 @@ const gt_report gt_rank_balance = {
         "spent\n"
         "in it, and which rank (of equals, the lowest). The largest imbalance_ns, max_ns less\n"
         "mean_ns, comes first. A rank that never ran it counts as 0. A rank whose records of that\n"
-        "kind are missing or incomplete is not compared, but counted in ranks_left_out.\n"
+        "kind are missing or incomplete is not compared, but counted in left_out_count.\n"
         "With a window, only the time within it counts.\n",
     .arguments = GT_ARG_BASE | GT_ARG_MANGLED,
     .ranks = GT_ACROSS_RANKS,
     .subject = "kernel, NVTX range or MPI call",
     GT_HEADINGS(headings),
-    .spare = "ranks_left_out|ranks",
+    .spare = "left_out_count|rank_count",
     .run = run};

@@ -2,7 +2,7 @@
 
 static const gt_heading headings[] = {
     {"rank", GT_NUMBER, false},      {"pid", GT_NUMBER, false},
-    {"tid", GT_NUMBER, false},       {"thread", GT_WORDS, false},
+    {"tid", GT_NUMBER, false},       {"thread_name", GT_WORDS, false},
     {"preempted_ns", GT_TIME, true}, {"preemptions", GT_NUMBER, false},
     {"blocked_ns", GT_TIME, false},  {"blocks", GT_NUMBER, false}};
 

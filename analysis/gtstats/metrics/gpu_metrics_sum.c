@@ -13,7 +13,7 @@ static const gt_heading headings[] = {{"host", GT_WORDS, false},
                                       {"mem_mhz", GT_NUMBER, false},
                                       {"power_w", GT_NUMBER, false},
                                       {"max_power_w", GT_NUMBER, false},
-                                      {"max_memory", GT_BYTES, false},
+                                      {"max_mem_bytes", GT_BYTES, false},
                                       {"max_celsius", GT_NUMBER, false},
                                       {"throttled_ns", GT_TIME, false},
                                       {"throttled_by", GT_WORDS, false},
@@ -118,5 +118,5 @@ const gt_report gt_gpu_metrics_sum = {
     .collectors = GT_COLLECT_GPU_METRICS,
     GT_HEADINGS(headings),
     .spare = "readings|energy_ns|idle_measured_ns|idle_measured_j|idle_ns|mem_mhz|max_sm_mhz|"
-             "min_sm_mhz|mem_util_pct|max_power_w|max_celsius|gpu_uuid|max_memory|throttled_by",
+             "min_sm_mhz|mem_util_pct|max_power_w|max_celsius|gpu_uuid|max_mem_bytes|throttled_by",
     .run = run};

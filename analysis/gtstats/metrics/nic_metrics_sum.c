@@ -3,11 +3,13 @@
 
 #include <math.h>
 
-static const gt_heading headings[] = {
-    {"host", GT_WORDS, false},          {"port", GT_WORDS, false},
-    {"read_ns", GT_TIME, false},        {"received", GT_BYTES, false},
-    {"sent", GT_BYTES, true},           {"max_received_per_s", GT_BYTES, false},
-    {"max_sent_per_s", GT_BYTES, false}};
+static const gt_heading headings[] = {{"host", GT_WORDS, false},
+                                      {"port", GT_WORDS, false},
+                                      {"read_ns", GT_TIME, false},
+                                      {"received_bytes", GT_BYTES, false},
+                                      {"sent_bytes", GT_BYTES, true},
+                                      {"max_received_bytes_per_s", GT_BYTES, false},
+                                      {"max_sent_bytes_per_s", GT_BYTES, false}};
 
 static gt_cell bytes(bool is_known, double amount)
 {

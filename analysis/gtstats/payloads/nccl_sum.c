@@ -7,10 +7,10 @@
 #include <string.h>
 
 static const gt_heading headings[] = {
-    {"rank", GT_NUMBER, false},      {"operation", GT_WORDS, false},  {"comm", GT_WORDS, false},
+    {"rank", GT_NUMBER, false},      {"call", GT_WORDS, false},       {"comm", GT_WORDS, false},
     {"comm_rank", GT_NUMBER, false}, {"comm_size", GT_NUMBER, false}, {"calls", GT_NUMBER, false},
-    {"bytes", GT_BYTES, false},      {"host_ns", GT_TIME, false},     {"kernels", GT_NUMBER, false},
-    {"gpu_ns", GT_TIME, true}};
+    {"bytes", GT_BYTES, false},      {"nccl_ns", GT_TIME, false},     {"kernels", GT_NUMBER, false},
+    {"kernel_ns", GT_TIME, true}};
 
 static int by_time(const void *left, const void *right)
 {
@@ -91,7 +91,7 @@ const gt_report gt_nccl_sum = {
             "only one, on one communicator,\n"
             "and else for ncclGroupEnd. Those of a CUDA graph, or with no "
             "recorded call, are listed under\n"
-            "their own names. gpu_ns includes the wait for other ranks.\n",
+            "their own names. kernel_ns includes the wait for other ranks.\n",
     .is_default = true,
     .ranks = GT_PER_RANK,
     .subject = "NCCL call or kernel",
