@@ -5,7 +5,10 @@ target_link_libraries(gt_merge PUBLIC gt_trace m)
 
 add_executable(gtmerge main.c)
 target_link_libraries(gtmerge PRIVATE gt_merge)
+install(TARGETS gtmerge DESTINATION bin)
 
-add_executable(gtmerge-mpi mpi/crew.c mpi/main.c mpi/relay.c mpi/spawn.c)
-target_link_libraries(gtmerge-mpi PRIVATE gt_merge MPI::MPI_C)
-install(TARGETS gtmerge gtmerge-mpi DESTINATION bin)
+if(NOT GT_ANALYSIS_ONLY)
+  add_executable(gtmerge-mpi mpi/crew.c mpi/main.c mpi/relay.c mpi/spawn.c)
+  target_link_libraries(gtmerge-mpi PRIVATE gt_merge MPI::MPI_C)
+  install(TARGETS gtmerge-mpi DESTINATION bin)
+endif()

@@ -1,0 +1,3 @@
+repo:
+  namespace: gtwrap
+  api: v2.0
