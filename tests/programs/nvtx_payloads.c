@@ -222,6 +222,16 @@ static void layouts(void)
                      E(FLAG(ARRAY_ZERO_TERMINATED), TYPE(CSTRING), "word"), ONE(UINT32, count),
                      E(FLAG(ARRAY_LENGTH_INDEX), TYPE(INT16), "v", LENGTH(1)), ONE(INT, last)),
          &varying, sizeof varying);
+    struct {
+        int *values;
+        char between;
+        size_t count;
+    } span = {numbers + 1, 5, 2};
+    mark("length last",
+         SCHEMA(E(FLAG(POINTER) | FLAG(DEEP_COPY) | FLAG(ARRAY_LENGTH_INDEX), TYPE(INT), "v",
+                  LENGTH(2)),
+                ONE(CHAR, between), ONE(SIZE, count)),
+         &span, sizeof span);
 }
 
 static void texts(void)
@@ -329,6 +339,10 @@ static void misuse(void)
     mark("lying length",
          SCHEMA(ONE(INT, count), E(FLAG(ARRAY_LENGTH_INDEX), TYPE(INT), "v", LENGTH(0))),
          (int[]){2, 1}, 8);
+    mark("length behind its array",
+         SCHEMA(ONE(INT, a), E(FLAG(ARRAY_LENGTH_INDEX), TYPE(INT), "v", LENGTH(2)),
+                ONE(INT, count)),
+         (int[]){1, 1, 1}, 12);
     mark("union",
          SCHEMA_WITH((schema_attributes){.type = NVTX_PAYLOAD_SCHEMA_TYPE_UNION}, ONE(INT, a)),
          numbers, 4);

@@ -66,6 +66,7 @@ def test_types_and_layouts():
         "nested": [("first", 1), ("at[0].x", 0.5), ("at[0].y", 2), ("at[1].x", 1.5),
                    ("at[1].y", 3), ("last", 4)],
         "dynamic": [("word", "abc"), ("count", 2), ("v[0]", -1), ("v[1]", -2), ("last", 9)],
+        "length last": [("v[0]", 10), ("v[1]", 20), ("between", 5), ("count", 2)],
         "texts": pairs(full="abc", part='"q"', utf16="é😀", utf32="波", handle="kept", deep="copied",
                        shared="side", bytes="ab00") + [("", "unsized")],
         "enums": [("op[0]", "sum"), ("op[1]", "none"), ("op[2]", 7), ("mode[0]", "read|write"),
@@ -87,10 +88,11 @@ def test_what_does_not_fit_is_passed_over():
     name, crowded = found.popitem()
     assert name.lstrip("n") == "..."
     assert crowded[0] == ("v[0].v[0].v[0].v[0]", 0) and crowded[-1] == ("", "...")
-    assert len(found) == 13
+    assert len(found) == 14
     assert {name: values for name, values in found.items() if values} == {
         "short": pairs(a=1), "unknown type": pairs(a=1, d=4), "far": pairs(a=1),
-        "wild": pairs(after=5), "lying length": pairs(count=2)}
+        "wild": pairs(after=5), "lying length": pairs(count=2),
+        "length behind its array": pairs(a=1)}
 
 
 def test_schema_ids_belong_to_their_domain():

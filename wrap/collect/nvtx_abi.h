@@ -177,7 +177,7 @@ typedef struct {
 
 /* NVTX's own types: its name and number, our gt_nvtx_form, and a C type of the same layout. */
 #define GT_NVTX_TYPES(X)                                                                           \
-    X(CHAR, 1, SIGNED, char)                                                                       \
+    X(CHAR, 1, CHAR, char)                                                                         \
     X(UCHAR, 2, UNSIGNED, char)                                                                    \
     X(SHORT, 3, SIGNED, short)                                                                     \
     X(USHORT, 4, UNSIGNED, short)                                                                  \

@@ -251,6 +251,21 @@ static uint32_t as_length(const gt_nvtx_entry *entry, extent memory)
     return is_negative ? UINT32_MAX : (uint32_t)smaller(value, UINT32_MAX);
 }
 
+/* For a length that comes after its array, as in `{int *values; size_t count;}`. */
+static uint32_t length_ahead(const gt_nvtx_type *schema, size_t array, size_t offset, extent memory)
+{
+    const gt_nvtx_entry *entry = &schema->entries[array];
+    if ((entry->flags & GT_NVTX_ANY_ARRAY) != GT_NVTX_LENGTH_IN_ENTRY ||
+        entry->length >= schema->count)
+        return UINT32_MAX;
+    for (const gt_nvtx_entry *length = &schema->entries[entry->length]; entry < length; entry++) {
+        bool has_end = offset != UNKNOWN && entry->size;
+        offset =
+            has_end || entry[1].offset ? gt_nvtx_place(entry + 1, offset + entry->size) : UNKNOWN;
+    }
+    return as_length(entry, after(memory, offset));
+}
+
 /* After an entry of unknown size, only one with an offset of its own can be found. */
 static void read_schema(reader *in, const gt_nvtx_type *schema, extent memory)
 {
@@ -270,9 +285,10 @@ static void read_schema(reader *in, const gt_nvtx_type *schema, extent memory)
         if (name_length && entry->name)
             extend_name(in, ".");
         extend_name(in, entry->name ? entry->name : "");
-        bool has_length = entry->length < i && lengths[entry->length] != UINT32_MAX;
+        uint32_t length =
+            entry->length < i ? lengths[entry->length] : length_ahead(schema, i, offset, memory);
         if (entry->type && rest.at && !(entry->flags & (GT_NVTX_FROM_BASE | GT_NVTX_FROM_HERE)))
-            size = read_entry(in, entry, rest, has_length ? lengths[entry->length] : UNKNOWN);
+            size = read_entry(in, entry, rest, length != UINT32_MAX ? length : UNKNOWN);
         size = entry->size ? entry->size : size;
         end = size == UNKNOWN ? UNKNOWN : offset + size;
     }

@@ -6,6 +6,8 @@
 #include "trace/ring.h"
 #include "wrap/collect/nvtx_abi.h"
 
+#include <limits.h>
+
 /* The first few are passed on to the writer as they are. */
 typedef enum {
     GT_FORM_SIGNED = GT_VALUE_SIGNED,
@@ -19,7 +21,8 @@ typedef enum {
     GT_FORM_CATEGORY,
     GT_FORM_COLOUR,
     GT_FORM_ENUM,
-    GT_FORM_SCHEMA
+    GT_FORM_SCHEMA,
+    GT_FORM_CHAR = CHAR_MIN < 0 ? GT_FORM_SIGNED : GT_FORM_UNSIGNED /* the second on Arm */
 } gt_nvtx_form;
 
 /* Entries beyond these are passed over, and so are schemas nested more deeply. */
