@@ -3,7 +3,8 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 # These libraries leave threads and exit handlers in the program, so they must never be unloaded.
 add_library(gtwrap-core SHARED attach.c capture.c cupti_handover.c direct.c fold.c locate.c nvtx.c
-            nvtx_choice.c nvtx_payload.c nvtx_registry.c nvtx_schema.c nvtx_text.c ring.c sites.c)
+            nvtx_choice.c nvtx_events.c nvtx_names.c nvtx_payload.c nvtx_record.c nvtx_registry.c
+            nvtx_schema.c nvtx_text.c ring.c sites.c)
 set_source_files_properties(direct.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 set_target_properties(gtwrap-core PROPERTIES OUTPUT_NAME gtwrap)
 target_link_libraries(gtwrap-core PUBLIC gt_util Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
