@@ -3,11 +3,11 @@
 #include "wrap/collect/capture.h"
 #include "wrap/collect/cupti_api.h"
 #include "wrap/collect/kernel_plan.h"
+#include "wrap/collect/loaded.h"
 #include "wrap/collect/sites.h"
 
 #include <execinfo.h>
 #include <inttypes.h>
-#include <link.h>
 #include <stdio.h>
 
 enum { MOST_FRAMES = 64, SLOTS = 1024, MOST_NAPS = 100 };
@@ -30,13 +30,10 @@ static int find_code(struct dl_phdr_info *file, size_t size, void *context)
 {
     (void)size;
     code_range *code = context;
-    for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;
-         part++) {
-        uintptr_t start = file->dlpi_addr + part->p_vaddr;
-        if (part->p_type == PT_LOAD && code->within - start < part->p_memsz)
-            *code = (code_range){code->within, start, part->p_memsz};
-    }
-    return code->size != 0;
+    const ElfW(Phdr) *part = gt_loaded_part(file, PT_LOAD, code->within);
+    if (part)
+        *code = (code_range){code->within, file->dlpi_addr + part->p_vaddr, part->p_memsz};
+    return part != NULL;
 }
 
 bool gt_backtraces_start(void)
