@@ -18,7 +18,6 @@ SAME(GT_NVML_SUCCESS, NVML_SUCCESS);
 SAME(GT_NVML_SM_CLOCK, NVML_CLOCK_SM);
 SAME(GT_NVML_MEMORY_CLOCK, NVML_CLOCK_MEM);
 SAME(GT_NVML_DIE_SENSOR, NVML_TEMPERATURE_GPU);
-SAME(GT_NVML_POWER_NOW, NVML_FI_DEV_POWER_INSTANT);
 SAME(GT_NVML_UNSIGNED, NVML_VALUE_TYPE_UNSIGNED_INT);
 SAME(GT_NVML_TEXT_SIZE, NVML_DEVICE_UUID_V2_BUFFER_SIZE);
 SAME(GT_NVML_TEXT_SIZE, NVML_DEVICE_NAME_V2_BUFFER_SIZE);
@@ -53,5 +52,12 @@ TAKES(nvmlDeviceGetClockInfo, nvmlDevice_t, nvmlClockType_t, unsigned *);
 TAKES(nvmlDeviceGetMaxClockInfo, nvmlDevice_t, nvmlClockType_t, unsigned *);
 TAKES(nvmlDeviceGetMemoryInfo_v2, nvmlDevice_t, nvmlMemory_v2_t *);
 TAKES(nvmlDeviceGetTemperature, nvmlDevice_t, nvmlTemperatureSensors_t, unsigned *);
-TAKES(nvmlDeviceGetCurrentClocksEventReasons, nvmlDevice_t, unsigned long long *);
 TAKES(nvmlDeviceGetCurrentClocksThrottleReasons, nvmlDevice_t, unsigned long long *);
+
+/* The header of CUDA 12.1 has neither. */
+#ifdef NVML_FI_DEV_POWER_INSTANT
+SAME(GT_NVML_POWER_NOW, NVML_FI_DEV_POWER_INSTANT);
+#endif
+#ifdef nvmlClocksEventReasonNone
+TAKES(nvmlDeviceGetCurrentClocksEventReasons, nvmlDevice_t, unsigned long long *);
+#endif

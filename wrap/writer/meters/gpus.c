@@ -90,9 +90,9 @@ static gt_gpu_offer look_at(unsigned index)
     gt_gpu_offer gpu = {0};
     int result = nvml.handle(index, &gpu.handle);
     if (result == GT_NVML_SUCCESS)
-        result = nvml.uuid(gpu.handle, gpu.uuid, sizeof gpu.uuid - 1);
+        result = nvml.uuid(gpu.handle, gpu.uuid, sizeof gpu.uuid);
     if (result == GT_NVML_SUCCESS)
-        nvml.model(gpu.handle, gpu.model, sizeof gpu.model - 1);
+        nvml.model(gpu.handle, gpu.model, sizeof gpu.model);
     else
         gpu.refusal = nvml.error(result);
     return gpu;
