@@ -26,6 +26,16 @@ def test_all_is_well():
                             re.search(r"/\S*libcupti\S*", report["CUPTI"])[0])
 
 
+def test_meters_and_counters():
+    uuid = run("nvidia-smi", "--id=0", "--query-gpu=uuid", "--format=csv,noheader").stdout.strip()
+    report = lines("--gpu-metrics-devices=0", "--kernel-metrics", status=None)
+    print(report)
+    assert report["GPU metrics"][21:].startswith(f"read {uuid}")
+    assert report["counters"].startswith("ok") or "ERR_NVGPUCTRPERM" in report["counters"]
+    report = lines("-t", "none", "--gpu-metrics-devices=99", status=1)
+    assert report["GPU metrics"].startswith("FAIL") and "no GPU 99" in report["GPU metrics"]
+
+
 def test_gpu_that_is_hidden():
     report = lines(status=1, env=dict(CUDA_VISIBLE_DEVICES=""))
     assert report["driver"].startswith("FAIL") and "CUDA_ERROR_NO_DEVICE" in report["driver"]

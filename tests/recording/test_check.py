@@ -11,6 +11,7 @@ import mpis
 from cuda_stand_ins import cuptis_in, host, needs_collector, program, skip_if_installed
 from recorded import library_of
 from tools import BUILD, EXAMPLES, MPIRUN, run
+from traces import File
 
 EXCHANGE = EXAMPLES / "exchange"
 
@@ -142,6 +143,28 @@ def test_cupti_that_only_the_program_leads_to():
     assert cuptis_in(report["CUPTI"][1]) == ["kit/lib64/libcupti.so.12"]
     skip_if_installed("libcupti.so.12")
     failure(check("-t", "cuda", status=1, env=env), "CUPTI", "libcupti.so.12", "CUDA_HOME")
+
+
+def test_nvml_that_does_not_load():
+    Path("libnvidia-ml.so.1").write_text("no library")
+    report = check("-t", "nvtx", "--gpu-metrics-devices=all", "-e", f"LD_LIBRARY_PATH={Path.cwd()}",
+                   status=1)
+    failure(report, "GPU metrics", "NVML", str(Path("libnvidia-ml.so.1").resolve()))
+
+
+def test_ports_are_those_that_a_recording_reads():
+    run("gtwrap", "-t", "nvtx", "--nic-metrics=true", "-o", "trace", "sleep", "0.3")
+    trace = File("trace.h5")
+    ports = {trace.strings[row.device] for row in trace.rows("readings")}
+    if not ports:
+        pytest.skip("this host has no port that is up")
+    verdict, text = check("-t", "nvtx", "--nic-metrics=true", status=0)["NIC metrics"]
+    assert (verdict, set(text[len("read "):].split(", "))) == ("ok", ports)
+
+
+def test_counters_are_not_tried_without_a_gpu():
+    report = check("-t", "cuda", "--kernel-metrics", status=1, env=dict(CUDA_VISIBLE_DEVICES=""))
+    assert report["counters"] == ("note", "not tried")
 
 
 def test_reports_of_many_ranks_stay_whole():

@@ -123,7 +123,7 @@ static bool check_writer(gt_report *report)
 {
     char *writer = gt_format("%s/" GT_WRITER, report->launch->folder);
     gt_outcome list = gt_child_list_libraries(writer, NULL);
-    gt_outcome trial = gt_report_try(report, "none", (gt_trial){{"nothing"}});
+    gt_outcome trial = gt_report_try(report, "none", (gt_trial){.words = {"nothing"}});
     const char *hdf5 = "its own HDF5", *missing = NULL;
     for (char *line = list.lines, *next = NULL; line < list.end; line = next) {
         next = line + strlen(line) + 1;
@@ -150,7 +150,7 @@ static bool check_writer(gt_report *report)
 
 static bool check_memory(gt_report *report)
 {
-    gt_outcome trial = gt_report_try(report, "nvtx", (gt_trial){{"memory"}});
+    gt_outcome trial = gt_report_try(report, "nvtx", (gt_trial){.words = {"memory"}});
     const char *complaint = gt_outcome_line(&trial, "gtwrap: ");
     const char *cause = complaint ? strstr(complaint, "no shared memory") : NULL;
     bool works = gt_outcome_line(&trial, "attached: ") && !complaint;
@@ -210,6 +210,8 @@ static void check_all(gt_report *report, gt_identity who, const char *stem)
     else
         gt_report_line(report, "driver", GT_NOTE, "%s",
                        collectors & GT_COLLECT_CUDA ? "not tried" : "CUDA is left out by -t");
+    if (can_record)
+        gt_check_meters(report);
     check_sampling(report);
     check_symbols(report);
     remove_scratch(scratch);

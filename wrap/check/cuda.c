@@ -1,4 +1,4 @@
-/* The driver and CUPTI. */
+/* The driver, CUPTI and the hardware counters. */
 #include "wrap/check/report.h"
 
 #include "util/binary.h"
@@ -87,7 +87,7 @@ static bool is_named(const char *path, const char *beginning)
 }
 
 /* With the program's own CUDA runtime and CUPTI, as these bear on which CUPTI is chosen. */
-static gt_outcome try_cuda(const gt_report *report)
+static gt_outcome try_cuda(const gt_report *report, const char *what, const char *flag)
 {
     char path[PATH_MAX];
     gt_outcome list = {0};
@@ -102,14 +102,33 @@ static gt_outcome try_cuda(const gt_report *report)
         cupti = is_named(library, "libcupti.so") ? library : cupti;
     }
     gt_outcome trial =
-        gt_report_try(report, "cuda", (gt_trial){{"cuda", runtime ? runtime : cupti, cupti}});
+        gt_report_try(report, "cuda", (gt_trial){{what, runtime ? runtime : cupti, cupti}, flag});
     free(list.lines);
     return trial;
 }
 
+/* In a trial of its own, so that a fault here is not taken for the driver's. */
+static void check_counters(gt_report *report)
+{
+    gt_outcome trial = try_cuda(report, "counters", "--kernel-metrics=true");
+    const char *reason = gt_outcome_line(&trial, "gtwrap: kernel metrics are not recorded: ");
+    const char *error = gt_outcome_line(&trial, "no launch: ");
+    if (gt_outcome_line(&trial, "replayed: ") && !*trial.fault)
+        gt_report_line(report, "counters", GT_FINE, "a kernel was replayed and measured");
+    else if (error)
+        gt_report_line(report, "counters", GT_NOTE, "not tried, as %s", error);
+    else if (reason)
+        gt_report_line(report, "counters", GT_FAILED, "%s", reason);
+    else
+        gt_report_line(report, "counters", GT_FAILED,
+                       "a program whose kernel is replayed %s; leave out --kernel-metrics",
+                       *trial.fault ? trial.fault : "gets no figures");
+    free(trial.lines);
+}
+
 void gt_check_cuda(gt_report *report)
 {
-    gt_outcome trial = try_cuda(report);
+    gt_outcome trial = try_cuda(report, "cuda", NULL);
     int driver = judge_driver(report, &trial);
     if (report->launch->cuda_note)
         gt_report_line(report, "CUPTI", GT_FAILED, "%s", report->launch->cuda_note);
@@ -117,5 +136,11 @@ void gt_check_cuda(gt_report *report)
         gt_report_line(report, "CUPTI", GT_NOTE, "not tried");
     else
         judge_cupti(report, &trial, driver);
+    bool wants_counters = report->launch->collectors & GT_COLLECT_KERNEL_METRICS;
+    if (wants_counters && gt_outcome_line(&trial, "gpus: ") &&
+        gt_outcome_line(&trial, "recording: "))
+        check_counters(report);
+    else if (wants_counters)
+        gt_report_line(report, "counters", GT_NOTE, "not tried");
     free(trial.lines);
 }

@@ -25,13 +25,15 @@ gt_outcome gt_report_try(const gt_report *report, const char *collectors, gt_tri
 {
     /* Through a variable, since a pattern would misread a % in the folder's name. */
     setenv("GTWRAP_SCRATCH", report->scratch, 1);
-    const char *words[13] = {"/proc/self/exe",        "-f", "-o",
+    const char *words[14] = {"/proc/self/exe",        "-f", "-o",
                              "%q{GTWRAP_SCRATCH}/%r", "-t", collectors};
     size_t count = 6;
     if (report->launch->variables) {
         words[count++] = "-e";
         words[count++] = report->launch->variables;
     }
+    if (trial.flag)
+        words[count++] = trial.flag;
     words[count++] = report->probe;
     memcpy(words + count, trial.words, sizeof trial.words);
     return gt_child_call(gt_child_exec, words);

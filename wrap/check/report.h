@@ -26,15 +26,16 @@ typedef enum {
 void gt_report_line(gt_report *report, const char *topic, gt_verdict verdict, const char *format,
                     ...) GT_PRINTF(4);
 
-/* gtprobe's arguments; the first NULL ends them. */
 typedef struct {
-    const char *words[3];
+    const char *words[3]; /* gtprobe's arguments; the first NULL ends them */
+    const char *flag;     /* for its gtwrap, or NULL */
 } gt_trial;
 
 /* Records gtprobe with a real gtwrap and writer, into the scratch folder. */
 gt_outcome gt_report_try(const gt_report *report, const char *collectors, gt_trial trial);
 
 void gt_check_cuda(gt_report *report);
+void gt_check_meters(gt_report *report);
 void gt_check_mpi(gt_report *report);
 
 #endif
