@@ -2,6 +2,7 @@
  */
 #include "planted.cuh"
 
+#include <malloc.h>
 #include <string>
 #include <vector>
 
@@ -56,16 +57,8 @@ static void green()
 {
     spin_and_wait(MS);
 #if CUDA_VERSION >= 12050
-    CUdevResource whole, part;
-    CUdevResourceDesc description;
-    CUgreenCtx context;
-    CUstream stream;
-    unsigned count = 1;
-    CHECK(DRIVER(cuDeviceGetDevResource)(0, &whole, CU_DEV_RESOURCE_TYPE_SM));
-    CHECK(DRIVER(cuDevSmResourceSplitByCount)(&part, &count, &whole, nullptr, 0, 8));
-    CHECK(DRIVER(cuDevResourceGenerateDesc)(&description, &part, 1));
-    CHECK(DRIVER(cuGreenCtxCreate)(&context, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
-    CHECK(DRIVER(cuGreenCtxStreamCreate)(&stream, context, CU_STREAM_NON_BLOCKING, 0));
+    unsigned multiprocessors = 8;
+    cudaStream_t stream = green_stream(multiprocessors);
     spin(MS, stream);
     CHECK(cudaStreamSynchronize(stream));
 #endif
@@ -283,6 +276,36 @@ static void hollow_graph()
     CHECK(cudaDeviceSynchronize());
 }
 
+/* Graphs that begin on the host, around a kernel of 1 ms; the second ends there too. */
+static void host_first()
+{
+    for (int last = 0; last < 2; last++) {
+        auto build = [=](cudaStream_t stream) {
+            cudaHostFn_t pass = [](void *) {};
+            CHECK(cudaLaunchHostFunc(stream, pass, nullptr));
+            spin(MS, stream);
+            if (last)
+                CHECK(cudaLaunchHostFunc(stream, pass, nullptr));
+        };
+        CHECK(cudaGraphLaunch(capture(build, 0), 0));
+    }
+    spin_and_wait(MS);
+}
+
+/* Launches outrun the GPU. Prints by how many bytes the heap grows in the second of two rounds. */
+static void full_queue()
+{
+    long long used[2];
+    for (long long &bytes : used) {
+        for (int i = 0; i < 40000; i++)
+            spin(MS / 100);
+        CHECK(cudaDeviceSynchronize());
+        work_on_host("flush", 300 * MS);
+        bytes = mallinfo2().uordblks + mallinfo2().hblkhd;
+    }
+    printf("%lld\n", used[1] - used[0]);
+}
+
 __global__ void launcher(cudaGraphExec_t graph)
 {
     cudaGraphLaunch(graph, cudaStreamGraphTailLaunch);
@@ -316,6 +339,8 @@ int main(int argc, char **argv)
                                          {"plug_in", plug_in},
                                          {"paging", paging},
                                          {"hollow_graph", hollow_graph},
+                                         {"host_first", host_first},
+                                         {"full_queue", full_queue},
                                          {"device_graph", device_graph}};
     return run_case(cases, argc, argv);
 }

@@ -273,19 +273,11 @@ static void around()
 static void green()
 {
     float *values = zeros<float>(4096);
-    CUdevResource all, part;
-    CUdevResourceDesc description;
-    CUgreenCtx context;
-    CUstream stream;
-    unsigned parts = 1;
-    CHECK(DRIVER(cuDeviceGetDevResource)(0, &all, CU_DEV_RESOURCE_TYPE_SM));
-    CHECK(DRIVER(cuDevSmResourceSplitByCount)(&part, &parts, &all, nullptr, 0, 16));
-    CHECK(DRIVER(cuDevResourceGenerateDesc)(&description, &part, 1));
-    CHECK(DRIVER(cuGreenCtxCreate)(&context, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
-    CHECK(DRIVER(cuGreenCtxStreamCreate)(&stream, context, CU_STREAM_NON_BLOCKING, 0));
+    unsigned multiprocessors = 16;
+    cudaStream_t stream = green_stream(multiprocessors);
     by_shared<<<1000, 128, 0, stream>>>(values);
     CHECK(cudaStreamSynchronize(stream));
-    printf("%u\n", part.sm.smCount);
+    printf("%u\n", multiprocessors);
 }
 #else
 static void green()

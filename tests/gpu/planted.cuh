@@ -64,6 +64,25 @@ inline void spin_and_wait(long long ns)
 /* The driver is opened at run time, so that this program also links where there is none. */
 #define DRIVER(name) ((decltype(&name))dlsym(dlopen("libcuda.so.1", RTLD_NOW), #name))
 
+#if CUDA_VERSION >= 12050
+/* In a new green context with that many multiprocessors or more; `count` becomes their number. */
+inline cudaStream_t green_stream(unsigned &count)
+{
+    CUdevResource whole, part;
+    CUdevResourceDesc description;
+    CUgreenCtx context;
+    CUstream stream;
+    unsigned parts = 1;
+    CHECK(DRIVER(cuDeviceGetDevResource)(0, &whole, CU_DEV_RESOURCE_TYPE_SM));
+    CHECK(DRIVER(cuDevSmResourceSplitByCount)(&part, &parts, &whole, nullptr, 0, count));
+    CHECK(DRIVER(cuDevResourceGenerateDesc)(&description, &part, 1));
+    CHECK(DRIVER(cuGreenCtxCreate)(&context, description, 0, CU_GREEN_CTX_DEFAULT_STREAM));
+    CHECK(DRIVER(cuGreenCtxStreamCreate)(&stream, context, CU_STREAM_NON_BLOCKING, 0));
+    count = part.sm.smCount;
+    return stream;
+}
+#endif
+
 struct planted_case {
     const char *name;
     void (*run)();

@@ -194,6 +194,19 @@ def test_graph_by_nodes_and_whole(what, rows, busy_ms):
     assert ("end to end" in (row["note"] or "")) == (what == "graph")
 
 
+def test_whole_graph_that_begins_on_the_host():
+    record("host_first", "--cuda-graph-trace=graph")
+    first, second, kernel = work()
+    assert {(row.device, row.context) for row in (first, second)} == {
+        (kernel.device, kernel.context)}
+    assert len(gaps("trace.h5")) == 1
+
+
+def test_memory_stays_bounded_behind_a_full_queue():
+    """CUPTI allocates 32 bytes for each of the 40,000 launches that has to wait."""
+    assert int(record("full_queue", "--cuda-flush-interval=50")) < 40000 * 8
+
+
 def test_graph_that_a_kernel_launches():
     record("device_graph", "--cuda-graph-trace=graph:host-and-device")
     print([(row.name, row.duration_ns) for row in work()])

@@ -9,14 +9,17 @@
     assert_int_equal(offsetof(ours, our_field), offsetof(theirs, their_field));                    \
     assert_int_equal(SIZE(ours, our_field), SIZE(theirs, their_field))
 #define FIELD(ours, theirs, field) PLACE(gt_##ours##_activity, field, NEWEST_##theirs, field)
-#define WORK(ours, theirs)                                                                         \
-    FIELD(ours, theirs, start);                                                                    \
-    FIELD(ours, theirs, end);                                                                      \
-    FIELD(ours, theirs, correlationId);                                                            \
-    FIELD(ours, theirs, deviceId);                                                                 \
-    FIELD(ours, theirs, contextId);                                                                \
-    FIELD(ours, theirs, streamId);                                                                 \
-    FIELD(ours, theirs, graphId)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name */
+#define FIRST(ours, theirs, field) PLACE(gt_##ours##_activity, ours.field, NEWEST_##theirs, field)
+#define WORK_BY(SAME, ours, theirs)                                                                \
+    SAME(ours, theirs, start);                                                                     \
+    SAME(ours, theirs, end);                                                                       \
+    SAME(ours, theirs, correlationId);                                                             \
+    SAME(ours, theirs, deviceId);                                                                  \
+    SAME(ours, theirs, contextId);                                                                 \
+    SAME(ours, theirs, streamId);                                                                  \
+    SAME(ours, theirs, graphId)
+#define WORK(ours, theirs) WORK_BY(FIELD, ours, theirs)
 #define COPY(ours, theirs)                                                                         \
     WORK(ours, theirs);                                                                            \
     FIELD(ours, theirs, bytes);                                                                    \
@@ -47,7 +50,7 @@ TEST(work_lies_where_we_read_it)
     WORK(fill, Memset);
     FIELD(fill, Memset, bytes);
     FIELD(fill, Memset, memoryKind);
-    WORK(graph, GraphTrace);
+    WORK_BY(FIRST, graph, GraphTrace);
 }
 
 TEST(the_rest_lies_where_we_read_it)
@@ -66,11 +69,11 @@ TEST(the_rest_lies_where_we_read_it)
     FIELD(paging, UnifiedMemoryCounter, srcId);
     FIELD(paging, UnifiedMemoryCounter, dstId);
     FIELD(paging, UnifiedMemoryCounter, flags);
-    FIELD(overhead, Overhead, overheadKind);
-    FIELD(overhead, Overhead, objectKind);
-    FIELD(overhead, Overhead, objectId.pt.threadId);
-    FIELD(overhead, Overhead, start);
-    FIELD(overhead, Overhead, end);
+    FIRST(overhead, Overhead, overheadKind);
+    FIRST(overhead, Overhead, objectKind);
+    FIRST(overhead, Overhead, objectId.pt.threadId);
+    FIRST(overhead, Overhead, start);
+    FIRST(overhead, Overhead, end);
     FIELD(device, Device, id);
     FIELD(device, Device, name);
     FIELD(device, Device, uuid);
@@ -84,7 +87,8 @@ TEST(the_rest_lies_where_we_read_it)
     FIELD(device, Device, maxBlocksPerMultiprocessor);
     FIELD(device, Device, maxRegistersPerMultiprocessor);
     FIELD(device, Device, maxSharedMemoryPerMultiprocessor);
-    PLACE(gt_context_activity, context.contextId, NEWEST_Context, contextId);
+    FIRST(context, Context, contextId);
+    FIRST(context, Context, deviceId);
 }
 
 #define SPACE(name) assert_int_equal(GT_SPACE_##name, CUPTI_ACTIVITY_MEMORY_KIND_##name)
@@ -120,6 +124,9 @@ TEST(what_older_headers_lack_is_nvidias)
     PLACE(gt_context_activity, parent, NEWEST_Context, parentContextId);
     PLACE(gt_context_activity, is_green, NEWEST_Context, isGreenContext);
     PLACE(gt_context_activity, multiprocessors, NEWEST_Context, numMultiprocessors);
+    PLACE(gt_graph_activity, end_device, NEWEST_GraphTrace, endDeviceId);
+    PLACE(gt_graph_activity, end_context, NEWEST_GraphTrace, endContextId);
+    PLACE(gt_overhead_activity, details, NEWEST_Overhead, overheadData);
     DEVICE_GRAPH(start);
     DEVICE_GRAPH(end);
     DEVICE_GRAPH(deviceId);
@@ -128,6 +135,7 @@ TEST(what_older_headers_lack_is_nvidias)
     DEVICE_GRAPH(graphId);
     OVERHEAD(MODULE_LOADING, RUNTIME_TRIGGERED_MODULE_LOADING);
     OVERHEAD(FUNCTION_LOADING, LAZY_FUNCTION_LOADING);
+    OVERHEAD(QUEUE_FULL, COMMAND_BUFFER_FULL);
     OVERHEAD(BUFFER_REQUEST, ACTIVITY_BUFFER_REQUEST);
     OVERHEAD(PAGING_SET_UP, UVM_ACTIVITY_INIT);
     assert_int_equal(GT_KIND_DEVICE_GRAPH, CUPTI_ACTIVITY_KIND_DEVICE_GRAPH_TRACE);

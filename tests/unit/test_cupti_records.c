@@ -8,6 +8,8 @@
 #include "wrap/collect/cupti_calls.h"
 #include "wrap/collect/cupti_records.h"
 
+#include <limits.h>
+
 gt_cupti_api gt_cupti = {.version = CUPTI_API_VERSION};
 
 static gt_run run;
@@ -251,6 +253,30 @@ TEST(every_node_of_a_graph_is_kept_and_tied_to_the_launch)
     EXPECT((launch->kind, launch->correlation, launch->submits), (GT_CUDA_LAUNCH, 9, true));
 }
 
+/* In each step the process has one more context. */
+TEST(graph_that_begins_on_the_host_is_on_no_gpu_of_its_own)
+{
+    gt_graph_activity hollow = {{CUPTI_ACTIVITY_KIND_GRAPH_TRACE, .start = 1000, .end = 2000,
+                                 .deviceId = INT_MAX, .contextId = INT_MAX},
+                                INT_MAX,
+                                INT_MAX};
+    for (uint32_t step = 0; step < 3; step++) {
+        if (step)
+            GIVE(NEWEST_Context, CONTEXT, .contextId = 10 + step, .deviceId = 2 + step);
+        hollow.graph.correlationId = step + 1;
+        gt_cupti_translate((const CUpti_Activity *)&hollow);
+    }
+    hollow.end_device = 4;
+    hollow.end_context = 12;
+    gt_cupti.version = GT_CUPTI_12_9;
+    gt_cupti_translate((const CUpti_Activity *)&hollow);
+    gt_cupti.version = CUPTI_API_VERSION;
+    const gt_gpu_row *row = rows(GT_TRACE_GPU, 2);
+    EXPECT((row[0].device, row[0].context, row[1].device, row[1].context), (3, 11, 4, 12));
+    const gt_hole_row *hole = rows(GT_TRACE_HOLES, 2);
+    EXPECT((hole[0].correlation, hole[1].correlation), (1, 3));
+}
+
 TEST(launches_submit_nothing_during_capture_or_when_they_fail)
 {
     static const struct {
@@ -333,6 +359,7 @@ int main(void)
         TRACED(allocations),
         TRACED(anything_else_without_times_is_counted),
         TRACED(every_node_of_a_graph_is_kept_and_tied_to_the_launch),
+        TRACED(graph_that_begins_on_the_host_is_on_no_gpu_of_its_own),
         TRACED(launches_submit_nothing_during_capture_or_when_they_fail),
         TRACED(failed_queries_fold_by_thread_and_name)};
     return cmocka_run_group_tests(tests, attach_and_learn, NULL);

@@ -93,6 +93,7 @@ static bool take_records(loan *from, size_t used)
         if (is_driver && call->cbid == GT_PROBE_CALL && (int64_t)call->end >= probe_since_ns)
             probe_came = true;
         gt_cupti_translate(next);
+        gt_cupti_release(next);
     }
     gt_calls_close_folds();
     pthread_mutex_lock(&loans_lock);
@@ -100,6 +101,13 @@ static bool take_records(loan *from, size_t used)
     publish_known();
     pthread_mutex_unlock(&loans_lock);
     return result == CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+static void discard_records(const loan *from, size_t used)
+{
+    for (CUpti_Activity *next = from->last;
+         used && gt_cupti.cuptiActivityGetNextRecord(from->buffer, used, &next) == CUPTI_SUCCESS;)
+        gt_cupti_release(next);
 }
 
 /* Only translate_lock lets a loan be removed, so under that one stays valid. */
@@ -146,9 +154,11 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     while (returned && returned->buffer != buffer)
         returned = loan_after(returned);
     bool awaits_probe = !probe_came;
-    if (returned && !is_closed)
-        count_dropped(!take_records(returned, used));
     if (returned) {
+        if (is_closed)
+            discard_records(returned, used);
+        else
+            count_dropped(!take_records(returned, used));
         end_loan(returned);
         free(buffer);
     }

@@ -170,7 +170,7 @@ void gt_calls_translate(const CUpti_ActivityAPI *call)
 }
 
 /* A full command buffer also comes as overhead, but is just part of the launch. */
-void gt_calls_translate_overhead(const gt_overhead_activity *overhead)
+void gt_calls_translate_overhead(const CUpti_ActivityOverhead *overhead)
 {
     static const struct {
         uint32_t overhead;

@@ -30,7 +30,7 @@ uint64_t CUPTIAPI gt_calls_timestamp(void);
 void gt_calls_are_ours(bool are_ours);
 
 void gt_calls_translate(const CUpti_ActivityAPI *call);
-void gt_calls_translate_overhead(const gt_overhead_activity *overhead);
+void gt_calls_translate_overhead(const CUpti_ActivityOverhead *overhead);
 
 /* Passes on the folds of failed queries that are open. */
 void gt_calls_close_folds(void);

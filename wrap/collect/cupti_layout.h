@@ -12,21 +12,34 @@ typedef CUpti_ActivityKernel9 gt_kernel_activity;
 typedef CUpti_ActivityMemcpy5 gt_copy_activity;
 typedef CUpti_ActivityMemcpyPtoP4 gt_peer_copy_activity;
 typedef CUpti_ActivityMemset4 gt_fill_activity;
-typedef CUpti_ActivityGraphTrace gt_graph_activity;
 typedef CUpti_ActivityMemory3 gt_memory_activity;
 typedef CUpti_ActivityUnifiedMemoryCounter2 gt_paging_activity;
-typedef CUpti_ActivityOverhead gt_overhead_activity;
 typedef CUpti_ActivityDevice4 gt_device_activity;
 
-/* The last fields are there from this version of the interface on, that of CUDA 12.4. */
-enum { GT_CUPTI_GREEN_VERSION = 22 };
+/* Versions of the interface, by their toolkit. */
+enum { GT_CUPTI_12_4 = 22, GT_CUPTI_12_9 = 27, GT_CUPTI_13_1 = 130100 };
+
+/* In these three, what follows the first member is read only from that version on. */
+typedef struct {
+    CUpti_ActivityGraphTrace graph;
+    uint32_t end_device, end_context; /* 12.9 */
+} gt_graph_activity;
+
+typedef struct {
+    CUpti_ActivityOverhead overhead;
+    uint32_t correlation;
+    void *details; /* 12.9; ours to free */
+} gt_overhead_activity;
 
 typedef struct {
     CUpti_ActivityContext context;
-    uint32_t parent;
+    uint32_t parent; /* 12.4 */
     uint8_t is_green;
     uint16_t multiprocessors;
 } gt_context_activity;
+
+/* For the device and context of a graph's first or last node, if that runs on the host. */
+enum { GT_ON_THE_HOST = INT32_MAX };
 
 /* From CUDA 12.8 on. */
 typedef struct {
@@ -41,6 +54,7 @@ typedef struct {
 enum {
     GT_OVERHEAD_MODULE_LOADING = 4 << 16,
     GT_OVERHEAD_FUNCTION_LOADING = 5 << 16,
+    GT_OVERHEAD_QUEUE_FULL = 6 << 16,
     GT_OVERHEAD_BUFFER_REQUEST = 7 << 16,
     GT_OVERHEAD_PAGING_SET_UP = 8 << 16,
     GT_KIND_DEVICE_GRAPH = 53,

@@ -7,6 +7,7 @@
 #include "wrap/collect/cupti_calls.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 typedef struct {
     uint32_t parent;
@@ -14,6 +15,10 @@ typedef struct {
 } green_context;
 
 static gt_map green_contexts = GT_MAP_OF(green_context);
+
+/* The context that was made last, and whether any other is on another GPU. */
+static CUpti_ActivityContext latest_context;
+static bool has_several_gpus;
 
 /* The fields that all of CUPTI's records of GPU work have, under the same names, and more. */
 #define WORK(activity, ...)                                                                        \
@@ -59,6 +64,24 @@ static void translate_kernel(const gt_kernel_activity *kernel)
                         .shared_carveout = (int32_t)kernel->sharedMemoryExecuted,
                         .clustered_blocks = (int32_t)(cluster * kernel->maxActiveClusters)};
     put_work(GT_GPU_KERNEL, work, kernel->name ? kernel->name : "");
+}
+
+/* One that begins on the host goes to the GPU on which it ends, or else to the process's only one.
+ * Failing that it counts as lost. */
+static void translate_graph(const gt_graph_activity *whole)
+{
+    gt_gpu_record work = WORK(&whole->graph, .bytes = 0);
+    if (work.ordinal == GT_ON_THE_HOST && gt_cupti.version >= GT_CUPTI_12_9) {
+        work.ordinal = whole->end_device;
+        work.context = whole->end_context;
+    }
+    if (work.ordinal == GT_ON_THE_HOST && latest_context.kind && !has_several_gpus) {
+        work.ordinal = latest_context.deviceId;
+        work.context = latest_context.contextId;
+    }
+    if (work.ordinal == GT_ON_THE_HOST)
+        work.start_ns = work.end_ns = 0;
+    put_work(GT_GPU_GRAPH, work, "[CUDA graph]");
 }
 
 /* No call on the host launched it. */
@@ -131,7 +154,10 @@ static void translate_device(const gt_device_activity *device)
 
 static void translate_context(const gt_context_activity *context)
 {
-    if (gt_cupti.version < GT_CUPTI_GREEN_VERSION || !context->is_green)
+    if (latest_context.kind && latest_context.deviceId != context->context.deviceId)
+        has_several_gpus = true;
+    latest_context = context->context;
+    if (gt_cupti.version < GT_CUPTI_12_4 || !context->is_green)
         return;
     green_context *green = gt_map_try_put(&green_contexts, context->context.contextId);
     if (green)
@@ -199,7 +225,6 @@ void gt_cupti_translate(const CUpti_Activity *activity)
     const gt_copy_activity *copy = record;
     const gt_peer_copy_activity *peer_copy = record;
     const gt_fill_activity *fill = record;
-    const gt_graph_activity *graph = record;
     switch ((unsigned)activity->kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
         translate_kernel(record);
@@ -216,7 +241,7 @@ void gt_cupti_translate(const CUpti_Activity *activity)
                  "[CUDA memset]");
         break;
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
-        put_work(GT_GPU_GRAPH, WORK(graph, .bytes = 0), "[CUDA graph]");
+        translate_graph(record);
         break;
     case GT_KIND_DEVICE_GRAPH:
         translate_device_graph(record);
@@ -243,4 +268,16 @@ void gt_cupti_translate(const CUpti_Activity *activity)
     default:
         break;
     }
+}
+
+/* A program that keeps the GPU's queue full has such a record for each launch. The pointer is
+ * cleared because the buffer may yet go to a client that takes our place. */
+void gt_cupti_release(CUpti_Activity *activity)
+{
+    gt_overhead_activity *stall = (void *)activity;
+    if (activity->kind != CUPTI_ACTIVITY_KIND_OVERHEAD || gt_cupti.version < GT_CUPTI_12_9 ||
+        (unsigned)stall->overhead.overheadKind != GT_OVERHEAD_QUEUE_FULL)
+        return;
+    free(stall->details);
+    stall->details = NULL;
 }

@@ -7,4 +7,7 @@
 /* After a run of these, call gt_calls_close_folds. */
 void gt_cupti_translate(const CUpti_Activity *activity);
 
+/* Frees what a record has brought along. For every record, translated or not. */
+void gt_cupti_release(CUpti_Activity *activity);
+
 #endif

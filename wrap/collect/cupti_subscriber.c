@@ -10,8 +10,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { CUPTI_13_1 = 130100 };
-
 static CUpti_SubscriberHandle subscriber;
 static atomic_bool has_driver_started;
 static bool follows_calls;
@@ -31,7 +29,7 @@ static bool stays(void)
 /* CUPTI 13.2 crashes if a subscriber leaves within its own callback. */
 static bool leaves_after_callback(void)
 {
-    return !stays() && gt_cupti.version >= CUPTI_13_1;
+    return !stays() && gt_cupti.version >= GT_CUPTI_13_1;
 }
 
 static void follow_call(bool is_driver, CUpti_CallbackId id, const CUpti_CallbackData *call)
