@@ -5,6 +5,8 @@ if(GT_SANITIZE STREQUAL "address")
   set(GT_SANITIZE_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all)
 elseif(GT_SANITIZE STREQUAL "thread")
   set(GT_SANITIZE_FLAGS -fsanitize=thread)
+  # GCC warns that it cannot follow fences. Ours are between processes, which it never sees.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:C,GNU>:-Wno-tsan>")
 elseif(GT_SANITIZE STREQUAL "fuzz")
   set(GT_SANITIZE_FLAGS -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
 elseif(GT_SANITIZE)

@@ -13,8 +13,9 @@ install(TARGETS gtwrap-mpi DESTINATION ${GT_PRIVATE_DIR})
 # Looks where the MPI of the build has its headers, then where distributions put a second one.
 function(gt_find_mpi_header variable abi signature)
   get_filename_component(bin "${MPI_C_COMPILER}" DIRECTORY)
-  file(GLOB others /usr/lib/*/${abi}/include /usr/include/*/${abi} /usr/include/${abi}*
-       /usr/lib64/mpi/gcc/${abi}*/include)
+  set(usr "${CMAKE_SYSROOT}/usr")
+  file(GLOB others "${usr}/lib/*/${abi}/include" "${usr}/include/*/${abi}" "${usr}/include/${abi}*"
+       "${usr}/lib64/mpi/gcc/${abi}*/include")
   set(found "${variable}-NOTFOUND")
   foreach(folder IN LISTS MPI_C_INCLUDE_DIRS CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES ITEMS
                  "${bin}/../include" ${others})

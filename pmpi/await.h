@@ -13,7 +13,7 @@ static inline gt_awaiting *gt_await_begin(bool needs_all)
 {
     gt_awaiting *list = &gt_self.ring->awaiting;
     atomic_store_explicit(&list->start, 0, memory_order_relaxed);
-    atomic_signal_fence(memory_order_seq_cst);
+    atomic_thread_fence(memory_order_release);
     list->count = 0;
     list->needs_all = needs_all;
     return list;
@@ -24,8 +24,7 @@ static inline void gt_await_add(gt_awaiting *list, gt_awaited item)
     uint32_t count = list->count;
     if (count < GT_MOST_AWAITED)
         list->items[count] = item;
-    atomic_signal_fence(memory_order_seq_cst);
-    list->count = count + 1;
+    __atomic_store_n(&list->count, count + 1, __ATOMIC_RELEASE);
 }
 
 static inline void gt_await_show(gt_awaiting *list, int64_t start)

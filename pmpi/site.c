@@ -74,7 +74,8 @@ static bool is_in_binding(uintptr_t address)
 /* NOLINTBEGIN(performance-no-int-to-ptr): the stack's addresses are the unwinder's numbers */
 __attribute__((no_sanitize_address)) static uintptr_t word_at(uintptr_t frame, size_t index)
 {
-    return ((const uintptr_t *)frame)[index];
+    /* AArch64 may keep a signature above the bits of a return address. */
+    return gt_site_address(((const uintptr_t *)frame)[index]);
 }
 /* NOLINTEND(performance-no-int-to-ptr) */
 

@@ -50,8 +50,12 @@ static bool find_folder(gt_launch *launch)
     for (int up = 0; up < 2 && strrchr(folder, '/'); up++)
         *strrchr(folder, '/') = '\0';
     memcpy(folder + strlen(folder), from_prefix, strlen(from_prefix) + 1);
-    if (strchr(folder, ':'))
-        return gt_fail("cannot preload from %s: move gtwrap to a path without a colon", folder);
+    /* See preload(): LD_LIBRARY_PATH splits at semicolons too. */
+    const char *split = strpbrk(folder, strchr(folder, ' ') ? ":;" : ":");
+    if (split)
+        return gt_fail("cannot preload from %s, which the loader would split at the '%c'; move "
+                       "gtwrap to a path without one",
+                       folder, *split);
     const char *needed[] = {CORE_LIBRARY, MPI_LIBRARY, GT_WRITER};
     for (size_t i = 0; i < sizeof needed / sizeof *needed; i++) {
         path file = path_of(launch, needed[i]);

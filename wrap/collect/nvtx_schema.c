@@ -7,8 +7,8 @@
 /* Nothing is ever freed, so a program that registers without end must be stopped somewhere. */
 enum { MOST_TYPES = 1 << 14, MOST_ENUMERATORS = 1 << 12 };
 
-#define OWN_TYPE(name, number, form, like)                                                         \
-    [number] = {GT_FORM_##form, sizeof(like), _Alignof(like)},
+#define OWN_TYPE(name, number, kind, like)                                                         \
+    [number] = {.form = GT_FORM_##kind, .size = sizeof(like), .align = _Alignof(like)},
 
 static const gt_nvtx_type own_types[] = {GT_NVTX_TYPES(OWN_TYPE)};
 
