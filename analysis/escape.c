@@ -42,7 +42,7 @@ void gt_put_escaped(FILE *out, const char *text, gt_syntax syntax)
         if (instead)
             fputs(instead, out);
         else if (gt_is_control(code) && syntax != GT_IN_BINARY)
-            fprintf(out, syntax == GT_IN_JSON ? "\\u%04x" : "\\x%02x", code);
+            fprintf(out, syntax == GT_IN_JSON || code > 0xff ? "\\u%04x" : "\\x%02x", code);
         else
             fwrite(text, 1, length, out);
         text += length ? length : 1;

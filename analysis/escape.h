@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-/* Control characters become \u escapes in JSON, stay in a binary file, and read as \x0a in the
- * others. */
+/* Control characters become \u escapes in JSON, stay in a binary file, and read as \x0a or
+ * \u202e in the others. */
 typedef enum { GT_IN_JSON, GT_IN_CSV, GT_IN_MARKUP, GT_IN_LINE, GT_IN_BINARY } gt_syntax;
 
 /* Without the quotes around it. Markup is the content of an HTML or XML element. */

@@ -1,5 +1,7 @@
 #include "analysis/parts.h"
 
+#include "util/streams.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -40,17 +42,6 @@ const char *gt_part_name(gt_part part, bool on_gpu)
     return on_gpu ? parts[part].with_gpu : parts[part].without_gpu;
 }
 
-static bool locale_is_utf8(void)
-{
-    static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-    for (size_t i = 0; i < GT_COUNT(names); i++) {
-        const char *value = getenv(names[i]);
-        if (value && *value)
-            return strcasestr(value, "utf-8") || strcasestr(value, "utf8");
-    }
-    return false;
-}
-
 static bool wants_colour(void)
 {
     const char *refused = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -61,7 +52,7 @@ static bool wants_colour(void)
 void gt_print_part(gt_part part, int64_t cells)
 {
     bool in_colour = cells && wants_colour();
-    const char *cell = locale_is_utf8() ? parts[part].block : parts[part].plain;
+    const char *cell = gt_locale_is_utf8() ? parts[part].block : parts[part].plain;
     fputs(in_colour ? parts[part].colour : "", stdout);
     for (int64_t i = 0; i < cells; i++)
         fputs(cell, stdout);

@@ -3,9 +3,9 @@
 #include "analysis/escape.h"
 #include "analysis/grid.h"
 #include "analysis/html.h"
+#include "util/streams.h"
 #include "util/text.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,8 +32,8 @@ static void put_words(const char *text, gt_style style)
 {
     bool is_quoted = style == GT_AS_JSON || strpbrk(text, style == GT_AS_CSV ? "\",;" : "\"");
     put_text(is_quoted ? "\"" : "");
-    /* A spreadsheet would run it as a formula. */
-    if (style != GT_AS_JSON && *text && strchr("=+-@", *text))
+    /* A spreadsheet would run it as a formula, also after spaces if it trims them. */
+    if (style != GT_AS_JSON && strspn(text + strspn(text, " "), "=+-@"))
         put_text("'");
     gt_put_escaped(stdout, text, style == GT_AS_JSON ? GT_IN_JSON : GT_IN_CSV);
     put_text(is_quoted ? "\"" : "");
@@ -94,6 +94,7 @@ void gt_printer_optional(gt_printer *printer, const char *names)
 void gt_printer_row(gt_printer *printer, const gt_cell *cells)
 {
     gt_style style = printer->style;
+    gt_check_output();
     if (style == GT_AS_COLUMN || style == GT_AS_TABLE) {
         gt_grid_add(&printer->grid, cells);
         return;
@@ -158,12 +159,4 @@ bool gt_prints_to_file(void)
 {
     struct stat status;
     return fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-int gt_finish_output(void)
-{
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return GT_EXIT_OK;
-    gt_say("cannot write the report: %s", strerror(errno));
-    return GT_EXIT_FAULT;
 }

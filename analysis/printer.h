@@ -47,7 +47,4 @@ void gt_printer_end(gt_printer *printer);
 /* Whether stdout is a file, so that progress cannot get into what is printed. */
 bool gt_prints_to_file(void);
 
-/* The command's exit status: a fault if any output was lost. */
-int gt_finish_output(void);
-
 #endif

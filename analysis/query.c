@@ -7,7 +7,6 @@
 #include "util/text.h"
 
 #include <malloc.h>
-#include <signal.h>
 #include <string.h>
 
 static const char *format = "column", *ranks, *from, *to, *range, *job_id;
@@ -153,7 +152,6 @@ void gt_query_open(gt_query *query, char *const *paths, int count)
         gt_usage_error("--to must be later than --from");
     if (!count)
         gt_usage_error("no input given; name a timeline, trace files or their folder");
-    signal(SIGXFSZ, SIG_IGN); /* a failed write is reported like any other */
     query->timeline = gt_timeline_open(&(gt_selection){paths, (size_t)count, job_id});
     if (!query->timeline)
         exit(GT_EXIT_FAULT);

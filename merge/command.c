@@ -6,10 +6,11 @@
 #include "trace/synthetic.h"
 #include "util/file.h"
 #include "util/options.h"
+#include "util/outfile.h"
 #include "util/progress.h"
+#include "util/streams.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,19 +18,31 @@
 
 static const char *output, *seal, *job_id;
 
-static const gt_option options[] = {
-    {"output", 'o', "FILE", "the timeline to write (default job.h5); an earlier one is replaced",
-     &output, false},
-    {"seal", 0, NULL,
-     "turn unfinished traces, left by a killed job, into ordinary\n"
-     "HDF5 in place; merges too only if -o is given",
-     &seal, false},
-    GT_JOB_OPTION(&job_id),
-    {0}};
+static const gt_option options[] = {{"output", 'o', "FILE",
+                                     "the timeline to write (default job.h5); an earlier one is\n"
+                                     "replaced. - is stdout",
+                                     &output, false},
+                                    {"seal", 0, NULL,
+                                     "turn unfinished traces, left by a killed job, into ordinary\n"
+                                     "HDF5 in place; merges too only if -o is given",
+                                     &seal, false},
+                                    GT_JOB_OPTION(&job_id),
+                                    {0}};
 
 static void keep_showing(void)
 {
     gt_progress_add(0);
+}
+
+/* A link stays, and leads to the sealed file. */
+static bool seal_trace(const char *path)
+{
+    struct stat status;
+    char *target =
+        lstat(path, &status) == 0 && S_ISLNK(status.st_mode) ? realpath(path, NULL) : NULL;
+    bool is_sealed = gt_seal(target ? target : path, keep_showing);
+    free(target);
+    return is_sealed;
 }
 
 static bool seal_traces(gt_job *job)
@@ -42,7 +55,7 @@ static bool seal_traces(gt_job *job)
         if (input->is_running)
             fine =
                 gt_fail("%s is still being written; seal it when its job has ended", input->path);
-        else if (input->rows && !gt_seal(input->path, keep_showing))
+        else if (input->rows && !seal_trace(input->path))
             fine = false;
         input->file = gt_file_identity(input->path);
         gt_progress_add(1);
@@ -52,11 +65,16 @@ static bool seal_traces(gt_job *job)
 }
 
 /* A slip of the hand must not cost a trace, or the program's own results. */
-static bool may_replace(const char *path)
+static bool may_replace(const gt_job *job, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size))
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !status.st_size)
         return true;
+    if (job->timeline && gt_file_identity(job->timeline) == gt_file_identity(path))
+        return gt_fail("found no traces, and the timeline %s is both input and output; name the "
+                       "traces, or another output with -o",
+                       path);
     gt_refusal refusal = {0};
     gt_source *source = gt_source_try_open(path, &refusal);
     free(refusal.text);
@@ -77,28 +95,26 @@ static bool copy_timeline(const char *from, const char *draft, const char *name)
     return fine;
 }
 
-/* The timeline gets its name only once it is whole. */
 static bool write_output(gt_job *job, const gt_selection *selection, const char *path)
 {
-    if (!may_replace(path))
+    if (!may_replace(job, path))
         return false;
-    if (!gt_prepare_folder_of(path))
-        return gt_fail("cannot write %s: %s", path, strerror(errno));
-    char *draft = gt_draft_path(path);
-    gt_remove_on_exit(draft);
-    bool fine = job->timeline ? copy_timeline(job->timeline, draft, path)
-                              : gt_merge(job, selection, &(gt_merge_output){draft, path, true});
+    gt_outfile file = gt_outfile_open_binary(path);
+    const char *draft = gt_outfile_stage(&file);
+    char *name = file.scratch ? gt_temp_name("timeline") : gt_strdup(path);
+    bool fine = job->timeline ? copy_timeline(job->timeline, draft, name)
+                              : gt_merge(job, selection, &(gt_merge_output){draft, name, true});
+    free(name);
     gt_source *timeline = fine ? gt_source_open(draft) : NULL;
-    if (timeline) {
-        gt_absent_tell(job, timeline);
-        gt_say_if_synthetic(timeline);
+    if (!timeline) {
+        gt_outfile_abandon(&file);
+        return false;
     }
-    fine = timeline != NULL;
+    gt_absent_tell(job, timeline);
+    gt_say_if_synthetic(timeline);
     gt_source_close(timeline);
-    if (fine && rename(draft, path) != 0)
-        fine = gt_fail("cannot write %s: %s", path, strerror(errno));
-    free(draft);
-    return fine;
+    gt_outfile_finish(&file);
+    return true;
 }
 
 int gt_merge_command(const char *name, const char *summary, const char *examples, int argc,
@@ -109,12 +125,12 @@ int gt_merge_command(const char *name, const char *summary, const char *examples
     command.summary = summary;
     command.epilogue = examples;
     gt_message_init(name);
+    gt_streams_prepare();
     int count = gt_options_parse(&command, argc, argv);
     if (!count)
         gt_usage_error("no traces given; name their folder, as in gtmerge run -o job.h5");
     if (output && !*output)
         gt_usage_error("-o needs a file name, as in -o job.h5");
-    signal(SIGXFSZ, SIG_IGN); /* a failed write is reported like any other */
     gt_selection selection = {argv, (size_t)count, job_id};
     gt_job job = {0};
     bool is_found = gt_job_find(&job, &selection, false) &&

@@ -105,7 +105,7 @@ bool gt_merge(gt_job *job, const gt_selection *selection, const gt_merge_output 
 
 static gt_source *open_merged(gt_job *job, const gt_selection *selection)
 {
-    char *name = gt_format("a temporary timeline in %s (set TMPDIR)", gt_temp_folder());
+    char *name = gt_temp_name("timeline");
     gt_source *timeline = NULL;
     char *path = gt_named_temp_file();
     if (!path) {

@@ -114,6 +114,11 @@ void gt_temp_file_failed(void)
            gt_temp_folder(), strerror(errno));
 }
 
+char *gt_temp_name(const char *what)
+{
+    return gt_format("a temporary %s in %s (set TMPDIR)", what, gt_temp_folder());
+}
+
 int gt_temp_file(void)
 {
     int fd = open(gt_temp_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -141,6 +146,15 @@ char *gt_draft_path(const char *path)
     /* Ranks on other hosts can have the same pid and write to the same folder. */
     uint64_t unique = gt_mix((uint64_t)getpid(), (uint64_t)gt_now(CLOCK_MONOTONIC));
     return gt_format("%.*s.gtwrap-%016llx.tmp", folder_length, path, (unsigned long long)unique);
+}
+
+bool gt_replace_file(const char *draft, const char *path)
+{
+    struct stat earlier;
+    /* Where this fails, the file system has no modes to keep. */
+    if (stat(path, &earlier) == 0)
+        chmod(draft, earlier.st_mode & ACCESSPERMS);
+    return rename(draft, path) == 0;
 }
 
 /* By the system call, because readdir allocates. */
@@ -187,7 +201,7 @@ static void remove_and_die(int signo)
 
 void gt_on_interrupt(void (*handler)(int signo))
 {
-    const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
+    const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXCPU};
     for (size_t i = 0; i < GT_COUNT(fatal); i++)
         if (signal(fatal[i], handler) == SIG_IGN)
             signal(fatal[i], SIG_IGN);

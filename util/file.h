@@ -19,6 +19,9 @@ bool gt_prepare_folder_of(const char *path);
 /* $TMPDIR, else /tmp. */
 const char *gt_temp_folder(void);
 
+/* How messages name a file there that holds `what`. The caller frees it. */
+char *gt_temp_name(const char *what);
+
 /* A nameless file in the temporary folder, gone when closed. */
 int gt_temp_file(void);
 
@@ -32,10 +35,14 @@ char *gt_named_temp_file(void);
 /* A hidden name beside `path`, for a file that will be renamed onto it. The caller frees it. */
 char *gt_draft_path(const char *path);
 
+/* Renames the draft, which takes on the mode of the file that it replaces. */
+bool gt_replace_file(const char *draft, const char *path);
+
 /* A file, or a folder with all in it. Follows no link, and a signal handler may call it. */
 void gt_remove_tree(const char *path);
 
-/* For SIGINT, SIGTERM and SIGHUP, unless they are ignored. gt_remove_on_exit has its own. */
+/* For SIGINT, SIGTERM, SIGHUP, SIGPIPE and SIGXCPU, unless they are ignored. gt_remove_on_exit has
+ * its own. */
 void gt_on_interrupt(void (*handler)(int signo));
 
 /* Removes `path` if the command exits or is interrupted. One path at a time; NULL forgets it.

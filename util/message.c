@@ -1,5 +1,8 @@
 #include "util/message.h"
 
+#include "util/streams.h"
+#include "util/text.h"
+
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -47,10 +50,8 @@ static void say(bool is_last, const char *format, va_list args)
         diversion(line + prefix);
         return;
     }
+    gt_make_printable(line, gt_is_ascii_terminal(STDERR_FILENO));
     size_t length = strlen(line);
-    for (size_t i = 0; i < length; i++)
-        if ((unsigned char)line[i] < ' ' || line[i] == 0x7f)
-            line[i] = '?';
     line[length++] = '\n';
     if (before)
         before(is_last);

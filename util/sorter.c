@@ -30,7 +30,7 @@ struct gt_sorter {
     char *records;
     size_t count, capacity, position;
     uint32_t *order; /* of the records in memory, once it is known, unless it is theirs */
-    size_t usual_limit;
+    size_t usual_limit, whole_limit; /* of its own part of the memory, and of all */
     bool has_strayed;
     int fd;
     uint64_t spilled_bytes, spilled_records;
@@ -63,6 +63,7 @@ gt_sorter *gt_sorter_create(size_t record_size, size_t key_words, size_t memory)
         record_size, stride, key_words, own_part(memory) / stride + 1, BATCH_BYTES / stride + 8,
         .fd = -1};
     sorter->usual_limit = sorter->limit;
+    sorter->whole_limit = memory / stride + 1;
     return sorter;
 }
 
@@ -189,12 +190,6 @@ static size_t plan_next_run(gt_sorter *sorter, bool goes_on)
 
 static void spill(gt_sorter *sorter, bool is_last)
 {
-    if (sorter->fd < 0) {
-        sorter->last_key = gt_alloc(sorter->key_words, sizeof *sorter->last_key);
-        sorter->fd = gt_temp_file();
-    }
-    if (sorter->fd < 0)
-        gt_temp_file_failed();
     sort_in_memory(sorter);
     bool goes_on =
         sorter->runs.count && compare(sorter, sorter->last_key, record_at(sorter, 0)) <= 0;
@@ -210,9 +205,23 @@ static void spill(gt_sorter *sorter, bool is_last)
     forget_order(sorter);
 }
 
+/* What would fit in memory on one thread must not fail on many for want of a temporary folder. */
+static void begin_file(gt_sorter *sorter)
+{
+    sorter->fd = gt_temp_file();
+    if (sorter->fd >= 0)
+        sorter->last_key = gt_alloc(sorter->key_words, sizeof *sorter->last_key);
+    else if (sorter->limit < sorter->whole_limit)
+        sorter->limit = sorter->usual_limit = sorter->whole_limit;
+    else
+        gt_temp_file_failed();
+}
+
 static void make_room(gt_sorter *sorter)
 {
     size_t capacity = sorter->capacity ? 4 * sorter->capacity : 64;
+    if (sorter->count == sorter->limit && sorter->fd < 0)
+        begin_file(sorter);
     if (sorter->count == sorter->limit)
         spill(sorter, false);
     sorter->capacity = capacity < sorter->limit ? capacity : sorter->limit;

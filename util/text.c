@@ -2,11 +2,13 @@
 
 #include "util/memory.h"
 #include "util/number.h"
+#include "util/streams.h"
 
 #include <ctype.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <wchar.h>
 
 /* Reads at least one digit and moves past them. */
@@ -157,14 +159,32 @@ size_t gt_utf8_decode(const char *text, uint32_t *code)
 
 bool gt_is_control(uint32_t code)
 {
-    return code < ' ' || (code >= 0x7f && code < 0xa0);
+    bool sets_direction = code == 0x61c || code == 0x200e || code == 0x200f ||
+                          (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029 ||
+           sets_direction;
+}
+
+void gt_make_printable(char *text, bool is_ascii)
+{
+    char *to = text;
+    while (*text) {
+        uint32_t code = 0;
+        size_t length = gt_utf8_decode(text, &code);
+        if (length && !gt_is_control(code) && !(is_ascii && length > 1))
+            to = (char *)memmove(to, text, length) + length;
+        else
+            *to++ = '?';
+        text += length ? length : 1;
+    }
+    *to = '\0';
 }
 
 /* Whatever the user's locale, so that a report is the same everywhere. */
 static size_t columns_of(uint32_t code)
 {
     static _Atomic(locale_t) kept;
-    if (code < 0x300)
+    if (code < 0x300 || gt_is_control(code))
         return 1;
     locale_t utf8 = kept;
     if (!utf8)
@@ -213,11 +233,13 @@ char *gt_printable(const char *text, size_t width)
     return copy;
 }
 
+/* Whether it can be copied from the screen as it is. */
 static bool is_plain(const char *text)
 {
+    bool is_ascii = gt_is_ascii_terminal(STDOUT_FILENO);
     for (uint32_t code = 0; *text;) {
         size_t length = gt_utf8_decode(text, &code);
-        if (!length || gt_is_control(code))
+        if (!length || gt_is_control(code) || (is_ascii && length > 1))
             return false;
         text += length;
     }
@@ -228,7 +250,8 @@ char *gt_shell_word(const char *text)
 {
     static const char safe[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
-    if (*text && !text[strspn(text, safe)])
+    /* To zsh, =name is the path of a command. */
+    if (*text && *text != '=' && !text[strspn(text, safe)])
         return gt_strdup(text);
     bool is_escaped = !is_plain(text);
     char *word = gt_strdup(is_escaped ? "$'" : "'");

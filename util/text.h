@@ -1,4 +1,4 @@
-/* Numbers and names as people write and read them. Nothing here depends on the locale. */
+/* Numbers and names as people write and read them. No number depends on the locale. */
 #ifndef GT_UTIL_TEXT_H
 #define GT_UTIL_TEXT_H
 
@@ -50,7 +50,12 @@ char *gt_rank_list_take(gt_rank_list *list);
 /* Decodes one character. Returns its length in bytes, or 0 if `text` is not valid UTF-8 there. */
 size_t gt_utf8_decode(const char *text, uint32_t *code);
 
+/* C0, DEL and C1, and Unicode's line separators and marks of direction. */
 bool gt_is_control(uint32_t code);
+
+/* In place, with no allocation: puts ? for those, for bytes that are not UTF-8 and, if `is_ascii`,
+ * for all beyond ASCII. */
+void gt_make_printable(char *text, bool is_ascii);
 
 /* A copy that is safe on a terminal, cut with "..." to `width` columns. The caller frees it. */
 char *gt_printable(const char *text, size_t width);

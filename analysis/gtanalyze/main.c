@@ -3,6 +3,7 @@
 #include "analysis/gtanalyze/hang.h"
 #include "analysis/gtanalyze/ncu.h"
 #include "analysis/synthetic.h"
+#include "util/streams.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -137,11 +138,13 @@ static void print_ncu(const gt_request *request)
 int main(int argc, char **argv)
 {
     gt_message_init(command.name);
+    gt_streams_prepare();
     const char *step_range = take_step_range(&argc, argv);
     int count = gt_options_parse(&command, argc, argv);
     if (gt_option_is_on(help_rules)) {
         gt_print_rules();
-        return gt_finish_output();
+        gt_flush_output();
+        return GT_EXIT_OK;
     }
     bool diagnoses = check_report(count), compares = gt_option_is_on(diff);
     static gt_choice choice;
@@ -179,10 +182,9 @@ int main(int argc, char **argv)
     else
         gt_print_hang(&request.query);
 
-    int status = gt_finish_output();
-    status = status ? status
-                    : gt_conditions_check(&conditions, &metrics, &diagnosis, slowdown,
-                                          is_whole(&request));
+    gt_flush_output();
+    int status =
+        gt_conditions_check(&conditions, &metrics, &diagnosis, slowdown, is_whole(&request));
     gt_diagnosis_free(&diagnosis);
     gt_conditions_free(&conditions);
     gt_request_close(&request);

@@ -1,15 +1,5 @@
 #include "analysis/gtexport/export.h"
 
-#include <unistd.h>
-
-gt_outfile gt_open_binary(const gt_export *export)
-{
-    gt_outfile file = gt_outfile_open(export->path);
-    if (isatty(fileno(file.stream)))
-        gt_usage_error("this format is binary and the output is a terminal; name a file with -o");
-    return file;
-}
-
 #ifndef GT_HAS_SQLITE
 void gt_export_sqlite(const gt_export *export)
 {

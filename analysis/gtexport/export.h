@@ -7,8 +7,8 @@
 #ifndef GT_GTEXPORT_EXPORT_H
 #define GT_GTEXPORT_EXPORT_H
 
-#include "analysis/outfile.h"
 #include "analysis/query.h"
+#include "util/outfile.h"
 
 typedef struct {
     const gt_query *query;
@@ -19,8 +19,5 @@ typedef struct {
 #define GT_EXPORT(name, ...) void gt_export_##name(const gt_export *export);
 #include "trace/exports.def"
 #undef GT_EXPORT
-
-/* As gt_outfile_open, for what would garble a terminal. */
-gt_outfile gt_open_binary(const gt_export *export);
 
 #endif

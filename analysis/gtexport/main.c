@@ -1,9 +1,11 @@
 /* gtexport: a timeline, or part of it, in the format of another tool. */
 #include "analysis/gtexport/events.h"
 #include "analysis/gtexport/export.h"
+#include "analysis/output_name.h"
 #include "analysis/scan.h"
 #include "trace/synthetic.h"
 #include "util/progress.h"
+#include "util/streams.h"
 
 typedef struct {
     const char *name, *extensions, *ending;
@@ -63,6 +65,7 @@ static const format *choose_format(void)
 int main(int argc, char **argv)
 {
     gt_message_init(command.name);
+    gt_streams_prepare();
     int count = gt_options_parse(&command, argc, argv);
     if (output && !*output)
         gt_usage_error("-o needs the name of a file");
@@ -73,6 +76,7 @@ int main(int argc, char **argv)
         gt_need_some_time(&query);
     char *path = output ? gt_strdup(output)
                         : gt_default_output(argv[0], chosen->ending, gt_option_is_on(overwrite));
+    gt_refuse_hdf5_as_output(path);
     char *source = gt_query_as_words(argv, count);
     gt_say_if_synthetic(query.timeline);
     if (gt_synthetic_label(query.timeline))

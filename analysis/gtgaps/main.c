@@ -1,6 +1,7 @@
 /* gtgaps: when each GPU sat idle, beside the time that its rank waited in MPI. */
 #include "analysis/gtgaps/reports.h"
 #include "analysis/synthetic.h"
+#include "util/streams.h"
 #include "util/text.h"
 
 enum { GAPS_FOR_PEOPLE = 20 };
@@ -38,6 +39,7 @@ static const gt_command command = {
 int main(int argc, char **argv)
 {
     gt_message_init(command.name);
+    gt_streams_prepare();
     int count = gt_options_parse(&command, argc, argv);
     void (*report)(const gt_request *) = reports[gt_option_choice("--by", by, report_names)];
     gt_request request = {.top = GT_NEVER};
@@ -55,5 +57,6 @@ int main(int argc, char **argv)
     gt_tell_if_synthetic(&request.query, request.query.style, "");
     report(&request);
     gt_query_close(&request.query);
-    return gt_finish_output();
+    gt_flush_output();
+    return GT_EXIT_OK;
 }

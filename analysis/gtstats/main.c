@@ -1,6 +1,7 @@
 /* gtstats: summary tables of a job. */
 #include "analysis/gtstats/sheet.h"
 #include "analysis/gtstats/tasks.h"
+#include "util/streams.h"
 
 #include <string.h>
 
@@ -50,6 +51,7 @@ static const gt_command command = {
 int main(int argc, char **argv)
 {
     gt_message_init(command.name);
+    gt_streams_prepare();
     int count = gt_options_parse(&command, argc, argv);
     if (filter)
         gt_usage_error("for --filter-time write --from and --to, with units such as 40ns; for "
@@ -59,7 +61,8 @@ int main(int argc, char **argv)
         gt_usage_error("--timeunit takes nsec, usec, msec or seconds, not '%s'", time_unit);
     if (help_reports) {
         gt_describe_reports(gt_option_is_on(help_reports) ? argv[0] : help_reports);
-        return gt_finish_output();
+        gt_flush_output();
+        return GT_EXIT_OK;
     }
     const gt_tasks *tasks = gt_plan_tasks(reports, formats, outputs, count ? argv[0] : "", units);
     gt_query query;
@@ -72,5 +75,6 @@ int main(int argc, char **argv)
                      gt_option_is_on(quiet));
     gt_output_finish();
     gt_query_close(&query);
-    return gt_finish_output();
+    gt_flush_output();
+    return GT_EXIT_OK;
 }

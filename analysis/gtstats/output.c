@@ -1,11 +1,11 @@
 #include "analysis/gtstats/output.h"
 
 #include "analysis/html.h"
+#include "analysis/output_name.h"
 #include "analysis/synthetic.h"
-#include "util/file.h"
+#include "util/outfile.h"
+#include "util/streams.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,7 +15,7 @@ static const char *const extensions[] = {"txt", "txt", "csv", "tsv", "json", "ht
 
 static const gt_task *last_on_stdout;
 static const gt_query *reported;
-static char *draft;
+static gt_outfile file;
 static int real_stdout = -1;
 
 char *gt_output_path(const char *base, const gt_task *task)
@@ -27,38 +27,23 @@ char *gt_output_path(const char *base, const gt_task *task)
     return path;
 }
 
-static _Noreturn void fail_to_write(const gt_task *task)
-{
-    gt_die("cannot write %s: %s", task->path, strerror(errno));
-}
-
 void gt_output_check(const gt_task *task, bool may_overwrite)
 {
     struct stat status;
     if (lstat(task->path, &status) == 0 && !may_overwrite)
         gt_die("%s exists; --force-overwrite true replaces it", task->path);
-    if (!gt_prepare_folder_of(task->path))
-        fail_to_write(task);
-}
-
-static void flush_stdout(void)
-{
-    if (gt_finish_output() != GT_EXIT_OK)
-        exit(GT_EXIT_FAULT);
+    gt_refuse_hdf5_as_output(task->path);
+    gt_outfile_prepare(task->path);
 }
 
 static void divert_stdout(const gt_task *task)
 {
-    flush_stdout();
-    draft = gt_draft_path(task->path);
-    gt_remove_on_exit(draft);
+    gt_flush_output();
+    file = gt_outfile_open(task->path);
     real_stdout = dup(STDOUT_FILENO);
-    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL, 0666);
-    if (fd < 0)
-        fail_to_write(task);
-    if (real_stdout < 0 || dup2(fd, STDOUT_FILENO) < 0)
-        fail_to_write(task);
-    close(fd);
+    if (real_stdout < 0 || dup2(file.fd, STDOUT_FILENO) < 0)
+        gt_output_failed(task->path);
+    gt_name_output(task->path);
 }
 
 static void close_wrapper(const gt_task *task)
@@ -109,16 +94,16 @@ gt_style gt_output_begin(const gt_task *task)
 void gt_output_end(const gt_task *task)
 {
     if (!task->path) {
-        flush_stdout(); /* or the next report's progress could wipe half a line behind a pipe */
+        gt_flush_output(); /* or the next report's progress could wipe half a line behind a pipe */
         return;
     }
     close_wrapper(task);
-    if (fflush(stdout) != 0 || ferror(stdout) || fsync(STDOUT_FILENO) != 0 ||
-        dup2(real_stdout, STDOUT_FILENO) < 0 || rename(draft, task->path) != 0)
-        fail_to_write(task);
+    gt_flush_output();
+    gt_outfile_finish(&file);
+    if (dup2(real_stdout, STDOUT_FILENO) < 0)
+        gt_output_failed(task->path);
     close(real_stdout);
-    gt_remove_on_exit(NULL);
-    free(draft);
+    gt_name_output(NULL);
 }
 
 void gt_output_finish(void)

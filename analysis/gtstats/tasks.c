@@ -1,6 +1,7 @@
 #include "analysis/gtstats/tasks.h"
 
-#include "analysis/outfile.h"
+#include "analysis/output_name.h"
+#include "util/outfile.h"
 
 #include <string.h>
 
@@ -59,6 +60,11 @@ static void add_task(const char *words, const char *format, const char *output, 
     if (*output == '@')
         gt_usage_error("--output does not run commands; use -o - and a pipe");
     bool is_for_file = strcmp(output, "-") != 0;
+    if (is_for_file && gt_is_stream(output))
+        gt_usage_error(
+            "--output takes the beginning of file names, and '%s' is a pipe or a device; "
+            "use -o - and redirect that",
+            output);
     gt_task task = {.choice = gt_choose_report(words), .units = units};
     take_format(&task, format, is_for_file);
     if (is_for_file) {

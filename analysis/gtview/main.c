@@ -1,7 +1,9 @@
 /* gtview: a job as one page to look at, a figure, or a map in the terminal. */
 #include "analysis/gtview/outputs.h"
-#include "analysis/outfile.h"
+#include "analysis/output_name.h"
 #include "analysis/synthetic.h"
+#include "util/outfile.h"
+#include "util/streams.h"
 
 #include <strings.h>
 
@@ -53,6 +55,7 @@ static bool wants_figure(const char *path)
 
 static void write_file(const char *path, const gt_request *request, const gt_page_wishes *page)
 {
+    gt_refuse_hdf5_as_output(path);
     gt_outfile file = gt_outfile_open(path);
     bool is_reduced = false;
     if (page)
@@ -73,6 +76,7 @@ static void write_file(const char *path, const gt_request *request, const gt_pag
 int main(int argc, char **argv)
 {
     gt_message_init(command.name);
+    gt_streams_prepare();
     int count = gt_options_parse(&command, argc, argv);
     gt_page_wishes page = {0};
     if (gt_option_is_on(text) && output)
@@ -97,5 +101,6 @@ int main(int argc, char **argv)
         free(path);
     }
     gt_request_close(&request);
-    return gt_finish_output();
+    gt_flush_output();
+    return GT_EXIT_OK;
 }

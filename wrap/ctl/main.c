@@ -1,6 +1,7 @@
 /* gtctl: starts and stops the capture of a running job, through its output folder. */
 #include "trace/ring.h"
 #include "util/options.h"
+#include "util/streams.h"
 #include "util/text.h"
 #include "wrap/ctl/job.h"
 
@@ -157,8 +158,7 @@ static bool report(const gt_listeners *listeners, verb asked, uint64_t token)
         print_group(lines.items + first, end - first);
     }
     free(lines.items);
-    if (fflush(stdout) != 0)
-        return gt_fail("cannot write to standard output");
+    gt_flush_output();
     if (count_missing(listeners))
         gt_say("found only %zu of %zu ranks; the others have not started, or run without gtwrap",
                lines.count, lines.count + count_missing(listeners));
@@ -174,6 +174,7 @@ int main(int argc, char **argv)
 {
     static const char *const verbs[] = {"start", "stop", "status", NULL};
     gt_message_init(command.name);
+    gt_streams_prepare();
     if (gt_options_parse(&command, argc, argv) != 2)
         gt_usage_error("give start, stop or status and the job's folder, as in gtctl start run");
     verb asked = gt_option_choice("gtctl", argv[0], verbs);

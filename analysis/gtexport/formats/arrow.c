@@ -282,7 +282,7 @@ static void put_footer(writer *to)
 
 void gt_export_arrow(const gt_export *export)
 {
-    writer to = {.export = export, .file = gt_open_binary(export)};
+    writer to = {.export = export, .file = gt_outfile_open_binary(export->path)};
     for (size_t i = 0; i < COLUMNS; i++) {
         to.columns[i].info = i < FIRST_FIELD ? leading[i] : gt_fields[i - FIRST_FIELD];
         to.columns[i].words = gt_names_create(GT_IN_BINARY);

@@ -252,7 +252,7 @@ void gt_export_perfetto(const gt_export *export)
                                      .end = put_end,
                                      .step = put_step,
                                      .reading = put_reading};
-    writer to = {.file = gt_open_binary(export)};
+    writer to = {.file = gt_outfile_open_binary(export->path)};
     for (int table = 0; table < TABLES; table++)
         to.tables[table] = gt_names_create(GT_IN_BINARY);
     gt_steps steps = gt_steps_find(export->query, false);

@@ -16,7 +16,6 @@ static const struct {
 
 struct gt_database {
     gt_outfile file;
-    char *scratch; /* where it is built if the output is no ordinary file; else NULL */
     sqlite3 *connection;
     sqlite3_stmt *inserts[GT_SQL_TABLES];
     gt_names strings;
@@ -32,9 +31,8 @@ static void check(const gt_database *database, int status)
     const char *cause = error && (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
                             ? strerror(error)
                             : sqlite3_errmsg(database->connection);
-    if (database->scratch)
-        gt_die("cannot write a temporary database in %s (set TMPDIR): %s", gt_temp_folder(), cause);
-    gt_die("cannot write %s: %s", database->file.path, cause);
+    gt_die("cannot write %s: %s",
+           database->file.scratch ? gt_temp_name("database") : database->file.path, cause);
 }
 
 static void execute(const gt_database *database, const char *sql)
@@ -72,15 +70,9 @@ static void create_table(gt_database *database, gt_sql_table table)
 gt_database *gt_database_create(const gt_export *export)
 {
     gt_database *database = gt_alloc(1, sizeof *database);
-    database->file = gt_open_binary(export);
+    database->file = gt_outfile_open_binary(export->path);
     database->strings = gt_names_create(GT_IN_BINARY);
-    const char *draft = database->file.draft;
-    if (!draft) {
-        char *place = gt_format("%s/", gt_temp_folder());
-        draft = database->scratch = gt_draft_path(place);
-        gt_remove_on_exit(database->scratch);
-        free(place);
-    }
+    const char *draft = gt_outfile_stage(&database->file);
     /* SQLite may take a name that begins with "file:" for a URI. */
     char *path = gt_format("%s%s", *draft == '/' ? "" : "./", draft);
     /* Nobody else knows of the file, and a cluster's file system may have no locks. */
@@ -121,23 +113,6 @@ gt_names *gt_database_strings(gt_database *database)
     return &database->strings;
 }
 
-/* It loses its name first, since a reader that leaves early ends us by SIGPIPE. */
-static void copy_scratch(gt_database *database)
-{
-    FILE *from = fopen(database->scratch, "rbe");
-    if (from)
-        remove(database->scratch);
-    char block[1 << 16];
-    for (size_t size; from && (size = fread(block, 1, sizeof block, from));) {
-        fwrite(block, 1, size, database->file.stream);
-        gt_outfile_check(&database->file);
-    }
-    if (!from || ferror(from))
-        gt_die("cannot read %s: %s", database->scratch, strerror(errno));
-    fclose(from);
-    free(database->scratch);
-}
-
 static bool is_empty_or_begins_with(const char *path, const char *signature)
 {
     char start[4] = "";
@@ -156,15 +131,13 @@ static void remove_journals(const char *path)
     static const struct {
         const char *ending, *signature;
     } kinds[] = {{"-journal", "\xd9\xd5\x05"}, {"-wal", "\x37\x7f\x06"}};
-    char *target = realpath(path, NULL);
     for (size_t i = 0; i < GT_COUNT(kinds); i++) {
-        char *journal = gt_format("%s%s", target ? target : path, kinds[i].ending);
+        char *journal = gt_format("%s%s", path, kinds[i].ending);
         if (is_empty_or_begins_with(journal, kinds[i].signature) && remove(journal) != 0)
             gt_die("cannot remove %s, which an earlier database left: %s", journal,
                    strerror(errno));
         free(journal);
     }
-    free(target);
 }
 
 void gt_database_finish(gt_database *database)
@@ -176,10 +149,8 @@ void gt_database_finish(gt_database *database)
     for (gt_sql_table table = 0; table < GT_SQL_TABLES; table++)
         sqlite3_finalize(database->inserts[table]);
     check(database, sqlite3_close(database->connection));
-    if (database->scratch)
-        copy_scratch(database);
-    if (database->file.stream != stdout)
-        remove_journals(database->file.target ? database->file.target : database->file.path);
+    if (database->file.target)
+        remove_journals(database->file.target);
     gt_outfile_finish(&database->file);
     gt_names_free(&database->strings);
     free(database);
