@@ -41,7 +41,7 @@ readonly ARM_OPTIONS=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
     -DMPI_C_LIB_NAMES=mpi "-DMPI_mpi_LIBRARY=$ARM_LIB/openmpi/lib/libmpi.so")
 
 check_aarch64() {
-    local nvtx=${CUDA_HOME:-/usr/local/cuda}/include/nvtx3 size ranges
+    local nvtx=$CUDA/include/nvtx3 size ranges
     [[ -d $nvtx ]] || fail "aarch64 needs NVTX's headers in $nvtx; set CUDA_HOME"
     make_packages
     make_sysroot
