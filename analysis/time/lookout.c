@@ -1,24 +1,17 @@
 #include "analysis/time/lookout.h"
 
-#include "analysis/libraries.h"
-#include "analysis/stacks.h"
-#include "analysis/time/team.h"
-
-/* What has been found out about a stack. */
-typedef struct {
-    gt_site site;
-    bool is_known, is_in_program, is_in_poll, is_in_openmp;
-} place;
+#include "analysis/time/roster.h"
+#include "analysis/time/stack_uses.h"
 
 struct gt_lookout {
     gt_stacks stacks;
-    place *places;
+    gt_stack_uses uses;
     gt_cursor samples, absences, constructs;
     const gt_sample_row *next_sample;
     const gt_descheduled_row *next_absence;
     const gt_host_call_row *next_construct;
     bool has_rows; /* of those three kinds */
-    gt_team team;
+    gt_roster roster;
     /* Reads ahead, for when each thread's last sample in the program's own code lapses. */
     gt_cursor scout;
     const gt_sample_row *next_scouted;
@@ -29,7 +22,7 @@ gt_lookout *gt_lookout_open(const gt_query *query, const gt_rank_row *rank, cons
 {
     gt_lookout *lookout = gt_alloc(1, sizeof *lookout);
     lookout->stacks = gt_stacks_load(query, rank);
-    lookout->places = gt_alloc(lookout->stacks.rows.count + 1, sizeof *lookout->places);
+    lookout->uses = gt_stack_uses_create(&lookout->stacks);
     lookout->samples = gt_window_cursor(query, window, GT_SAMPLES, rank->samples);
     lookout->absences = gt_window_cursor(query, window, GT_DESCHEDULED, rank->descheduled);
     lookout->next_sample = gt_cursor_next(&lookout->samples);
@@ -38,7 +31,7 @@ gt_lookout *gt_lookout_open(const gt_query *query, const gt_rank_row *rank, cons
     lookout->next_construct = gt_cursor_next(&lookout->constructs);
     lookout->scout = gt_window_cursor(query, window, GT_SAMPLES, rank->samples);
     lookout->has_rows = rank->samples.count || rank->descheduled.count || rank->openmp.count;
-    lookout->team = gt_team_create(query, rank);
+    lookout->roster = gt_roster_create(query, rank);
     lookout->works_until_ns = gt_alloc(rank->threads.count, sizeof *lookout->works_until_ns);
     return lookout;
 }
@@ -51,75 +44,48 @@ void gt_lookout_close(gt_lookout *lookout)
     gt_cursor_close(&lookout->absences);
     gt_cursor_close(&lookout->constructs);
     gt_cursor_close(&lookout->scout);
-    gt_team_free(&lookout->team);
+    gt_roster_free(&lookout->roster);
     gt_stacks_free(&lookout->stacks);
-    free(lookout->places);
+    free(lookout->uses.found);
     free(lookout->works_until_ns);
     free(lookout);
 }
 
-static bool contains_any(const char *name, const char *const *parts)
-{
-    while (*parts && !strstr(name, *parts))
-        parts++;
-    return *parts;
-}
-
-static const place *place_of(gt_lookout *lookout, uint32_t stack)
-{
-    static const char *const idling[] = {"yield", "futex", "syscall", "pthread_", NULL};
-    if (stack <= lookout->stacks.rows.count && (!stack || lookout->places[stack].is_known))
-        return &lookout->places[stack];
-    const gt_query *query = lookout->stacks.query;
-    const gt_stack_row *own = gt_own_frame(&lookout->stacks, stack);
-    place *found = &lookout->places[stack];
-    *found =
-        (place){gt_site_of(query, own), true, .is_in_program = gt_is_program_frame(query, own)};
-    /* A region that ends in a call to memcpy, say, may have left no frame of its own. */
-    const gt_stack_row *innermost = gt_frame_at(&lookout->stacks, stack);
-    bool idles = contains_any(gt_query_string(query, innermost->function), idling);
-    for (const gt_stack_row *frame = innermost;
-         frame && !found->is_in_poll && !(frame == own && found->is_in_program);
-         frame = gt_frame_at(&lookout->stacks, frame->caller)) {
-        gt_library library = gt_library_of(gt_query_string(query, frame->module));
-        found->is_in_poll = library == GT_LIBRARY_POLLED;
-        found->is_in_openmp |= library == GT_LIBRARY_OPENMP && (idles || frame == innermost);
-    }
-    found->is_in_openmp &= !found->is_in_poll;
-    return found;
-}
-
-static gt_site own_site(const place *at)
+static gt_site own_site(const gt_stack_use *at)
 {
     return at->is_in_program ? at->site : (gt_site){0};
 }
 
-static gt_site work_site(const place *at)
+static gt_site work_site(const gt_stack_use *at)
 {
-    return at->is_in_poll || at->is_in_openmp ? (gt_site){0} : own_site(at);
+    return gt_is_at_work(at) ? at->site : (gt_site){0};
 }
 
-static gt_site openmp_site(const place *at)
+static gt_site openmp_site(const gt_stack_use *at)
 {
     return (gt_site){.file = own_site(at).file, .line = own_site(at).line, .kind = GT_SITE_OPENMP};
 }
 
 gt_site gt_call_site(gt_lookout *lookout, const gt_call_row *call)
 {
-    return own_site(place_of(lookout, call->stack));
+    return own_site(gt_use_of(&lookout->uses, call->stack));
+}
+
+static bool is_for_threads(const char *call)
+{
+    return strstr(call, "join") || strstr(call, "barrier") || strstr(call, "_cond_") ||
+           strstr(call, "cnd_");
 }
 
 void gt_aim(gt_lookout *lookout, gt_watch *watch, uint32_t thread, gt_activity doing)
 {
-    static const char *const for_threads[] = {"join", "barrier", "_cond_", "cnd_", NULL};
     const gt_call_row *call = doing.call;
     watch->thread = thread;
     watch->stand_in = doing.thread;
     watch->is_in_system = call && call->cause == GT_CAUSE_OS;
     watch->call_site = watch->is_in_system ? gt_call_site(lookout, call) : (gt_site){0};
-    watch->awaits_threads =
-        watch->is_in_system && call->os_kind == GT_OS_LOCK &&
-        contains_any(gt_query_string(lookout->stacks.query, call->name), for_threads);
+    watch->awaits_threads = watch->is_in_system && call->os_kind == GT_OS_LOCK &&
+                            is_for_threads(gt_query_string(lookout->stacks.query, call->name));
 }
 
 static int by_line(const void *left, const void *right)
@@ -158,7 +124,7 @@ static void note(gt_watch *watch, gt_sighting sighting)
 
 static bool is_thread(const gt_lookout *lookout, uint32_t thread)
 {
-    return thread < lookout->team.threads.count;
+    return thread < lookout->roster.threads.count;
 }
 
 /* A worker that was taken to be parked is not, if it is seen at work in that time. */
@@ -170,8 +136,8 @@ static uint32_t find_subject(gt_lookout *lookout, const gt_watch *watch, gt_inte
     const gt_sample_row *sample = lookout->next_scouted;
     for (sample = sample ? sample : gt_cursor_next(&lookout->scout);
          sample && sample->time_ns < time.to_ns; sample = gt_cursor_next(&lookout->scout))
-        if (work_site(place_of(lookout, sample->stack)).kind)
-            lookout->works_until_ns[gt_checked_thread(&lookout->team.threads, sample->thread)] =
+        if (gt_is_at_work(gt_use_of(&lookout->uses, sample->stack)))
+            lookout->works_until_ns[gt_checked_thread(&lookout->roster.threads, sample->thread)] =
                 gt_sample_reach(sample);
     lookout->next_scouted = sample;
     return lookout->works_until_ns[watch->thread] > time.from_ns ? watch->thread : watch->stand_in;
@@ -195,22 +161,22 @@ static gt_site site_of_worker(const gt_member *worker)
 static void take_sample(gt_lookout *lookout, const gt_sample_row *sample, gt_interval time,
                         gt_watch *watches, size_t count)
 {
-    const place *at = place_of(lookout, sample->stack);
-    gt_team *team = &lookout->team;
-    gt_team_add_sample(team, sample, work_site(at), at->is_in_openmp);
+    const gt_stack_use *at = gt_use_of(&lookout->uses, sample->stack);
+    gt_roster *roster = &lookout->roster;
+    gt_roster_add_sample(roster, sample, work_site(at), at->is_in_openmp);
     int64_t now_ns = sample->time_ns, period_ns = gt_sample_period(sample), unused_ns = GT_NEVER;
     /* A recorded wait is measured, and needs no samples. */
     if (now_ns < time.from_ns || !at->site.kind ||
-        gt_openmp_wait_at(gt_member_of(team, sample->thread), now_ns, &unused_ns).kind)
+        gt_openmp_wait_at(gt_member_of(roster, sample->thread), now_ns, &unused_ns).kind)
         return;
     for (gt_watch *watch = watches; watch < watches + count; watch++) {
         bool works =
-            is_thread(lookout, watch->thread) && team->members[watch->thread].work.to_ns > now_ns;
+            is_thread(lookout, watch->thread) && roster->members[watch->thread].work.to_ns > now_ns;
         if (!watch->host_ns || sample->thread != (works ? watch->thread : watch->stand_in) ||
             (at->is_in_poll && watch->host_ns < gt_length(time)))
             continue;
         const gt_member *worker =
-            at->is_in_openmp ? gt_find_worker(team, sample->thread, -GT_NEVER, now_ns, &unused_ns)
+            at->is_in_openmp ? gt_find_worker(roster, sample->thread, -GT_NEVER, now_ns, &unused_ns)
                              : NULL;
         /* A worker that is preempted may well be so by this thread's spinning. */
         gt_site site = worker             ? site_of_worker(worker)
@@ -229,7 +195,7 @@ static gt_site find_wait(gt_lookout *lookout, const gt_watch *watch, int64_t now
     *since_ns = -GT_NEVER;
     if (watch->awaits_threads)
         return watch->call_site;
-    gt_member *member = &lookout->team.members[watch->subject];
+    gt_member *member = &lookout->roster.members[watch->subject];
     gt_site site = gt_openmp_wait_at(member, now_ns, change_ns);
     if (site.kind)
         return site;
@@ -252,7 +218,7 @@ static void take_waits(gt_lookout *lookout, gt_interval part, gt_interval time, 
         const gt_member *worker =
             since_ns == GT_NEVER
                 ? NULL
-                : gt_find_worker(&lookout->team, watch->subject, since_ns, now_ns, &change_ns);
+                : gt_find_worker(&lookout->roster, watch->subject, since_ns, now_ns, &change_ns);
         int64_t ns = gt_scale(change_ns - time.from_ns, whole_ns, gt_length(time)) -
                      gt_scale(now_ns - time.from_ns, whole_ns, gt_length(time));
         if (worker && !watch->awaits_threads && gt_absence_at(worker, now_ns, &change_ns).kind) {
@@ -291,12 +257,12 @@ void gt_look(gt_lookout *lookout, gt_interval time, gt_watch *watches, size_t co
         if (next_ns == time.to_ns)
             return;
         if (construct && construct->start_ns == next_ns) {
-            gt_site site = openmp_site(place_of(lookout, construct->stack));
-            gt_team_add_construct(&lookout->team, construct,
-                                  construct->kind == GT_OPENMP_WAIT ? site : (gt_site){0});
+            gt_site site = openmp_site(gt_use_of(&lookout->uses, construct->stack));
+            gt_roster_add_construct(&lookout->roster, construct,
+                                    construct->kind == GT_OPENMP_WAIT ? site : (gt_site){0});
             lookout->next_construct = gt_cursor_next(&lookout->constructs);
         } else if (absence && absence->start_ns == next_ns) {
-            gt_team_add_absence(&lookout->team, absence);
+            gt_roster_add_absence(&lookout->roster, absence);
             lookout->next_absence = gt_cursor_next(&lookout->absences);
         } else if (sample) {
             take_sample(lookout, sample, time, watches, count);

@@ -382,6 +382,22 @@ def test_findings_and_causes_name_the_line_and_a_worker_counts_for_itself(page):
     assert page.hover(page.point(0, 85 * MS))[0] == "GPU idle: host code (smooth)"
 
 
+@pytest.mark.parametrize("idling", [Frame(module="/lib/libgomp.so.1"),
+                                    Frame("PMPI_Test", module="/usr/lib/libmpi.so.40")])
+def test_a_worker_that_only_idles_or_polls_is_parked(page, idling):
+    ranks = host_job()
+    ranks[0].cuda_calls[-1].thread = 1
+    ranks[0].sample(82 * MS, 89 * MS, *PACK)
+    ranks[0].sample(82 * MS, 89 * MS, *SMOOTH, idling, thread=1, period=MS // 2)
+    path = merged(ranks)
+    gap, = [row for row in gaps(path, "--by", "gap", "--from", "82ms", "--to", "89ms")
+            if row["rank"] == 0]
+    assert gap["detail"] == "pack_halo"
+    page.show(path)
+    page.timeline(0, 100 * MS)
+    assert page.hover(page.point(0, 85 * MS))[0] == "GPU idle: host code (pack_halo)"
+
+
 def test_system_calls_openmp_time_off_core_and_call_sites(host_page):
     page = host_page
     assert "Profiler and loading" not in page.texts("#labels > *")

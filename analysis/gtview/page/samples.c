@@ -1,7 +1,8 @@
 #include "analysis/gtview/page/samples.h"
 
 #include "analysis/scan.h"
-#include "analysis/time/sites.h"
+#include "analysis/time/roster.h"
+#include "analysis/time/stack_uses.h"
 
 enum { FUNCTION, LINE, STACK, KEYS };
 
@@ -189,6 +190,7 @@ void gt_name_sample_runs(gt_lanes *lanes, gt_keyed_stacks *stacks, const gt_rank
 
 struct gt_sample_reader {
     gt_keyed_stacks *stacks;
+    gt_stack_uses uses;
     gt_scan scan;
     const gt_sample_row *next;
     tally samples;
@@ -198,15 +200,10 @@ gt_sample_reader *gt_sample_reader_open(gt_keyed_stacks *stacks, const gt_rank_r
 {
     gt_sample_reader *reader = gt_alloc(1, sizeof *reader);
     reader->stacks = stacks;
+    reader->uses = gt_stack_uses_create(&stacks->all);
     reader->scan = scan_samples(stacks, rank);
     reader->next = gt_scan_next(&reader->scan);
     return reader;
-}
-
-static bool is_at_work(gt_keyed_stacks *stacks, const gt_sample_row *sample)
-{
-    const gt_stack_row *own = gt_own_frame(&stacks->all, sample->stack);
-    return own && gt_is_program_frame(stacks->all.query, own);
 }
 
 void gt_name_by_samples(gt_sample_reader *reader, gt_item *item, uint32_t thread, uint32_t stand_in)
@@ -214,8 +211,9 @@ void gt_name_by_samples(gt_sample_reader *reader, gt_item *item, uint32_t thread
     int64_t works_until_ns = -GT_NEVER;
     for (const gt_sample_row *sample; (sample = reader->next) && sample->time_ns < item->end_ns;
          reader->next = gt_scan_next(&reader->scan)) {
-        if (sample->thread == thread && thread != stand_in && is_at_work(reader->stacks, sample))
-            works_until_ns = sample->time_ns + 2 * period_of(sample);
+        if (sample->thread == thread && thread != stand_in &&
+            gt_is_at_work(gt_use_of(&reader->uses, sample->stack)))
+            works_until_ns = gt_sample_reach(sample);
         if (sample->time_ns >= item->start_ns &&
             sample->thread == (sample->time_ns < works_until_ns ? thread : stand_in))
             count_sample(&reader->samples, reader->stacks, sample);
@@ -227,5 +225,6 @@ void gt_sample_reader_close(gt_sample_reader *reader)
 {
     gt_scan_end(&reader->scan);
     free(reader->samples.entries.items);
+    free(reader->uses.found);
     free(reader);
 }

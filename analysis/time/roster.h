@@ -1,7 +1,7 @@
 /* A rank's threads as last seen, and which of them is at work while another waits. Rows and
  * questions come in order of time. See docs/method.md. */
-#ifndef GT_ANALYSIS_TIME_TEAM_H
-#define GT_ANALYSIS_TIME_TEAM_H
+#ifndef GT_ANALYSIS_TIME_ROSTER_H
+#define GT_ANALYSIS_TIME_ROSTER_H
 
 #include "analysis/time/sites.h"
 #include "analysis/time/threads.h"
@@ -25,14 +25,14 @@ typedef struct {
     gt_threads threads;
     gt_member *members;
     GT_VECTOR(uint32_t) workers; /* those that may be at work, the last sampled last */
-} gt_team;
+} gt_roster;
 
-gt_team gt_team_create(const gt_query *query, const gt_rank_row *rank);
-void gt_team_free(gt_team *team);
+gt_roster gt_roster_create(const gt_query *query, const gt_rank_row *rank);
+void gt_roster_free(gt_roster *roster);
 
-static inline gt_member *gt_member_of(const gt_team *team, uint32_t thread)
+static inline gt_member *gt_member_of(const gt_roster *roster, uint32_t thread)
 {
-    return &team->members[gt_checked_thread(&team->threads, thread)];
+    return &roster->members[gt_checked_thread(&roster->threads, thread)];
 }
 
 static inline int64_t gt_sample_period(const gt_sample_row *sample)
@@ -47,9 +47,10 @@ static inline int64_t gt_sample_reach(const gt_sample_row *sample)
 }
 
 /* `work` is none unless the sample is in the program's own code. */
-void gt_team_add_sample(gt_team *team, const gt_sample_row *sample, gt_site work, bool in_openmp);
-void gt_team_add_absence(gt_team *team, const gt_descheduled_row *absence);
-void gt_team_add_construct(gt_team *team, const gt_host_call_row *row, gt_site wait);
+void gt_roster_add_sample(gt_roster *roster, const gt_sample_row *sample, gt_site work,
+                          bool in_openmp);
+void gt_roster_add_absence(gt_roster *roster, const gt_descheduled_row *absence);
+void gt_roster_add_construct(gt_roster *roster, const gt_host_call_row *row, gt_site wait);
 
 /* These lower `*change_ns` to a later time up to which the answer holds, if no row comes. */
 
@@ -61,7 +62,7 @@ gt_site gt_openmp_wait_at(gt_member *member, int64_t now_ns, int64_t *change_ns)
 
 /* Another thread of its process that is at work, and began no earlier than `since_ns`: if possible
  * one that is running, else one that is preempted. NULL if there is none. */
-const gt_member *gt_find_worker(gt_team *team, uint32_t thread, int64_t since_ns, int64_t now_ns,
-                                int64_t *change_ns);
+const gt_member *gt_find_worker(gt_roster *roster, uint32_t thread, int64_t since_ns,
+                                int64_t now_ns, int64_t *change_ns);
 
 #endif
