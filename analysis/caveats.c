@@ -1,5 +1,7 @@
 #include "analysis/caveats.h"
 
+#include "util/rank_words.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -28,23 +30,21 @@ void gt_caveats_are_about(const char *lead)
 void gt_tell_caveat(const gt_query *query, const char *format, ...)
 {
     static bool has_told;
-    char text[1024];
     va_list args;
     va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
+    char *text = gt_format_list(format, args);
     va_end(args);
     if (kept) {
         gt_push(kept, gt_format("Note: %s%s.", about, text));
-        return;
-    }
-    if (query->style != GT_AS_COLUMN) {
+    } else if (query->style != GT_AS_COLUMN) {
         gt_say("%s%s", about, text);
-        return;
+    } else {
+        if (!has_told)
+            putchar('\n');
+        has_told = true;
+        gt_print_paragraph("Note: %s%s.", about, text);
     }
-    if (!has_told)
-        putchar('\n');
-    has_told = true;
-    gt_print_paragraph("Note: %s%s.", about, text);
+    free(text);
 }
 
 gt_notes gt_notes_on_ranks(const gt_query *query)
@@ -67,9 +67,9 @@ gt_notes gt_notes_on_ranks(const gt_query *query)
     }
     gt_notes notes = {0};
     for (size_t i = 0; i < count; i++) {
-        char *ranks = gt_rank_list_take(&lists[i]);
-        gt_push(&notes,
-                gt_format("Rank%s %s: %s.", strpbrk(ranks, ",-") ? "s" : "", ranks, texts[i]));
+        char *ranks = gt_rank_list_name(&lists[i], 200);
+        *ranks = 'R';
+        gt_push(&notes, gt_format("%s: %s.", ranks, texts[i]));
         free(ranks);
         free(texts[i]);
     }
@@ -82,14 +82,14 @@ static void tell_endings(const gt_query *query)
 {
     gt_rank_list list = {0};
     for (const gt_rank_row *rank = query->ranks; rank < query->ranks + query->rank_count; rank++)
-        if (!gt_begins_with(gt_query_string(query, rank->ended), "exit"))
+        if (!gt_rank_has_exited(query, rank))
             gt_rank_list_add(&list, rank->rank, rank->rank);
-    char *ranks = gt_rank_list_take(&list);
-    if (*ranks)
+    char *ranks = gt_rank_list_name(&list, 60);
+    if (ranks)
         gt_tell_caveat(query,
-                       "the job was killed or is still running (rank%s %.60s), so this covers only "
+                       "the job was killed or is still running (%s), so this covers only "
                        "what had happened by then; gtanalyze --hang shows where it stood",
-                       strpbrk(ranks, ",-") ? "s" : "", ranks);
+                       ranks);
     free(ranks);
 }
 

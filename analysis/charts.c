@@ -1,6 +1,7 @@
 #include "analysis/charts.h"
 
 #include "analysis/time/idle.h"
+#include "analysis/time/steps.h"
 
 static gt_charted_device charted(const gt_query *query, const gt_metered_device *metered,
                                  bool is_gpu)
@@ -69,23 +70,17 @@ static gt_chart first_reading(const gt_query *query, gt_extent values)
     return chart;
 }
 
-static int by_length(const void *left, const void *right)
-{
-    return GT_ORDER(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 /* The median of the first so many. A timeline does not have the rate that was asked for. */
 static int64_t usual_step(const gt_query *query, gt_extent values)
 {
     enum { STEPS = 255 };
-    int64_t steps[STEPS] = {0};
+    int64_t steps[STEPS];
     size_t count = 0;
     gt_chart chart = first_reading(query, values);
     for (advance(&chart); chart.next.time_ns != GT_NEVER && count < STEPS; advance(&chart))
         steps[count++] = chart.next.time_ns - chart.now.time_ns;
     gt_cursor_close(&chart.rows);
-    qsort(steps, count, sizeof *steps, by_length);
-    return steps[count ? (count - 1) / 2 : 0];
+    return gt_middle_of(steps, count);
 }
 
 gt_chart gt_chart_open(const gt_query *query, const gt_charted_device *device, gt_meter meter)

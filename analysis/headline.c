@@ -2,6 +2,7 @@
 
 #include "analysis/blame/culprit.h"
 #include "analysis/time/dozing.h"
+#include "util/rank_words.h"
 #include "util/text.h"
 
 #include <stdio.h>
@@ -22,12 +23,13 @@ static bool write_sharing(FILE *out, const gt_query *query, gt_interval stretch,
         idle_ns += devices.items[i].idle_ns;
     }
     gt_label share = gt_label_percent(idle_ns, window_ns);
+    char *ranks = is_shared ? gt_name_ranks(devices.items[0].ranks, 60) : NULL;
     if (is_shared && devices.count == 1)
-        fprintf(out, "The GPU, shared by ranks %.60s, sat idle for %s of %s. ",
-                devices.items[0].ranks, share.text, when);
+        fprintf(out, "The GPU, shared by %s, sat idle for %s of %s. ", ranks, share.text, when);
     else if (is_shared)
         fprintf(out, "The %zu GPUs, which ranks share, sat idle for %s of %s. ", devices.count,
                 share.text, when);
+    free(ranks);
     gt_device_times_free(&devices);
     return is_shared;
 }

@@ -35,19 +35,12 @@ gt_growth gt_measure_growth(const gt_metering *metering, gt_meter meter)
     return growth;
 }
 
-/* The time that is not known to be idle. A rank whose trace was cut short may have gone on. */
+/* The time that is not known to be idle. */
 static gt_window busy_or_unknown(const gt_metering *metering)
 {
-    const gt_query *query = metering->query;
     gt_window unknown = {0};
-    for (size_t i = 0; i < metering->device->users.count; i++) {
-        const gt_rank_row *rank = metering->device->users.items[i];
-        gt_cursor holes = gt_cursor_over(query->timeline, GT_TIMELINE_UNKNOWN, rank->unknown);
-        for (const gt_span *hole; (hole = gt_cursor_next(&holes));)
-            gt_push(&unknown, (gt_interval){hole->start_ns, hole->start_ns + hole->duration_ns});
-        if (!gt_rank_has_ended(query, rank))
-            gt_push(&unknown, (gt_interval){rank->end_ns, GT_NEVER});
-    }
+    for (size_t i = 0; i < metering->device->users.count; i++)
+        gt_add_unknown_time(metering->query, metering->device->users.items[i], &unknown);
     gt_window_tidy(&unknown);
     gt_window_absorb(&unknown, gt_metered_busy(metering));
     return unknown;

@@ -2,6 +2,7 @@
 
 #include "analysis/time/idle.h"
 #include "util/cpus.h"
+#include "util/rank_words.h"
 
 static gt_cpus set_of(const gt_query *query, uint32_t text)
 {
@@ -132,16 +133,6 @@ void gt_places_free(gt_places *places)
     free(places->items);
 }
 
-/* As "Ranks 0-3", which leaves the list empty. */
-static char *name_ranks(gt_rank_list *list, size_t count)
-{
-    char *all = gt_rank_list_take(list), *shown = gt_printable(all, 40);
-    char *text = gt_format("Rank%s %s", count > 1 ? "s" : "", shown);
-    free(shown);
-    free(all);
-    return text;
-}
-
 char *gt_crowding_words(const gt_query *query, const gt_places *places)
 {
     gt_rank_list list = {0};
@@ -158,7 +149,8 @@ char *gt_crowding_words(const gt_query *query, const gt_places *places)
     }
     if (!worst)
         return NULL;
-    char *text = name_ranks(&list, count);
+    char *text = gt_rank_list_name(&list, 40);
+    *text = 'R';
     char *host = gt_printable(gt_query_string(query, worst->rank->host), 40);
     gt_append(&text, " had too few cores: on %s, %d ranks were confined to %d.", host, worst->crowd,
               worst->crowd_cores);
@@ -187,7 +179,8 @@ char *gt_distance_words(const gt_query *query, const gt_places *places)
     }
     if (!first)
         return NULL;
-    char *text = name_ranks(&list, count);
+    char *text = gt_rank_list_name(&list, 40);
+    *text = 'R';
     char *own = gt_printable(gt_query_string(query, first->cpus), 30);
     char *local = gt_printable(gt_query_string(query, far_gpu(first)->cpus), 30);
     gt_append(&text,

@@ -27,9 +27,7 @@ static gt_window spare_time(const gt_rank_parts *parts, const gt_rank_row *rank,
     rows = gt_window_cursor(parts->query, window, GT_TIMELINE_CALLS, rank->calls);
     for (const gt_call_row *call; (call = gt_cursor_next(&rows));)
         if (call->thread == thread)
-            gt_window_add(&waiting, call->start_ns,
-                          call->cause == GT_CAUSE_MPI_UNMATCHED ? gt_call_end(call)
-                                                                : gt_wait_end(call));
+            gt_window_add(&waiting, call->start_ns, gt_latest_wait_end(call));
     gt_window_absorb(&busy, waiting);
     return busy;
 }

@@ -81,4 +81,15 @@ static inline const char *gt_query_string(const gt_query *query, uint32_t number
     return gt_source_string(query->timeline, number);
 }
 
+/* By itself, with whatever status. */
+static inline bool gt_rank_has_exited(const gt_query *query, const gt_rank_row *rank)
+{
+    return gt_begins_with(gt_query_string(query, rank->ended), "exit");
+}
+
+static inline bool gt_rank_is_running(const gt_query *query, const gt_rank_row *rank)
+{
+    return strcmp(gt_query_string(query, rank->ended), "running") == 0;
+}
+
 #endif

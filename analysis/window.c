@@ -126,6 +126,15 @@ gt_window gt_rank_window(const gt_query *query, const gt_rank_row *rank, gt_inte
     return captured;
 }
 
+void gt_add_unknown_time(const gt_query *query, const gt_rank_row *rank, gt_window *unknown)
+{
+    gt_cursor holes = gt_cursor_over(query->timeline, GT_TIMELINE_UNKNOWN, rank->unknown);
+    for (const gt_span *hole; (hole = gt_cursor_next(&holes));)
+        gt_push(unknown, (gt_interval){hole->start_ns, hole->start_ns + hole->duration_ns});
+    if (!gt_rank_has_ended(query, rank))
+        gt_push(unknown, (gt_interval){rank->end_ns, GT_NEVER});
+}
+
 static int by_start(const void *a, const void *b)
 {
     return GT_ORDER(((const gt_interval *)a)->from_ns, ((const gt_interval *)b)->from_ns);

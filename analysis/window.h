@@ -38,6 +38,10 @@ gt_window gt_range_window(const gt_query *query, const gt_rank_row *rank, uint32
 gt_window gt_window_captured(const gt_query *query, const gt_rank_row *rank,
                              const gt_window *window);
 
+/* Adds the times in which the rank may have used a GPU unseen, for gt_window_tidy to put in order.
+ * One whose trace was cut short may have gone on. */
+void gt_add_unknown_time(const gt_query *query, const gt_rank_row *rank, gt_window *unknown);
+
 /* Adds an interval that begins no earlier than those before it. */
 void gt_window_add(gt_window *window, int64_t from_ns, int64_t to_ns);
 
@@ -103,9 +107,21 @@ static inline int64_t gt_length(gt_interval interval)
     return interval.to_ns - interval.from_ns;
 }
 
+/* The shortest interval that holds both. */
+static inline gt_interval gt_hull(gt_interval a, gt_interval b)
+{
+    return (gt_interval){gt_min(a.from_ns, b.from_ns), gt_max(a.to_ns, b.to_ns)};
+}
+
 static inline int64_t gt_call_end(const gt_call_row *call)
 {
     return call->start_ns + call->duration_ns;
+}
+
+/* Up to when it waited or, with a partner that is unknown, may have. */
+static inline int64_t gt_latest_wait_end(const gt_call_row *call)
+{
+    return call->cause == GT_CAUSE_MPI_UNMATCHED ? gt_call_end(call) : gt_wait_end(call);
 }
 
 /* When the partner came. Polls may have stopped before that. */

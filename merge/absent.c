@@ -1,5 +1,6 @@
 #include "merge/absent.h"
 
+#include "util/rank_words.h"
 #include "util/ranks.h"
 #include "util/text.h"
 
@@ -64,12 +65,11 @@ static void add_ranks(rank_set *set, int64_t first, int64_t end)
 
 static void tell_ranks(rank_set *set, size_t width, const char *why)
 {
-    char *all = gt_rank_list_take(&set->list), *text = gt_printable(all, width);
-    if (set->count)
-        gt_say("no trace for rank%s %s%s; MPI time with %s counts as unmatched",
-               set->count > 1 ? "s" : "", text, why, set->count > 1 ? "them" : "it");
-    free(text);
-    free(all);
+    char *ranks = gt_rank_list_name(&set->list, width);
+    if (ranks)
+        gt_say("no trace for %s%s; MPI time with %s counts as unmatched", ranks, why,
+               set->count > 1 ? "them" : "it");
+    free(ranks);
 }
 
 /* The local rank of a rank with no trace is not known, so a local list excuses them all. */
@@ -90,10 +90,11 @@ static void tell_missing_ranks(gt_source *timeline)
         add_ranks(&missing, next, present);
         next = gt_max(next, present + 1);
     }
-    char *why = gt_format(", as gtwrap --ranks %.80s asked", subset);
+    char *asked = gt_printable(subset, 80), *why = gt_format(", as gtwrap --ranks %s asked", asked);
     tell_ranks(&unwanted, 40, why);
     tell_ranks(&missing, 200, "");
     free(why);
+    free(asked);
     free(ranks);
 }
 

@@ -1,20 +1,15 @@
 #include "merge/blocked.h"
 
-#include "util/number.h"
+#include "util/ranks.h"
 #include "util/text.h"
 
 #include <stdlib.h>
-
-static int by_rank(const void *a, const void *b)
-{
-    return GT_ORDER(*(const int32_t *)a, *(const int32_t *)b);
-}
 
 char *gt_blocked_list(int32_t *ranks, size_t count)
 {
     gt_rank_list list = {0};
     if (count > 1)
-        qsort(ranks, count, sizeof *ranks, by_rank);
+        qsort(ranks, count, sizeof *ranks, gt_by_rank_number);
     for (size_t i = 0; i < count; i++)
         if (ranks[i] >= 0 && (!i || ranks[i] != ranks[i - 1]))
             gt_rank_list_add(&list, ranks[i], ranks[i]);

@@ -26,7 +26,7 @@ char *gt_strdup(const char *text)
     return memcpy(gt_alloc(size, 1), text, size);
 }
 
-static char *format_list(const char *format, va_list args)
+char *gt_format_list(const char *format, va_list args)
 {
     char *text = NULL;
     if (vasprintf(&text, format, args) < 0)
@@ -38,7 +38,7 @@ char *gt_format(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *text = format_list(format, args);
+    char *text = gt_format_list(format, args);
     va_end(args);
     return text;
 }
@@ -47,7 +47,7 @@ void gt_append(char **text, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *before = *text, *added = format_list(format, args);
+    char *before = *text, *added = gt_format_list(format, args);
     va_end(args);
     *text = gt_format("%s%s", before, added);
     free(added);

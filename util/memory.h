@@ -6,6 +6,7 @@
 #include "util/map.h"
 #include "util/message.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -18,6 +19,8 @@ void *gt_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *gt_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *gt_strdup(const char *text) __attribute__((returns_nonnull));
 char *gt_format(const char *format, ...) GT_PRINTF(1) __attribute__((returns_nonnull));
+char *gt_format_list(const char *format, va_list args) __attribute__((returns_nonnull));
+
 /* Adds to a text from gt_strdup or gt_format, which may move. */
 void gt_append(char **text, const char *format, ...) GT_PRINTF(2);
 /* As open_memstream. */

@@ -3,6 +3,8 @@
 #ifndef GT_UTIL_RANKS_H
 #define GT_UTIL_RANKS_H
 
+#include "util/number.h"
+
 #include <stdbool.h>
 
 /* Set for the program of the rank that says what is true of all: the first that is recorded. */
@@ -24,5 +26,11 @@ int gt_ranks_lowest(const char *list);
 /* A process with no rank (-1) is rank 0. One with a rank and no local rank is in every local
  * list, so that nothing is lost by a guess. A NULL list has everyone. */
 bool gt_ranks_include(const char *list, int rank, int local_rank);
+
+/* For sorting and searching ranks that are int32_t. */
+static inline int gt_by_rank_number(const void *a, const void *b)
+{
+    return GT_ORDER(*(const int32_t *)a, *(const int32_t *)b);
+}
 
 #endif

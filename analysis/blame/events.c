@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-gt_catalogue gt_catalogue_create(void)
+static gt_catalogue create_catalogue(void)
 {
     gt_catalogue catalogue = {.deed_numbers = GT_MAP_OF(uint32_t),
                               .spot_numbers = GT_MAP_OF(uint32_t)};
@@ -15,7 +15,7 @@ gt_catalogue gt_catalogue_create(void)
     return catalogue;
 }
 
-void gt_catalogue_free(gt_catalogue *catalogue)
+static void free_catalogue(gt_catalogue *catalogue)
 {
     gt_map_clear(&catalogue->deed_numbers);
     gt_map_clear(&catalogue->spot_numbers);
@@ -70,7 +70,7 @@ static void read_rank(void *context, const gt_rank_row *rank, void *result)
 {
     const reader *from = context;
     gt_catalogue *own = result;
-    *own = gt_catalogue_create();
+    *own = create_catalogue();
     from->events->ranks[rank - from->events->scope.query->ranks] =
         gt_read_turns(from->events, rank, (gt_wait_places){from->on_host, from->on_gpu}, own);
 }
@@ -92,7 +92,7 @@ static void renumber(void *context, const gt_rank_row *rank, void *result)
         to->spots[i] = gt_number_of_spot(&events->all, spot);
     }
     events->wait_count += to->waits.count;
-    gt_catalogue_free(own);
+    free_catalogue(own);
 }
 
 typedef struct {
@@ -138,7 +138,7 @@ gt_events gt_events_read(const gt_query *query, const gt_interval *stretches, si
                          bool wants_sites)
 {
     gt_events events = {{query, .shelf = gt_shelf_create(2 * query->rank_count)},
-                        gt_catalogue_create(),
+                        create_catalogue(),
                         GT_NEVER,
                         .ranks = gt_alloc(query->rank_count, sizeof *events.ranks),
                         .for_sweep = gt_shelf_create(2 * query->rank_count)};
@@ -179,6 +179,6 @@ void gt_events_free(gt_events *events)
     for (size_t i = 0; i < events->scope.query->rank_count; i++)
         gt_wait_tapes_free(&events->ranks[i].waits);
     free(events->ranks);
-    gt_catalogue_free(&events->all);
+    free_catalogue(&events->all);
     gt_shelf_free(events->scope.shelf);
 }

@@ -24,8 +24,6 @@ typedef struct {
     gt_map deed_numbers, spot_numbers;
 } gt_catalogue;
 
-gt_catalogue gt_catalogue_create(void);
-void gt_catalogue_free(gt_catalogue *catalogue);
 uint32_t gt_number_of_deed(gt_catalogue *catalogue, gt_deed deed);
 uint32_t gt_number_of_spot(gt_catalogue *catalogue, gt_spot spot);
 

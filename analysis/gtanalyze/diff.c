@@ -74,10 +74,10 @@ static void measure_rank(void *context, const gt_rank_row *rank, void *result)
 {
     const gt_query *query = ((const comparison *)context)->query;
     gt_map *totals = result;
-    gt_window window = gt_rank_window(query, rank, (gt_interval){0, GT_NEVER});
+    gt_window window = gt_rank_window(query, rank, GT_WHOLE_RUN);
     if (rank->work.count)
         totals[KERNEL] = measure_spans(query, rank, &window, KERNEL);
-    if (rank->ranges.count || strstr(gt_query_string(query, rank->requested), "nvtx"))
+    if (rank->ranges.count || gt_rank_requested(query, rank, GT_COLLECT_NVTX))
         totals[RANGE] = measure_spans(query, rank, &window, RANGE);
     free(window.items);
 }

@@ -35,8 +35,7 @@ static gt_window find_waits(const gt_query *query, const gt_rank_row *rank)
     gt_interval all = {rank->start_ns, rank->end_ns};
     gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_CALLS, rank->calls);
     for (const gt_call_row *call; (call = gt_cursor_next(&rows));) {
-        int64_t end_ns =
-            call->cause == GT_CAUSE_MPI_UNMATCHED ? gt_call_end(call) : gt_wait_end(call);
+        int64_t end_ns = gt_latest_wait_end(call);
         if (call->thread == pacing)
             gt_window_add(&waits, call->start_ns,
                           call->start_ns + gt_time_in_call(call, call->start_ns, end_ns));
@@ -77,7 +76,7 @@ static void measure_rank(void *context, const gt_rank_row *rank, void *result)
     if (!own->steps.count)
         return;
     own->work_ns = gt_alloc(own->steps.count, sizeof *own->work_ns);
-    gt_window window = gt_rank_window(query, rank, (gt_interval){0, GT_NEVER});
+    gt_window window = gt_rank_window(query, rank, GT_WHOLE_RUN);
     gt_window waits = find_waits(query, rank);
     for (size_t i = 0; i < own->steps.count; i++) {
         gt_interval step = own->steps.items[i];

@@ -167,11 +167,6 @@ typedef struct {
     gt_interval window, span;
 } span_search;
 
-static gt_interval around(gt_interval one, gt_interval other)
-{
-    return (gt_interval){gt_min(one.from_ns, other.from_ns), gt_max(one.to_ns, other.to_ns)};
-}
-
 static void find_changed_span(void *context, const gt_rank_row *rank, void *result)
 {
     const span_search *all = context;
@@ -184,7 +179,7 @@ static void find_changed_span(void *context, const gt_rank_row *rank, void *resu
         gt_window times = gt_range_window(all->query, rank, change->range,
                                           (gt_interval){rank->start_ns, rank->end_ns});
         if (times.count)
-            *own = around(
+            *own = gt_hull(
                 *own, (gt_interval){times.items[0].from_ns, times.items[times.count - 1].to_ns});
         free(times.items);
     }
@@ -194,7 +189,7 @@ static void widen_span(void *context, const gt_rank_row *rank, void *result)
 {
     (void)rank;
     span_search *all = context;
-    all->span = around(all->span, *(gt_interval *)result);
+    all->span = gt_hull(all->span, *(gt_interval *)result);
 }
 
 /* A range before the first GPU operation or after the last takes time too. */

@@ -28,23 +28,22 @@ void gt_add_row(const gt_request *request, const gt_cell *cells)
 
 void gt_add_finding(const gt_request *request, const char *format, ...)
 {
-    char text[4096];
+    if (!request->wants_finding)
+        return;
     va_list args;
     va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
+    gt_push(&request->sheet->findings, gt_format_list(format, args));
     va_end(args);
-    if (request->wants_finding)
-        gt_push(&request->sheet->findings, gt_strdup(text));
 }
 
 void gt_add_caveat(const gt_request *request, const char *format, ...)
 {
-    char text[1024];
     va_list args;
     va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
+    char *text = gt_format_list(format, args);
     va_end(args);
     gt_pool_intern(&request->sheet->caveats, text, strlen(text));
+    free(text);
 }
 
 const char *gt_keep_text(const gt_request *request, const char *text, size_t length)

@@ -1,7 +1,8 @@
 #include "analysis/gtstats/coverage.h"
 
-#include "analysis/gtstats/report.h"
+#include "analysis/gtstats/branch.h"
 #include "analysis/meters.h"
+#include "util/rank_words.h"
 
 #include <string.h>
 
@@ -36,7 +37,7 @@ static char *why_not_collected(const gt_query *query, const gt_rank_row *rank, u
                                                                       : 0);
     if (tells_of_fault(note))
         return gt_strdup(note);
-    if (strstr(gt_query_string(query, rank->collectors), name) || strstr(requested, name))
+    if (gt_rank_collected(query, rank, bit) || gt_rank_requested(query, rank, bit))
         return NULL;
     if (*requested || strstr(note, "--trace"))
         return gt_format("%s was left out; add it to gtwrap --trace", name);
@@ -48,8 +49,7 @@ static char *why_not_collected(const gt_query *query, const gt_rank_row *rank, u
 
 static char *why_no_extras(const gt_query *query, const gt_rank_row *rank, unsigned extras)
 {
-    if (!extras || rank->cuda_extras & extras ||
-        !strstr(gt_query_string(query, rank->collectors), "cuda"))
+    if (!extras || rank->cuda_extras & extras || !gt_rank_collected(query, rank, GT_COLLECT_CUDA))
         return NULL;
     return gt_format("it takes gtwrap %s",
                      extras & GT_CUDA_ALLOCATIONS ? "--cuda-memory-usage true"
@@ -86,8 +86,8 @@ static char *why_incomplete(const gt_query *query, const gt_rank_row *rank, unsi
     if (rank->capture_note && (counts_pauses || rank->start_ns == rank->end_ns))
         return gt_strdup(gt_query_string(query, rank->capture_note));
     /* An end that came after the window took nothing from it. */
-    if (strncmp(ended, "exit", 4) != 0 && query->limits.to_ns > rank->end_ns)
-        return strcmp(ended, "running") == 0    ? gt_strdup("it is still running")
+    if (!gt_rank_has_exited(query, rank) && query->limits.to_ns > rank->end_ns)
+        return gt_rank_is_running(query, rank)  ? gt_strdup("it is still running")
                : gt_rank_has_ended(query, rank) ? gt_format("it was killed by %s", ended)
                                                 : gt_strdup("its trace was cut short");
     if (!rank->lost && !(collectors & GT_COLLECT_CUDA))
@@ -134,12 +134,19 @@ char *gt_missing_records(const gt_query *query, const gt_report *report, bool co
         free(reason);
     }
     for (size_t at = 0; at <= MOST_REASONS && reasons[at]; at++) {
-        char *list = gt_rank_list_take(&ranks[at]), *shown = gt_printable(list, 80);
+        char *list = gt_rank_list_name(&ranks[at], 80);
         text = text ? text : gt_strdup("");
-        gt_append(&text, "%srank %s: %s", at ? "; " : "", shown, reasons[at]);
-        free(shown);
+        gt_append(&text, "%s%s: %s", at ? "; " : "", list, reasons[at]);
         free(list);
         free(reasons[at]);
     }
     return text;
+}
+
+void gt_mention_missing_records(const gt_request *request)
+{
+    char *missing = gt_missing_records(request->query, request->sheet->report, false);
+    if (missing)
+        gt_add_caveat(request, "the figures cover only what was recorded (%s)", missing);
+    free(missing);
 }

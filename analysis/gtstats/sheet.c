@@ -150,17 +150,6 @@ static void explain_empty_table(const table *of, const gt_query *query)
     free(missing);
 }
 
-static void mention_missing_records(const gt_report *report, const gt_query *query)
-{
-    char *missing = report->ranks == GT_PER_RANK ? NULL : gt_missing_records(query, report, false);
-    if (!missing)
-        return;
-    char *line = gt_format("the figures cover only what was recorded (%s)", missing);
-    say_once(line);
-    free(line);
-    free(missing);
-}
-
 static void print_report(table *of, bool is_quiet)
 {
     const gt_task *task = of->task;
@@ -171,10 +160,11 @@ static void print_report(table *of, bool is_quiet)
     bool has_rows = of->printer, is_printed = has_rows || !task->is_optional;
     if (has_rows && is_held_back(task))
         gt_output_begin(task);
+    if (has_rows && sheet->report->ranks != GT_PER_RANK)
+        gt_mention_missing_records(&of->request);
     for (uint32_t i = 0; i < sheet->caveats.starts.count; i++)
         say_once(gt_pool_text(&sheet->caveats, i));
     if (has_rows) {
-        mention_missing_records(sheet->report, query);
         for (size_t i = 0; i < sheet->findings.count; i++)
             gt_print_finding("%s", sheet->findings.items[i]);
     } else if (is_printed) {

@@ -18,12 +18,13 @@ typedef struct {
     int64_t swept_ns;
 } brush;
 
-size_t gt_first_line_of(const gt_time_map *map, size_t row)
+/* Also for the row after the last. */
+static size_t first_line_of(const gt_time_map *map, size_t row)
 {
     return row * map->summary.lines.count / map->rows;
 }
 
-int64_t gt_column_start(const gt_time_map *map, size_t column)
+static int64_t column_start(const gt_time_map *map, size_t column)
 {
     return map->stretch.from_ns +
            gt_scale(gt_length(map->stretch), (int64_t)column, (int64_t)map->columns);
@@ -33,12 +34,12 @@ int64_t gt_column_start(const gt_time_map *map, size_t column)
 static void paint(brush *with, gt_interval when, gt_part part, int64_t ns)
 {
     while (when.from_ns >= with->column_end_ns && with->column + 1 < with->map->columns)
-        with->column_end_ns = gt_column_start(with->map, ++with->column + 1);
+        with->column_end_ns = column_start(with->map, ++with->column + 1);
     size_t column = with->column;
     int64_t done_ns = 0;
     for (int64_t end_ns = with->column_end_ns;
          end_ns < when.to_ns && column + 1 < with->map->columns;
-         end_ns = gt_column_start(with->map, ++column + 1)) {
+         end_ns = column_start(with->map, ++column + 1)) {
         int64_t until_ns = gt_scale(ns, end_ns - when.from_ns, gt_length(when));
         with->row[column].ns[part] += until_ns - done_ns;
         done_ns = until_ns;
@@ -70,7 +71,7 @@ static void paint_mpi(void *context, gt_interval stretch, const gt_mpi_time *so_
 static void paint_line(const gt_query *query, const gt_time_map *map, size_t row,
                        const gt_line *line)
 {
-    brush with = {map, map->cells + row * map->columns, .column_end_ns = gt_column_start(map, 1)};
+    brush with = {map, map->cells + row * map->columns, .column_end_ns = column_start(map, 1)};
     gt_window window = gt_rank_window(query, line->rank, map->stretch);
     gt_gpu_visitor visitor = {.piece = paint_piece, .context = &with};
     if (line->has_gpu)
@@ -90,7 +91,7 @@ static void paint_row(void *context, size_t row, void *result)
 {
     (void)result;
     const canvas *on = context;
-    for (size_t i = gt_first_line_of(on->map, row); i < gt_first_line_of(on->map, row + 1); i++) {
+    for (size_t i = first_line_of(on->map, row); i < first_line_of(on->map, row + 1); i++) {
         paint_line(on->query, on->map, row, &on->map->summary.lines.items[i]);
         gt_progress_add(1);
     }
@@ -124,8 +125,8 @@ static void pick_lines(gt_time_map *map)
     gt_split all = sum_of_lines(map);
     gt_line *lines = map->summary.lines.items;
     for (size_t row = 0; row < map->rows; row++) {
-        size_t odd = gt_first_line_of(map, row);
-        for (size_t i = odd + 1; i < gt_first_line_of(map, row + 1); i++)
+        size_t odd = first_line_of(map, row);
+        for (size_t i = odd + 1; i < first_line_of(map, row + 1); i++)
             odd = oddness(map, &lines[i], &all) > oddness(map, &lines[odd], &all) ? i : odd;
         gt_line picked = lines[odd];
         lines[odd] = lines[row];
@@ -175,8 +176,8 @@ void gt_time_map_free(gt_time_map *map)
 void gt_cell_shares(const gt_time_map *map, size_t row, size_t column, int steps,
                     int shares[GT_PARTS])
 {
-    double height_ns = (double)(gt_column_start(map, column + 1) - gt_column_start(map, column)) *
-                       (double)(gt_first_line_of(map, row + 1) - gt_first_line_of(map, row));
+    double height_ns = (double)(column_start(map, column + 1) - column_start(map, column)) *
+                       (double)(first_line_of(map, row + 1) - first_line_of(map, row));
     int64_t sum_ns = 0, below = 0;
     for (gt_part part = 0; part < GT_PARTS; part++) {
         sum_ns += map->cells[row * map->columns + column].ns[part];
@@ -188,8 +189,8 @@ void gt_cell_shares(const gt_time_map *map, size_t row, size_t column, int steps
 
 gt_label gt_row_label(const gt_time_map *map, size_t row)
 {
-    const gt_line *first = &map->summary.lines.items[gt_first_line_of(map, row)],
-                  *last = &map->summary.lines.items[gt_first_line_of(map, row + 1) - 1];
+    const gt_line *first = &map->summary.lines.items[first_line_of(map, row)],
+                  *last = &map->summary.lines.items[first_line_of(map, row + 1) - 1];
     gt_label label;
     if (first->rank != last->rank)
         snprintf(label.text, sizeof label.text, "%d-%d", first->rank->rank, last->rank->rank);

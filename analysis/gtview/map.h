@@ -34,10 +34,6 @@ gt_time_map gt_time_map_measure(const gt_query *query, gt_interval window, gt_in
                                 gt_map_limits most, gt_map_givens given);
 void gt_time_map_free(gt_time_map *map);
 
-/* Also for the row and the column after the last. */
-size_t gt_first_line_of(const gt_time_map *map, size_t row);
-int64_t gt_column_start(const gt_time_map *map, size_t column);
-
 /* A cell in `steps` of its height, which add up to less where not all was recorded. */
 void gt_cell_shares(const gt_time_map *map, size_t row, size_t column, int steps,
                     int shares[GT_PARTS]);

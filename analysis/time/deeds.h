@@ -44,9 +44,11 @@ enum { GT_NEARLY_ALL = 80 };
 char *gt_describe_deed(const gt_query *query, gt_deed deed);
 char *gt_short_name(const gt_query *query, uint32_t number);
 
+/* That name whole. The caller frees it. */
+char *gt_copy_base_name(const char *name);
+
 /* What the column `detail` holds: the call or operation; without one, or where another thread was
- * waited for, the site's name. The caller frees
- * it. */
+ * waited for, the site's name. The caller frees it. */
 char *gt_detail_text(const gt_query *query, uint32_t detail, gt_site site);
 
 /* For people: "pack_halo at halo.f90:88", or "fsync from save at io.c:12". The caller frees it. */

@@ -41,16 +41,6 @@ static void split_window(const gt_query *query, const gt_window *window, const g
     gt_cursor_close(&busy.rows);
 }
 
-/* A rank whose trace was cut short may have gone on using the GPU. */
-static void add_unknown(const gt_query *query, const gt_rank_row *rank, gt_window *unknown)
-{
-    gt_cursor holes = gt_cursor_over(query->timeline, GT_TIMELINE_UNKNOWN, rank->unknown);
-    for (const gt_span *hole; (hole = gt_cursor_next(&holes));)
-        gt_push(unknown, (gt_interval){hole->start_ns, hole->start_ns + hole->duration_ns});
-    if (!gt_rank_has_ended(query, rank))
-        gt_push(unknown, (gt_interval){rank->end_ns, GT_NEVER});
-}
-
 static gt_device_time measure(const gt_query *query, const use *uses, size_t count,
                               gt_interval outer)
 {
@@ -59,7 +49,7 @@ static gt_device_time measure(const gt_query *query, const use *uses, size_t cou
     gt_rank_list ranks = {0};
     for (size_t i = 0; i < count; i++) {
         gt_window_absorb(&window, gt_rank_window(query, uses[i].rank, outer));
-        add_unknown(query, uses[i].rank, &unknown);
+        gt_add_unknown_time(query, uses[i].rank, &unknown);
         gt_rank_list_add(&ranks, uses[i].rank->rank, uses[i].rank->rank);
     }
     gt_window_tidy(&unknown);

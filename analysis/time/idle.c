@@ -84,7 +84,7 @@ static void add_comm_error(gt_gpu_time *time, const gt_work_row *work)
 static void start_work(sweep *state, int64_t now_ns)
 {
     for (; state->next && state->next->start_ns <= now_ns; fetch_work(state)) {
-        int64_t end_ns = state->next->start_ns + state->next->duration_ns;
+        int64_t end_ns = gt_work_end(state->next);
         if (end_ns >= state->busy_until_ns) {
             state->busy_until_ns = end_ns;
             state->last = *state->next;
@@ -98,8 +98,7 @@ static void start_work(sweep *state, int64_t now_ns)
 static bool waits_for(const gt_call_row *call, const gt_work_row *work)
 {
     return call->cause == GT_CAUSE_CUDA_SYNC ||
-           (call->cause == GT_CAUSE_CUDA_COPY &&
-            call->start_ns < work->start_ns + work->duration_ns);
+           (call->cause == GT_CAUSE_CUDA_COPY && call->start_ns < gt_work_end(work));
 }
 
 /* When the open gap ends at the start of the next operation. A longer gap is more than the way to

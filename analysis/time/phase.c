@@ -98,7 +98,7 @@ static int64_t skip_warm_up(const gt_query *query, gt_beat beat, int64_t from_ns
     return from_ns;
 }
 
-gt_interval gt_repeating_phase(const gt_query *query, gt_interval window, int share)
+static gt_interval find_phase(const gt_query *query, gt_interval window, int share)
 {
     bool on_gpu = gt_job_has_gpu_data(query);
     search job = {query, on_gpu, window, .phase = {-GT_NEVER, -GT_NEVER}};
@@ -139,7 +139,7 @@ gt_interval gt_main_stretch(const gt_query *query, gt_interval window, int share
 {
     if (query->is_narrowed || gt_captures_differ(query, window))
         return window;
-    gt_interval phase = gt_repeating_phase(query, window, share);
+    gt_interval phase = find_phase(query, window, share);
     return (gt_interval){gt_max(phase.from_ns, window.from_ns), gt_min(phase.to_ns, window.to_ns)};
 }
 

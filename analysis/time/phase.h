@@ -7,11 +7,9 @@
 /* From a fifth of the window on, start-up and shutdown distort any total. */
 enum { GT_LARGE_SHARE = 5 };
 
-/* In whole microseconds, so that it can be typed back; `window` itself if nothing repeats, what
- * does is not the bulk of the job, or the rest is less than one in `share` of the window. */
-gt_interval gt_repeating_phase(const gt_query *query, gt_interval window, int share);
-
-/* What a report is about: that phase, unless the query is narrowed or the captures differ. */
+/* What a report is about: that phase, in whole microseconds so that it can be typed back. It is
+ * `window` itself if the query is narrowed, the captures differ, nothing repeats, what does is not
+ * the bulk of the job, or the rest is less than one in `share` of the window. */
 gt_interval gt_main_stretch(const gt_query *query, gt_interval window, int share);
 
 /* Whether some ranks were being captured for well under the time that any was. One rank's late

@@ -61,11 +61,6 @@ static inline leg leg_of(gt_interval event)
     return (leg){.count = 1, .first = event, .span = event, .last_start_ns = event.from_ns};
 }
 
-static inline gt_interval hull_of(gt_interval a, gt_interval b)
-{
-    return (gt_interval){gt_min(a.from_ns, b.from_ns), gt_max(a.to_ns, b.to_ns)};
-}
-
 static inline void keep_longer(gt_interval *longest, gt_interval pause)
 {
     if (gt_length(pause) > gt_length(*longest))
@@ -79,7 +74,7 @@ static inline void extend(leg *to, const leg *next)
     keep_longer(&to->longest_pause, next->longest_pause);
     to->longest_step_ns = gt_max(gt_max(to->longest_step_ns, next->longest_step_ns),
                                  next->first.from_ns - to->last_start_ns);
-    to->span = hull_of(to->span, next->span);
+    to->span = gt_hull(to->span, next->span);
     to->last_start_ns = next->last_start_ns;
     to->count += next->count;
 }
@@ -184,11 +179,11 @@ static gt_interval with_ranges(const gt_query *query, const gt_rank_row *rank, g
             own->reach = phase;
         if (range->duration_ns && time.from_ns >= phase.from_ns - step_ns &&
             time.to_ns <= phase.to_ns + step_ns)
-            own->reach = hull_of(own->reach, time);
+            own->reach = gt_hull(own->reach, time);
     }
     size_t position = 0;
     for (const label *own; (own = gt_map_next(&labels, &position));)
-        phase = own->count >= GT_REPEATS ? hull_of(phase, own->reach) : phase;
+        phase = own->count >= GT_REPEATS ? gt_hull(phase, own->reach) : phase;
     gt_map_clear(&labels);
     return phase;
 }

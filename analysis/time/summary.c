@@ -145,11 +145,11 @@ char *gt_rank_note(const gt_query *query, const gt_rank_row *rank)
         add_remark(&note, "", "the GPU's records stop before the end, and the rest is unknown");
     if (rank->open_call)
         add_remark(&note, "last seen in ", gt_query_string(query, rank->open_call));
-    if (strncmp(ended, "signal", 6) == 0)
-        add_remark(&note, "ended by ", ended);
-    else if (!gt_rank_has_ended(query, rank))
+    if (!gt_rank_has_ended(query, rank))
         add_remark(&note, "the trace is ",
-                   strcmp(ended, "running") == 0 ? "still being written" : ended);
+                   gt_rank_is_running(query, rank) ? "still being written" : ended);
+    else if (!gt_rank_has_exited(query, rank))
+        add_remark(&note, "ended by ", ended);
     return note;
 }
 

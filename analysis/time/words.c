@@ -4,11 +4,15 @@
 
 enum { NAME_WIDTH = 40, FUNCTION_WIDTH = 60 };
 
+char *gt_copy_base_name(const char *name)
+{
+    gt_text_part base = gt_base_name(name);
+    return gt_format("%.*s", (int)(base.end - base.start), name + base.start);
+}
+
 char *gt_short_name(const gt_query *query, uint32_t number)
 {
-    const char *name = gt_query_string(query, number);
-    gt_text_part base = gt_base_name(name);
-    char *part = gt_format("%.*s", (int)(base.end - base.start), name + base.start);
+    char *part = gt_copy_base_name(gt_query_string(query, number));
     char *text = gt_printable(part, NAME_WIDTH);
     free(part);
     return text;

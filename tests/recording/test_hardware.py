@@ -87,7 +87,7 @@ def test_without_nvml_one_rank_says_so_and_the_rest_is_whole():
     one_line(done.stderr, "GPU metrics are not recorded", "libnvidia-ml.so.1")
     assert matrix() == {(0, 1): (1, 8, 0), (1, 0): (1, 8, 0)}
     assert [(row["ended"], row["collectors"]) for row in captures()] == [("exit 0", "mpi")] * 2
-    assert "rank 0-1: NVML" in run("gtstats", "-r", "gpu_metrics_sum", "run").stdout
+    assert "ranks 0-1: NVML" in run("gtstats", "-r", "gpu_metrics_sum", "run").stdout
 
 
 def test_without_ports():

@@ -147,11 +147,6 @@ static void for_all_rows(gatherer *from, void (*take)(gatherer *, const gt_blame
     }
 }
 
-int gt_by_rank_number(const void *a, const void *b)
-{
-    return GT_ORDER(*(const int32_t *)a, *(const int32_t *)b);
-}
-
 static uint32_t common_host(const gt_query *query, const gt_delay *delay)
 {
     uint32_t host = gt_query_find_rank(query, delay->top)->host;

@@ -11,7 +11,4 @@ gt_delays gt_find_delays(const gt_query *query, const gt_blame_sums *sums, const
                          int64_t least_ns);
 void gt_delays_free(gt_delays *delays);
 
-/* The order of a delay's culprits. */
-int gt_by_rank_number(const void *a, const void *b);
-
 #endif

@@ -4,6 +4,7 @@
 #include "analysis/gtanalyze/ncu.h"
 #include "analysis/meters.h"
 #include "analysis/time/phase.h"
+#include "util/rank_words.h"
 
 #include <string.h>
 
@@ -54,9 +55,9 @@ static void print_verdict(const gt_request *request, const gt_diagnosis *diagnos
                           const gt_verdict *verdict, size_t number)
 {
     const gt_finding *finding = &verdict->finding;
-    char *ranks = gt_printable(finding->ranks, 30);
-    printf("\n%zu. %s, rank%s %s: costs up to %s", number, finding->rule->name,
-           strpbrk(ranks, ",-") ? "s" : "", ranks, gt_label_time(finding->cost_ns).text);
+    char *ranks = gt_name_ranks(finding->ranks, 30);
+    printf("\n%zu. %s, %s: costs up to %s", number, finding->rule->name, ranks,
+           gt_label_time(finding->cost_ns).text);
     if (verdict->phase == GT_MAIN_PHASE)
         printf(" (%s)",
                gt_label_percent(finding->cost_ns, diagnosis->totals.longest_window_ns).text);

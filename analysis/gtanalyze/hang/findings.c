@@ -1,6 +1,7 @@
 /* The sentences that come first for people: where the chains of waits end. */
 #include "analysis/gtanalyze/hang/graph.h"
 #include "analysis/time/deeds.h"
+#include "util/rank_words.h"
 
 enum { MOST_OF_A_KIND = 4, MOST_STEPS = 8, LIST_WIDTH = 60, NAME_WIDTH = 80 };
 
@@ -33,19 +34,16 @@ static int by_address(const void *a, const void *b)
     return GT_ORDER(*(gt_waiter *const *)a, *(gt_waiter *const *)b);
 }
 
-/* As "rank 3" or "Ranks 4-7". */
+/* Of at least one. `word` is "rank" as the sentence needs it, such as " Rank". */
 static void add_ranks(char **text, const char *word, gt_waiter **waiters, size_t count)
 {
     gt_rank_list list = {0};
     qsort(waiters, count, sizeof(gt_waiter *), by_address);
     for (size_t i = 0; i < count; i++)
         gt_rank_list_add(&list, waiters[i]->rank->rank, waiters[i]->rank->rank);
-    char *all = gt_rank_list_take(&list), *cut = gt_printable(all, LIST_WIDTH);
-    gt_append(text, "%s%s %s", word, count == 1 ? "" : "s", cut);
-    if (strlen(all) > LIST_WIDTH)
-        gt_append(text, " (%zu in all)", count);
-    free(cut);
-    free(all);
+    char *ranks = gt_rank_list_name(&list, LIST_WIDTH);
+    gt_append(text, "%s%s", word, ranks + strlen("rank"));
+    free(ranks);
 }
 
 /* Adds to `ranks` those that wait for any from number `from` on, and are not there yet. */
@@ -262,8 +260,7 @@ static void print_roots(gt_wait_graph *graph, gt_waiters roots)
     add_ranks(&text, "Rank", roots.items, roots.count);
     const gt_waiter *first = roots.items[0];
     const gt_wait *awaiting = longest_wait_for(graph, first);
-    const char *ended = gt_query_string(graph->query, first->rank->ended);
-    bool is_one = roots.count == 1, is_running = strcmp(ended, "running") == 0;
+    bool is_one = roots.count == 1, is_running = gt_rank_is_running(graph->query, first->rank);
     bool has_ended = gt_rank_has_ended(graph->query, first->rank);
     if (awaiting)
         add_omission(&text, graph, awaiting, is_one, has_ended);
@@ -363,7 +360,7 @@ void gt_print_hang_findings(gt_wait_graph *graph)
     bool is_running = false, has_ended = true;
     int64_t longest_ns = 0;
     for (size_t i = 0; i < query->rank_count; i++) {
-        is_running |= strcmp(gt_query_string(query, query->ranks[i].ended), "running") == 0;
+        is_running |= gt_rank_is_running(query, &query->ranks[i]);
         has_ended &= gt_rank_has_ended(query, &query->ranks[i]);
         longest_ns = gt_max(longest_ns, graph->waiters[i].longest_ns);
     }

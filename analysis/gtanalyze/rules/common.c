@@ -1,5 +1,7 @@
 #include "analysis/gtanalyze/rules/common.h"
 
+#include "util/rank_words.h"
+
 #include <string.h>
 
 bool gt_idles_by_itself(const gt_piece *piece)
@@ -84,17 +86,14 @@ char *gt_name_culprits(const gt_query *query, const gt_delay *delay)
     gt_rank_list list = {0};
     for (size_t i = 0; i < delay->culprits.count; i++)
         gt_rank_list_add(&list, delay->culprits.items[i], delay->culprits.items[i]);
-    char *all = gt_rank_list_take(&list), *ranks = gt_printable(all, 40);
-    char *deed = gt_describe_main_deeds(query, &delay->deeds), *text = NULL;
-    if (delay->culprits.count == 1)
-        text = gt_format("rank %s, which was in %s", ranks, deed);
-    else
-        text = gt_format("ranks %s, which were in %s", ranks, deed);
+    char *ranks = gt_rank_list_name(&list, 40);
+    char *deed = gt_describe_main_deeds(query, &delay->deeds);
+    char *text =
+        gt_format("%s, which %s in %s", ranks, delay->culprits.count == 1 ? "was" : "were", deed);
     if (delay->is_pooled)
         gt_append(&text, ", and in other ranges");
     free(deed);
     free(ranks);
-    free(all);
     return text;
 }
 

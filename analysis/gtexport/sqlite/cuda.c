@@ -1,6 +1,6 @@
 /* The tables of CUDA's calls, work and memory. */
 #include "analysis/gtexport/sqlite/rows.h"
-#include "util/base_name.h"
+#include "analysis/time/deeds.h"
 
 static const char *const copy_kinds[][2] = {{"UNKNOWN", "Unknown"},
                                             {"HTOD", "Host-to-Device"},
@@ -90,8 +90,7 @@ static gt_cell short_name(gt_rows *to, const gt_event *kernel)
 {
     uint32_t *id = gt_map_put(&to->short_names, kernel->work.name);
     if (!*id) {
-        gt_text_part part = gt_base_name(kernel->name);
-        char *name = gt_format("%.*s", (int)(part.end - part.start), kernel->name + part.start);
+        char *name = gt_copy_base_name(kernel->name);
         *id = gt_names_add(gt_database_strings(to->database), name);
         free(name);
     }

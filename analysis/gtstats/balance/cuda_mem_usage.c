@@ -179,10 +179,8 @@ static void run(const gt_request *request)
         gt_map_clear(&book.blocks);
         free(book.usages.items);
     }
-    char *missing = gt_missing_records(query, &gt_cuda_mem_usage, false);
-    if (missing && largest.has_rows)
-        gt_add_caveat(request, "the figures cover only what was recorded (%s)", missing);
-    free(missing);
+    if (largest.has_rows)
+        gt_mention_missing_records(request);
     const usage *of = &largest.of;
     if (of->peak)
         gt_add_finding(request,

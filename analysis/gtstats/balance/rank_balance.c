@@ -193,7 +193,7 @@ static void explain_left_out(const comparison *state)
     }
     int64_t end_ns = GT_NEVER;
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));)
-        if (strncmp(gt_query_string(query, rank->ended), "exit", 4) != 0)
+        if (!gt_rank_has_exited(query, rank))
             end_ns = gt_min(end_ns, end_of_records(query, rank));
     if (end_ns < query->limits.to_ns)
         gt_add_caveat(state->request, "to compare the ranks that did not exit, add --to %lldus",

@@ -18,7 +18,7 @@ static bool blocks_its_call(const gt_work_row *work)
 {
     return work->kind == GT_GPU_COPY && work->call_duration_ns >= 0 && work->call_start_ns >= 0 &&
            work->start_ns >= work->call_start_ns &&
-           work->start_ns + work->duration_ns - work->call_start_ns <= work->call_duration_ns;
+           gt_work_end(work) - work->call_start_ns <= work->call_duration_ns;
 }
 
 /* Work that went on beside the copy cannot have held it up. */
@@ -54,8 +54,7 @@ static void tally_rank(gt_batch *to)
             group->sums[COPYING] = gt_add_bytes(group->sums[COPYING], work->duration_ns);
             last_call = work->correlation;
         }
-        recent[seen++ % RECENT_OPERATIONS] =
-            (ending){work->start_ns + work->duration_ns, work->gpu};
+        recent[seen++ % RECENT_OPERATIONS] = (ending){gt_work_end(work), work->gpu};
     }
 }
 
@@ -67,9 +66,8 @@ static void describe(const gt_request *request, const gt_group *group, int64_t c
         group->sums[WAITING] > time->total / 2 && group->sums[COPYING] < time->total / 10;
     gt_add_finding(
         request,
-        "The host blocks in %.60s for %s, %s of its time in CUDA calls, on %lld %s of %s%s%s. %s "
-        "of "
-        "that time is waiting for earlier GPU work to end; moving the bytes is %s.%s",
+        "The host blocks in %s for %s, %s of its time in CUDA calls, on %lld %s of %s%s%s. %s "
+        "of that time is waiting for earlier GPU work to end; moving the bytes is %s.%s",
         group->key.texts[0], gt_label_time(time->total).text,
         gt_label_percent(time->total, calls_ns).text, (long long)bytes->count,
         bytes->count == 1 ? "copy" : "copies",

@@ -133,11 +133,11 @@ bool gt_time_launch(const gt_request *request, const gt_work_row *work, gt_launc
         work->call_duration_ns > GT_NEVER / 2)
         gt_source_reject(request->query->timeline, "a launch has an impossible time");
     int64_t return_ns = work->call_start_ns + work->call_duration_ns;
-    *times = (gt_launch_times){.total_ns = gt_max(return_ns, work->start_ns + work->duration_ns) -
-                                           work->call_start_ns,
-                               .call_ns = work->call_duration_ns,
-                               .kernel_ns = work->duration_ns,
-                               .queue_ns = work->start_ns - return_ns};
+    *times =
+        (gt_launch_times){.total_ns = gt_max(return_ns, gt_work_end(work)) - work->call_start_ns,
+                          .call_ns = work->call_duration_ns,
+                          .kernel_ns = work->duration_ns,
+                          .queue_ns = work->start_ns - return_ns};
     return true;
 }
 

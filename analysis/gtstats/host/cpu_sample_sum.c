@@ -1,3 +1,4 @@
+#include "analysis/gtstats/coverage.h"
 #include "analysis/gtstats/host/samples.h"
 #include "analysis/time/deeds.h"
 
@@ -143,8 +144,6 @@ static void add_digest(const gt_request *request, digest *all)
     gt_map_clear(&all->top.sums);
 }
 
-extern const gt_report gt_cpu_sample_sum;
-
 static void run(const gt_request *request)
 {
     const gt_query *query = request->query;
@@ -166,7 +165,7 @@ static void run(const gt_request *request)
     if (request->wants_finding)
         add_digest(request, &all);
     if (flaws.total)
-        gt_tell_of_missing_ranks(request, &gt_cpu_sample_sum);
+        gt_mention_missing_records(request);
     gt_flaws_tell(&flaws, request, "samples");
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/gtstats/host/flaws.h"
+#include "analysis/gtstats/coverage.h"
 
 static const gt_heading headings[] = {
     {"rank", GT_NUMBER, false},      {"pid", GT_NUMBER, false},
@@ -59,8 +59,6 @@ static void add_rank(const gt_request *request, const gt_rank_row *rank, worst_t
     gt_rank_parts_free(&parts);
 }
 
-extern const gt_report gt_cpu_sched_sum;
-
 static void run(const gt_request *request)
 {
     worst_thread worst = {0};
@@ -68,7 +66,7 @@ static void run(const gt_request *request)
         if (rank->descheduled.count)
             add_rank(request, rank, &worst);
     if (worst.has_rows)
-        gt_tell_of_missing_ranks(request, &gt_cpu_sched_sum);
+        gt_mention_missing_records(request);
     if (worst.ns)
         gt_add_finding(
             request,

@@ -1,7 +1,5 @@
 #include "analysis/gtstats/host/flaws.h"
 
-#include "analysis/gtstats/coverage.h"
-
 enum { NOTABLE_SHARE = 100 };
 
 static void count_flaw(gt_flaws *flaws, gt_flaw flaw, uint32_t module, int64_t count)
@@ -82,12 +80,4 @@ void gt_flaws_tell(gt_flaws *flaws, const gt_request *request, const char *thing
         free(name);
     }
     gt_map_clear(&flaws->modules.sums);
-}
-
-void gt_tell_of_missing_ranks(const gt_request *request, const gt_report *report)
-{
-    char *missing = gt_missing_records(request->query, report, false);
-    if (missing)
-        gt_add_caveat(request, "the figures cover only what was recorded (%s)", missing);
-    free(missing);
 }

@@ -28,7 +28,4 @@ void gt_flaws_add(gt_flaws *flaws, gt_stacks *stacks, uint32_t stack, int64_t co
 /* Adds the caveats, and frees the rest. `things` are "samples" or the like. */
 void gt_flaws_tell(gt_flaws *flaws, const gt_request *request, const char *things);
 
-/* For a report whose rows name their ranks, once it has some: why others have none, or less. */
-void gt_tell_of_missing_ranks(const gt_request *request, const gt_report *report);
-
 #endif

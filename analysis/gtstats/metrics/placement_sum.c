@@ -1,6 +1,7 @@
 #include "analysis/gtstats/report.h"
 #include "analysis/placement.h"
 #include "util/cpus.h"
+#include "util/rank_words.h"
 
 static const gt_heading headings[] = {
     {"rank", GT_NUMBER, false},      {"host", GT_WORDS, false},
@@ -41,13 +42,12 @@ static void mention_absent(const gt_request *request, const gt_places *places)
         else
             gt_rank_list_add(&list, rank->rank, rank->rank);
     }
-    char *ranks = gt_rank_list_take(&list), *shown = gt_printable(ranks, 80);
-    if (*ranks)
+    char *ranks = gt_rank_list_name(&list, 80);
+    if (ranks)
         gt_add_caveat(request,
-                      "the placement of rank %s is not in the trace: it ended at once, recorded "
-                      "nothing, or ran under an older gtwrap",
-                      shown);
-    free(shown);
+                      "the placement of %s is not in the trace: such a rank ended at once, "
+                      "recorded nothing, or ran under an older gtwrap",
+                      ranks);
     free(ranks);
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/gtstats/metrics/unread.h"
 
+#include "util/rank_words.h"
+
 void gt_mention_unread(const gt_request *request, const gt_metered_devices *devices,
                        unsigned collector)
 {
@@ -20,11 +22,10 @@ void gt_mention_unread(const gt_request *request, const gt_metered_devices *devi
         gt_rank_list_add(&list, rank->rank, rank->rank);
         why = why ? why : gt_meter_note(query, rank, collector);
     }
-    char *ranks = gt_rank_list_take(&list), *shown = gt_printable(ranks, 80);
-    if (*ranks)
-        gt_add_caveat(request, "there are no readings of %s of rank %s%s%s",
-                      are_gpus ? "a GPU" : "the ports", shown, why ? ": " : "", why ? why : "");
-    free(shown);
+    char *ranks = gt_rank_list_name(&list, 80);
+    if (ranks)
+        gt_add_caveat(request, "there are no readings of %s of %s%s%s",
+                      are_gpus ? "a GPU" : "the ports", ranks, why ? ": " : "", why ? why : "");
     free(ranks);
     free(why);
     free(read);
