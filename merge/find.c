@@ -53,15 +53,6 @@ static bool is_new(search *state, uint64_t key)
     return !was_seen;
 }
 
-/* Takes over `line`. */
-static void pass_over(gt_job *job, char *line)
-{
-    if (job->passed_over_count++)
-        free(line);
-    else
-        job->passed_over = line;
-}
-
 /* Takes the input over. A program that no launcher started is rank 0. */
 static void add_trace(gt_job *job, const sighting *seen, gt_input *input)
 {
@@ -114,7 +105,7 @@ static bool add_refused(search *state, const sighting *seen, gt_refusal refusal)
     if ((is_foreign && !seen->is_named) || (seen->file && !is_new(state, seen->file)))
         free(refusal.text);
     else if (is_foreign)
-        pass_over(state->job, refusal.text);
+        gt_job_pass_over(state->job, refusal.text);
     else
         gt_push(&state->job->left_out, refusal.text);
     return fine;
@@ -214,7 +205,8 @@ static bool settle(const search *state)
     const timelines *given = state->named.count ? &state->named : &state->found;
     if (job->inputs.count) {
         if (state->named.count)
-            pass_over(job, gt_format("%s is a timeline, and traces were given too", given->first));
+            gt_job_pass_over(
+                job, gt_format("%s is a timeline, and traces were given too", given->first));
         return true;
     }
     if (!given->count)

@@ -113,6 +113,14 @@ bool gt_workers_reach(const char *path, const char *reason)
                    reason);
 }
 
+void gt_job_pass_over(gt_job *job, char *line)
+{
+    if (job->passed_over_count++)
+        free(line);
+    else
+        job->passed_over = line;
+}
+
 void gt_job_leave_out(gt_job *job, size_t input, const char *line)
 {
     gt_input *dropped = &job->inputs.items[input];

@@ -48,7 +48,7 @@ typedef struct {
     char *id;                   /* of the chosen run, as --job takes it */
     GT_VECTOR(char *) left_out; /* for each file that may be a trace but is of no use, why */
     size_t dropped_count;       /* the last of those, which were inputs, are sorted */
-    char *passed_over;          /* the same for the first named file that is no trace */
+    char *passed_over;          /* the same for the first that is no trace, or a copy */
     size_t passed_over_count;
     gt_clocks clocks;
     int64_t start_ns; /* on the common clock; set once the clocks are solved */
@@ -75,6 +75,9 @@ uint64_t gt_file_identity(const char *path);
 /* Given why a worker could not use a file: false, after a line, if the file is fine but out of that
  * worker's reach, as on another node's disk. Leaving it out would give part of the job. */
 bool gt_workers_reach(const char *path, const char *reason);
+
+/* Counts a file that adds nothing to the job. Takes over `line`, which says why. */
+void gt_job_pass_over(gt_job *job, char *line);
 
 /* Drops an input, and keeps a copy of `line` as the reason. */
 void gt_job_leave_out(gt_job *job, size_t input, const char *line);

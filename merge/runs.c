@@ -1,5 +1,6 @@
 #include "merge/runs.h"
 
+#include "merge/copies.h"
 #include "trace/synthetic.h"
 #include "util/intern.h"
 #include "util/text.h"
@@ -381,6 +382,7 @@ static bool is_one_run(const run *chosen)
 
 bool gt_run_choose(gt_job *job, const gt_selection *selection)
 {
+    gt_job_drop_copies(job);
     member *members = gt_alloc(job->inputs.count, sizeof *members);
     for (size_t i = 0; i < job->inputs.count; i++)
         members[i] = member_of(&job->inputs.items[i]);

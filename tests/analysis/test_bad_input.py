@@ -80,6 +80,7 @@ def another_launch(ranks):
 
 
 def rank_twice(ranks):
+    ranks[1].attributes["pid"] = 7
     write_trace(ranks[1], "run/again.h5")
     return "run", ["1.h5", "again.h5", "rank 1"]
 

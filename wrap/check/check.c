@@ -2,6 +2,7 @@
 
 #include "util/file.h"
 #include "util/memory.h"
+#include "util/streams.h"
 #include "util/text.h"
 #include "wrap/check/report.h"
 #include "wrap/host_options.h"
@@ -228,14 +229,18 @@ int gt_check(gt_launch *launch, gt_identity who, const char *stem)
     gt_report report = {.launch = launch,
                         .probe = gt_format("%s/gtprobe", launch->folder),
                         .out = gt_text_stream(&text, &size)};
+    char *host = gt_strdup(gt_host_name());
+    gt_make_printable(host, gt_is_ascii_terminal(STDOUT_FILENO));
     if (gt_has_peers(who))
-        snprintf(report.label, sizeof report.label, "%s rank %d: ", gt_host_name(), who.rank);
-    fprintf(report.out, "%sgtwrap %s on %s\n", report.label, GT_VERSION, gt_host_name());
+        snprintf(report.label, sizeof report.label, "%s rank %d: ", host, who.rank);
+    fprintf(report.out, "%sgtwrap %s on %s\n", report.label, GT_VERSION, host);
+    free(host);
     check_all(&report, who, stem);
     fclose(report.out);
     /* One write, so that the reports of many ranks stay whole. */
-    if (write(STDOUT_FILENO, text, size) != (ssize_t)size)
-        gt_die("cannot write to standard output");
+    setvbuf(stdout, NULL, _IONBF, 0);
+    fwrite(text, 1, size, stdout);
+    gt_flush_output();
     free(text);
     free(report.probe);
     /* A launcher may end all ranks when one fails, before the others have reported. */

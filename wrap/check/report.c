@@ -1,10 +1,12 @@
 #include "wrap/check/report.h"
 
 #include "util/memory.h"
+#include "util/streams.h"
 #include "util/text.h"
 
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 void gt_report_line(gt_report *report, const char *topic, gt_verdict verdict, const char *format,
                     ...)
@@ -15,9 +17,8 @@ void gt_report_line(gt_report *report, const char *topic, gt_verdict verdict, co
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    char *safe = gt_printable(text, sizeof text);
-    fprintf(report->out, "%s%-4s  %-13s  %s\n", report->label, words[verdict], topic, safe);
-    free(safe);
+    gt_make_printable(text, gt_is_ascii_terminal(STDOUT_FILENO));
+    fprintf(report->out, "%s%-4s  %-13s  %s\n", report->label, words[verdict], topic, text);
     report->has_failure = report->has_failure || verdict == GT_FAILED;
 }
 

@@ -8,24 +8,36 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Two hosts can give their programs the same pid, and two jobs can run at once: -f is not meant
  * for a trace of another rank of this launch, or one that is still being written. */
-static bool is_in_use(const char *path, int rank)
+static bool is_in_use(const gt_source *source, int rank)
 {
-    gt_message_mute(true);
-    gt_source *source = gt_source_open(path);
-    gt_message_mute(false);
-    if (!source)
-        return false;
     const gt_facts *facts = gt_source_facts(source);
     const char *launch = gt_launcher_launch();
     bool is_peer = *launch && strcmp(gt_facts_text(facts, "launch"), launch) == 0 &&
                    gt_facts_number(facts, "rank", rank) != rank;
-    bool in_use = is_peer || gt_source_is_running(source);
+    return is_peer || gt_source_is_running(source);
+}
+
+/* Why not even -f replaces a file; NULL if it does. Another HDF5 file may well be the program's own
+ * input. */
+static const char *why_spared(const char *path, int rank)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return "is not a plain file";
+    gt_refusal refusal = {0};
+    gt_source *source = gt_source_try_open(path, &refusal);
+    const char *why =
+        !source ? (refusal.kind == GT_FOREIGN_HDF5 ? "is another program's HDF5 file" : NULL)
+        : is_in_use(source, rank) ? "is in use by another rank or job"
+                                  : NULL;
     gt_source_close(source);
-    return in_use;
+    free(refusal.text);
+    return why;
 }
 
 /* Fails with EEXIST if `to` exists. */
@@ -42,7 +54,12 @@ static bool move_to_free(const char *from, const char *to)
     if (claim < 0)
         return false;
     close(claim);
-    return rename(from, to) == 0;
+    if (rename(from, to) == 0)
+        return true;
+    int error = errno;
+    unlink(to);
+    errno = error;
+    return false;
 }
 
 char *gt_take_name(const char *from, const char *stem, int rank, bool force)
@@ -50,9 +67,9 @@ char *gt_take_name(const char *from, const char *stem, int rank, bool force)
     char *path = gt_format("%s.h5", stem);
     bool moved = gt_prepare_folder_of(path) && move_to_free(from, path);
     bool is_taken = !moved && errno == EEXIST;
-    bool is_busy = is_taken && force && is_in_use(path, rank);
-    if (is_taken && force && !is_busy) {
-        moved = rename(from, path) == 0;
+    const char *spared = is_taken && force ? why_spared(path, rank) : NULL;
+    if (is_taken && force && !spared) {
+        moved = gt_replace_file(from, path);
         is_taken = false;
     }
     for (unsigned attempt = 1; is_taken; attempt++) {
@@ -62,7 +79,7 @@ char *gt_take_name(const char *from, const char *stem, int rank, bool force)
         is_taken = !moved && errno == EEXIST;
         if (moved)
             gt_say("%s.h5 %s; writing %s instead", stem,
-                   is_busy ? "is in use by another rank or job" : "exists (-f replaces it)", path);
+                   spared ? spared : "exists (-f replaces it)", path);
     }
     if (moved)
         return path;
