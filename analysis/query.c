@@ -13,13 +13,14 @@ static const char *format = "column", *ranks, *from, *to, *range, *job_id;
 
 const gt_option gt_query_options[] = {
     {"format", 'f', "FORMAT",
-     "column (the default, for people), table, csv, tsv, json, hdoc or htable", &format, false},
-    {"ranks", 0, "LIST", "only these ranks, as in 0,4-7", &ranks, true},
-    {"from", 0, "TIME", "only from this time after the job's start, as in 2.5s or 300ms", &from,
-     false},
-    {"to", 0, "TIME", "only up to this time", &to, false},
-    {"range", 0, "NAME", "only while a rank has this NVTX range open (name or domain:name)", &range,
-     false},
+     "column (the default, for people), table, csv, tsv, json, hdoc or htable", .value = &format,
+     .offers = gt_style_names},
+    {"ranks", 0, "LIST", "only these ranks, as in 0,4-7", .value = &ranks, .is_list = true},
+    {"from", 0, "TIME", "only from this time after the job's start, as in 2.5s or 300ms",
+     .value = &from},
+    {"to", 0, "TIME", "only up to this time", .value = &to},
+    {"range", 0, "NAME", "only while a rank has this NVTX range open (name or domain:name)",
+     .value = &range},
     GT_JOB_OPTION(&job_id),
     {0}};
 

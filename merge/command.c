@@ -19,13 +19,13 @@
 static const char *output, *seal, *job_id;
 
 static const gt_option options[] = {{"output", 'o', "FILE",
-                                     "the timeline to write (default job.h5); an earlier one is\n"
+                                     "the timeline to write (default job.h5); an earlier one is "
                                      "replaced. - is stdout",
-                                     &output, false},
+                                     .value = &output},
                                     {"seal", 0, NULL,
-                                     "turn unfinished traces, left by a killed job, into ordinary\n"
+                                     "turn unfinished traces, left by a killed job, into ordinary "
                                      "HDF5 in place; merges too only if -o is given",
-                                     &seal, false},
+                                     .value = &seal},
                                     GT_JOB_OPTION(&job_id),
                                     {0}};
 
@@ -123,14 +123,14 @@ int gt_merge_command(const char *name, const char *summary, const char *examples
     static gt_command command = {.usage = "[OPTIONS] FOLDER | TRACE...", .tables = {options}};
     command.name = name;
     command.summary = summary;
-    command.epilogue = examples;
+    command.examples = examples;
     gt_message_init(name);
     gt_streams_prepare();
     int count = gt_options_parse(&command, argc, argv);
     if (!count)
         gt_usage_error("no traces given; name their folder, as in gtmerge run -o job.h5");
     if (output && !*output)
-        gt_usage_error("-o needs a file name, as in -o job.h5");
+        gt_usage_error("-o needs the name of a file, as in -o job.h5");
     gt_selection selection = {argv, (size_t)count, job_id};
     gt_job job = {0};
     bool is_found = gt_job_find(&job, &selection, false) &&

@@ -7,9 +7,8 @@ int main(int argc, char **argv)
         "gtmerge",
         "Merges the traces of one job into a timeline: one clock, messages matched, waits found.\n"
         "It uses all cores, or $GTWRAP_THREADS. Large jobs need room in $TMPDIR.",
-        "Examples:\n"
-        "  gtmerge run -o job.h5\n"
-        "  gtmerge run --job 8812.1 -o step1.h5\n"
-        "  gtmerge --seal run\n",
+        "gtmerge run -o job.h5\n"
+        "gtmerge run --job 8812.1 -o step1.h5\n"
+        "gtmerge --seal run\n",
         argc, argv);
 }

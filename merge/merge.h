@@ -6,12 +6,12 @@
 #include "merge/job.h"
 
 /* The row of an option table that fills in gt_selection's `id`. */
-#define GT_JOB_OPTION(value)                                                                       \
+#define GT_JOB_OPTION(variable)                                                                    \
     {                                                                                              \
         "job", 0, "ID",                                                                            \
-            "of several jobs' traces, only this one's: a job id, JOB.STEP, or an id\n"             \
+            "of several jobs' traces, only this one's: a job id, JOB.STEP, or an id "              \
             "from the message that lists them",                                                    \
-            value, false                                                                           \
+            .value = (variable)                                                                    \
     }
 
 typedef struct {

@@ -9,18 +9,18 @@ static const char *graphs, *memory_usage, *cpu_faults, *gpu_faults, *all_calls, 
 
 const gt_option gt_cuda_options[] = {
     {"cuda-graph-trace", 0, "WHAT",
-     "node (the default) for the work in a CUDA graph, or graph for\n"
+     "node (the default) for the work in a CUDA graph, or graph for "
      "each launch as a whole",
-     &graphs, false},
-    {"cuda-memory-usage", 0, NULL, "record what CUDA allocates and frees", &memory_usage, false},
-    {"cuda-um-cpu-page-faults", 0, NULL, "record the host's faults on unified memory", &cpu_faults,
-     false},
-    {"cuda-um-gpu-page-faults", 0, NULL, "record the GPU's faults on unified memory", &gpu_faults,
-     false},
+     .value = &graphs, .offers = GT_WORD_LIST("node", "graph")},
+    {"cuda-memory-usage", 0, NULL, "record what CUDA allocates and frees", .value = &memory_usage},
+    {"cuda-um-cpu-page-faults", 0, NULL, "record the host's faults on unified memory",
+     .value = &cpu_faults},
+    {"cuda-um-gpu-page-faults", 0, NULL, "record the GPU's faults on unified memory",
+     .value = &gpu_faults},
     {"cuda-trace-all-apis", 0, NULL, "also record getters such as cudaGetDevice, at a high cost",
-     &all_calls, false},
+     .value = &all_calls},
     {"cuda-flush-interval", 0, "MS", "collect CUDA's records this often (default 250)",
-     &flush_interval, false},
+     .value = &flush_interval},
     {0}};
 
 static bool wants_whole_graphs(void)

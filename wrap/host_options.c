@@ -18,22 +18,23 @@ static char *perf_note;
 
 const gt_option gt_host_options[] = {
     {"sample", 's', "WHAT", "process-tree to sample where the threads run, or none (the default)",
-     &sample, false},
-    {"sampling-frequency", 0, "HZ", "samples for each second of CPU time (default 250)", &frequency,
-     false},
-    {"backtrace", 'b', "HOW", "dwarf for a stack in each sample (the default), or none", &backtrace,
-     false},
+     .value = &sample, .offers = GT_WORD_LIST("process-tree", "none")},
+    {"sampling-frequency", 0, "HZ", "samples for each second of CPU time (default 250)",
+     .value = &frequency},
+    {"backtrace", 'b', "HOW", "dwarf for a stack in each sample (the default), or none",
+     .value = &backtrace, .offers = GT_WORD_LIST("dwarf", "none")},
     {"python-sampling", 0, NULL,
-     "show Python's functions in the stacks; its calls then take\n"
+     "show Python's functions in the stacks; its calls then take "
      "longer, and deep recursion may fail",
-     &python, false},
+     .value = &python},
     {"cpuctxsw", 0, "WHAT",
-     "process-tree to record when threads are off their cores, or\n"
+     "process-tree to record when threads are off their cores, or "
      "none; the default follows --sample",
-     &switches, false},
-    {"resolve-symbols", 0, NULL, "false leaves functions and lines without names", &symbols, false},
+     .value = &switches, .offers = GT_WORD_LIST("process-tree", "none")},
+    {"resolve-symbols", 0, NULL, "false leaves functions and lines without names",
+     .value = &symbols},
     {"osrt-threshold", 0, "NS", "leave out system calls shorter than this (default 1000)",
-     &threshold, false},
+     .value = &threshold},
     {0}};
 
 /* The other words are those of Nsight Systems, old and new. */

@@ -15,18 +15,19 @@ static const char *metrics, *name, *skip, *count, *backtraces;
 
 const gt_option gt_kernel_options[] = {
     {"cudabacktrace", 0, "LIST",
-     "record from where CUDA is called: all, none (the default), or\n"
-     "any of kernel,memory,sync,other; sync:NS only for calls that\n"
+     "record from where CUDA is called: all, none (the default), or "
+     "any of kernel,memory,sync,other; sync:NS only for calls that "
      "take NS nanoseconds or more (default 1000)",
-     &backtraces, true},
+     .value = &backtraces, .is_list = true,
+     .offers = GT_WORD_LIST("all", "none", "kernel", "memory", "sync", "other")},
     {"kernel-metrics", 0, NULL, "replay a few launches to read the GPU's hardware counters",
-     &metrics, false},
+     .value = &metrics},
     {"kernel-name", 0, "NAME",
-     "only kernels of this name, without scope, template arguments\n"
+     "only kernels of this name, without scope, template arguments "
      "or parameters; regex:EXPRESSION for those with a match in it",
-     &name, false},
-    {"launch-skip", 0, "N", "pass over the first N such launches", &skip, false},
-    {"launch-count", 0, "N", "replay N launches in each process (default 5)", &count, false},
+     .value = &name},
+    {"launch-skip", 0, "N", "pass over the first N such launches", .value = &skip},
+    {"launch-count", 0, "N", "replay N launches in each process (default 5)", .value = &count},
     {0}};
 
 static char *launches, *thresholds;

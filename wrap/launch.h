@@ -18,6 +18,7 @@ typedef struct {
     const char *subset;       /* --ranks, or NULL */
     bool is_first;            /* of the recorded ranks, and so says what is true of all */
     unsigned collectors;
+    bool names_collectors; /* -t was given */
     bool force;
     const char *cuda_note;      /* NULL if CUDA can be recorded */
     const char *mpi_note;       /* NULL unless it is known that MPI cannot */

@@ -15,18 +15,21 @@
 static const char *devices, *frequency, *ports;
 static int64_t gpu_hz, nic_hz; /* 0 for none */
 
+static const char *const device_words[] = {"all", "cuda-visible", "none", "help", NULL};
+static const char *const port_words[] = {"true", "false", "lf", "hf", "none", NULL};
+
 const gt_option gt_meter_options[] = {
     {"gpu-metrics-devices", 0, "WHICH",
-     "read utilisation, clocks, power, energy, memory and throttling\n"
-     "of these GPUs: all, cuda-visible, numbers as in 0,2, or none\n"
+     "read utilisation, clocks, power, energy, memory and throttling "
+     "of these GPUs: all, cuda-visible, numbers as in 0,2, or none "
      "(the default); help lists them",
-     &devices, false},
-    {"gpu-metrics-frequency", 0, "HZ", "that often (default 10); above 100 counts as 100",
-     &frequency, false},
+     .value = &devices, .offers = device_words},
+    {"gpu-metrics-frequency", 0, "HZ",
+     "read the GPUs this often (default 10); above 100 counts as 100", .value = &frequency},
     {"nic-metrics", 0, "[true|false|lf|hf|none]",
-     "read the bytes through the host's network ports: 10 times a\n"
+     "read the bytes through the host's network ports: 10 times a "
      "second, or 100 with hf",
-     &ports, false},
+     .value = &ports, .offers = port_words},
     {0}};
 
 /* nvidia-smi numbers them as NVML does, which gtwrap itself never loads. */
@@ -54,17 +57,16 @@ static int64_t check_gpus(void)
     if (!gt_option_is_among(devices, "all|cuda-visible") &&
         (!gt_ranks_are_valid(devices) || gt_ranks_are_local(devices)))
         gt_usage_error("--gpu-metrics-devices takes all, cuda-visible, none, help or numbers such "
-                       "as 0,2, not '%s'",
-                       devices);
+                       "as 0,2, not '%s'%s",
+                       devices, gt_did_you_mean(devices, device_words).text);
     return gt_min(hz, GT_MOST_METER_HZ);
 }
 
 unsigned gt_meter_options_check(void)
 {
-    static const char *const words[] = {"true", "false", "lf", "hf", "none", NULL};
     static const int rates[] = {GT_USUAL_METER_HZ, 0, GT_USUAL_METER_HZ, GT_MOST_METER_HZ, 0};
     gpu_hz = check_gpus();
-    nic_hz = ports ? rates[gt_option_choice("--nic-metrics", ports, words)] : 0;
+    nic_hz = ports ? rates[gt_option_choice("--nic-metrics", ports, port_words)] : 0;
     return (gpu_hz ? GT_COLLECT_GPU_METRICS : 0) | (nic_hz ? GT_COLLECT_NIC_METRICS : 0);
 }
 

@@ -18,38 +18,50 @@ static const char *delay, *duration, *kill_with, *trigger, *range, *range_end, *
 static const char *included, *excluded, *max_size, *tmpdir, *stats, *exports;
 
 #define GT_EXPORT(name, ...) #name ", "
-static const char export_help[] = "run gtexport on each trace at the end, for any of\n"
+static const char export_help[] = "run gtexport on each trace at the end, for any of "
 #include "trace/exports.def"
                                   "or none";
 #undef GT_EXPORT
 
+#define GT_EXPORT(name, ...) #name,
+static const char *const export_types[] = {
+#include "trace/exports.def"
+    "none", NULL};
+#undef GT_EXPORT
+
+static const char *const triggers[] = {"none", "cudaProfilerApi", "nvtx", NULL};
+static const char *const range_ends[] = {
+    "none", "stop", "stop-shutdown", "repeat", "repeat-shutdown", NULL};
+static const char *const signals[] = {"none", "sigterm", "sigkill", NULL};
+
 const gt_option gt_plan_options[] = {
-    {"delay", 'y', "TIME", "start capturing this long after the program starts", &delay, false},
-    {"duration", 'd', "TIME", "end the capture this long after it starts", &duration, false},
+    {"delay", 'y', "TIME", "start capturing this long after the program starts", .value = &delay},
+    {"duration", 'd', "TIME", "end the capture this long after it starts", .value = &duration},
     {"capture-range", 'c', "KIND",
-     "capture only within ranges: cudaProfilerApi, nvtx, or none\n"
+     "capture only within ranges: cudaProfilerApi, nvtx, or none "
      "(the default)",
-     &trigger, false},
-    {"nvtx-capture", 'p', "RANGE", "the range for -c nvtx: NAME, NAME@DOMAIN or NAME@*", &range,
-     false},
+     .value = &trigger, .offers = triggers},
+    {"nvtx-capture", 'p', "RANGE", "the range for -c nvtx: NAME, NAME@DOMAIN or NAME@*",
+     .value = &range},
     {"capture-range-end", 0, "WHAT",
-     "at a range's end: none, stop, stop-shutdown (the default),\n"
+     "at a range's end: none, stop, stop-shutdown (the default), "
      "repeat[:N] or repeat-shutdown:N",
-     &range_end, false},
+     .value = &range_end, .offers = range_ends},
     {"kill", 0, "SIGNAL",
-     "sent to the program after --duration or a shutdown: none (the\n"
+     "sent to the program after --duration or a shutdown: none (the "
      "default), sigterm, sigkill or a number",
-     &kill_with, false},
-    {"start-later", 'Y', NULL, "capture only between gtctl start and gtctl stop", &start_later,
-     false},
+     .value = &kill_with, .offers = signals},
+    {"start-later", 'Y', NULL, "capture only between gtctl start and gtctl stop",
+     .value = &start_later},
     {"nvtx-domain-include", 0, "LIST", "record only these NVTX domains; `default` is one",
-     &included, true},
-    {"nvtx-domain-exclude", 0, "LIST", "record all NVTX domains but these", &excluded, true},
-    {"max-size", 0, "SIZE", "end a trace before it passes this size: 500M, 2G", &max_size, false},
-    {"tmpdir", 0, "FOLDER", "write the trace there, and move it to its name at the end", &tmpdir,
-     false},
-    {"stats", 0, NULL, "print gtstats for each trace at the end", &stats, false},
-    {"export", 0, "LIST", export_help, &exports, true},
+     .value = &included, .is_list = true},
+    {"nvtx-domain-exclude", 0, "LIST", "record all NVTX domains but these", .value = &excluded,
+     .is_list = true},
+    {"max-size", 0, "SIZE", "end a trace before it passes this size: 500M, 2G", .value = &max_size},
+    {"tmpdir", 0, "FOLDER", "write the trace there, and move it to its name at the end",
+     .value = &tmpdir},
+    {"stats", 0, NULL, "print gtstats for each trace at the end", .value = &stats},
+    {"export", 0, "LIST", export_help, .value = &exports, .is_list = true, .offers = export_types},
     {0}};
 
 static gt_plan plan;
@@ -71,7 +83,8 @@ static int64_t signal_of(const char *text)
     if (strcasecmp(text, "sigterm") == 0 || strcasecmp(text, "sigkill") == 0)
         return strcasecmp(text, "sigterm") == 0 ? SIGTERM : SIGKILL;
     if (!gt_parse_count(text, &number) || number > SIGRTMAX)
-        gt_usage_error("--kill takes none, sigterm, sigkill or a signal's number, not '%s'", text);
+        gt_usage_error("--kill takes none, sigterm, sigkill or a signal's number, not '%s'%s", text,
+                       gt_did_you_mean(text, signals).text);
     return number;
 }
 
@@ -108,11 +121,9 @@ static void read_range(const char *text)
 static void read_range_end(const char *text)
 {
     enum { NONE, STOP, STOP_SHUTDOWN, REPEAT, REPEAT_SHUTDOWN };
-    static const char *const ends[] = {"none", "stop", "stop-shutdown", "repeat", "repeat-shutdown",
-                                       NULL};
     const char *count = text;
     char *word = take_word(&count, ':');
-    int end = gt_option_choice("--capture-range-end", word, ends);
+    int end = gt_option_choice("--capture-range-end", word, range_ends);
     free(word);
     plan.ranges = end == NONE ? 0 : end == REPEAT ? GT_NEVER : 1;
     plan.kills_after_ranges = end == STOP_SHUTDOWN || end == REPEAT_SHUTDOWN;
@@ -125,11 +136,10 @@ static void read_range_end(const char *text)
 
 static void read_trigger(unsigned collectors)
 {
-    static const char *const kinds[] = {"none", "cudaProfilerApi", "nvtx", NULL};
     static const unsigned needs[] = {0, GT_COLLECT_CUDA, GT_COLLECT_NVTX};
     if (trigger && strcmp(trigger, "hotkey") == 0)
         gt_usage_error("-c hotkey is Nsight Systems' own; use --start-later and gtctl");
-    plan.trigger = trigger ? needs[gt_option_choice("--capture-range", trigger, kinds)] : 0;
+    plan.trigger = trigger ? needs[gt_option_choice("--capture-range", trigger, triggers)] : 0;
     if (plan.trigger & ~collectors)
         gt_usage_error("-c %s needs %s in --trace", trigger,
                        plan.trigger == GT_COLLECT_CUDA ? "cuda" : "nvtx");
@@ -166,15 +176,10 @@ static void read_domains(unsigned collectors)
 
 static void read_exports(const char *list)
 {
-    static const char *const types[] = {
-#define GT_EXPORT(name, ...) #name,
-#include "trace/exports.def"
-#undef GT_EXPORT
-        NULL};
     for (; list; list = *list ? list + 1 : NULL) {
         char *word = take_word(&list, ',');
         if (strcmp(word, "none") != 0 && !gt_nsys_take_export(word))
-            plan.exports |= INT64_C(1) << gt_option_choice("--export", word, types);
+            plan.exports |= INT64_C(1) << gt_option_choice("--export", word, export_types);
         free(word);
     }
 }

@@ -20,11 +20,11 @@ static void warn_of_list(const char *list, gt_identity who, int local_rank)
                gt_host_name(), local_size);
 }
 
-bool gt_subset_choose(gt_launch *launch, const char *list, gt_identity who)
+bool gt_subset_choose(gt_launch *launch, gt_identity who)
 {
+    const char *list = launch->subset;
     if (list && !gt_ranks_are_valid(list))
         gt_usage_error("--ranks takes a list such as 0,8-15 or local:0, not '%s'", list);
-    launch->subset = list;
     launch->is_first = who.rank <= 0;
     if (!list || (launch->program[0] && gt_program_has_workers(launch->program))) {
         launch->worker_ranks = list;

@@ -4,8 +4,8 @@
 
 #include "wrap/launch.h"
 
-/* Whether this process is recorded; `list` may be NULL. Sets `worker_ranks` and `is_first`, and
+/* Whether this process is recorded, going by `subset`. Sets `worker_ranks` and `is_first`, and
  * exits with GT_EXIT_USAGE after one line on a bad list. */
-bool gt_subset_choose(gt_launch *launch, const char *list, gt_identity who);
+bool gt_subset_choose(gt_launch *launch, gt_identity who);
 
 #endif

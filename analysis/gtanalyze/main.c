@@ -13,32 +13,33 @@ static const char *critical_path, *efficiency, *what_if, *steps, *hang, *diff, *
 static GT_VECTOR(char *) scenarios;
 
 static const gt_option options[] = {
-    {"rule", 'r', "RULE",
-     "only these rules, with thresholds as in gpu_gaps:gap=5ms;\n"
+    {"rule", 'r', "LIST",
+     "only these rules, with thresholds as in gpu_gaps:gap=5ms; "
      "all keeps the rest",
-     &rules, true},
+     .value = &rules, .is_list = true, .offers = gt_rule_names},
     {"min-cost", 0, "COST",
-     "the least that a finding costs, as in 1% or 20ms\n"
-     "(default: 5%, with -r 0.1%)",
-     &min_cost, false},
-    {"help-rules", 0, NULL, "list the rules and their thresholds", &help_rules, false},
-    {"critical-path", 0, NULL, "the chain of work that set the run time", &critical_path, false},
-    {"efficiency", 0, NULL, "the POP metrics, for the ranks and for the GPUs", &efficiency, false},
+     "the least that a finding costs, as in 1% or 20ms "
+     "(default 5%, with -r 0.1%)",
+     .value = &min_cost},
+    {"help-rules", 0, NULL, "list the rules and their thresholds", .value = &help_rules},
+    {"critical-path", 0, NULL, "the chain of work that set the run time", .value = &critical_path},
+    {"efficiency", 0, NULL, "the POP metrics, for the ranks and for the GPUs",
+     .value = &efficiency},
     {"what-if", 0, "NAME=FACTOR",
-     "predict the run time if a range, a kernel or the network took that many\n"
-     "times as long. NAME@RANKS changes only those ranks, commas\n"
+     "predict the run time if a range, a kernel or the network took that many "
+     "times as long. NAME@RANKS changes only those ranks, commas "
      "join changes, and each --what-if is a scenario of its own",
-     &what_if, false},
+     .value = &what_if},
     {"steps", 0, "[RANGE]",
-     "each iteration's time and slowest rank; without a range, they are found", &steps, false},
-    {"hang", 0, NULL, "who waits for whom in a killed or running job", &hang, false},
-    {"diff", 0, NULL, "what got slower or faster from the first input, A, to the second, B", &diff,
-     false},
-    {"ncu", 0, NULL, "only the Nsight Compute command for the top kernel", &ncu, false},
+     "each iteration's time and slowest rank; without a range, they are found", .value = &steps},
+    {"hang", 0, NULL, "who waits for whom in a killed or running job", .value = &hang},
+    {"diff", 0, NULL, "what got slower or faster from the first input, A, to the second, B",
+     .value = &diff},
+    {"ncu", 0, NULL, "only the Nsight Compute command for the top kernel", .value = &ncu},
     {"fail-if", 0, "CONDITION",
-     "exit with 3 if it holds, as in 'gpu_parallel_efficiency<0.8',\n"
+     "exit with 3 if it holds, as in 'gpu_parallel_efficiency<0.8', "
      "'straggler>10%' or, with --diff, 'slowdown>1.05'",
-     &fail_if, true},
+     .value = &fail_if, .is_list = true},
     {0}};
 
 static void note_option(const gt_option *option, const char *value)
@@ -53,11 +54,11 @@ static const gt_command command = {
     .name = "gtanalyze",
     .usage = "[OPTIONS] TIMELINE | FOLDER | TRACE...",
     .summary = "Says what cost a job most time, who is to blame, and what to try.",
-    .epilogue = "Examples:\n"
-                "  gtanalyze job.h5\n"
-                "  gtanalyze --what-if checkpoint=0 job.h5\n"
-                "  gtanalyze --hang run\n"
-                "  gtanalyze --diff before.h5 after.h5 --fail-if 'slowdown>1.05'\n",
+    .statuses = GT_USUAL_STATUSES ",\nand 3 if a condition of --fail-if holds.",
+    .examples = "gtanalyze job.h5\n"
+                "gtanalyze --what-if checkpoint=0 job.h5\n"
+                "gtanalyze --hang run\n"
+                "gtanalyze --diff before.h5 after.h5 --fail-if 'slowdown>1.05'\n",
     .tables = {options, gt_query_options},
     .check = note_option};
 

@@ -30,23 +30,23 @@ static const char type_help[] = "the format, if the output's extension does not 
     ;
 #undef GT_EXPORT
 
-static const char *type, *output, *overwrite;
+static const char *type, *output, *overwrite, *quiet;
 
 static const gt_option options[] = {
-    {"type", 't', "TYPE", type_help, &type, false},
+    {"type", 't', "TYPE", type_help, .value = &type, .offers = format_names},
     {"output", 'o', "FILE",
-     "the file to write or replace; - for stdout (default: beside the input)", &output, false},
-    {"force-overwrite", 'f', NULL, "replace a file of the default name too", &overwrite, false},
+     "the file to write or replace; - for stdout (by default beside the input)", .value = &output},
+    {"force-overwrite", 'f', NULL, "replace a file of the default name too", .value = &overwrite},
+    {"quiet", 'q', NULL, "do not name the file that was written", .value = &quiet},
     {0}};
 
 static const gt_command command = {
     .name = "gtexport",
     .usage = "[OPTIONS] TIMELINE | FOLDER | TRACE...",
     .summary = "Writes a job's events, messages and GPU gaps in the format of another tool.",
-    .epilogue = "Examples:\n"
-                "  gtexport job.h5 -o job.pftrace\n"
-                "  gtexport job.h5 -t sqlite\n"
-                "  gtexport run --ranks 0-3 --from 2s --to 2.5s -o step.json\n",
+    .examples = "gtexport job.h5 -o job.pftrace\n"
+                "gtexport job.h5 -t sqlite\n"
+                "gtexport run --ranks 0-3 --from 2s --to 2.5s -o step.json\n",
     .tables = {options, GT_QUERY_OPTIONS_BUT_FORMAT}};
 
 static const format *choose_format(void)
@@ -68,7 +68,7 @@ int main(int argc, char **argv)
     gt_streams_prepare();
     int count = gt_options_parse(&command, argc, argv);
     if (output && !*output)
-        gt_usage_error("-o needs the name of a file");
+        gt_usage_error("-o needs the name of a file, as in -o job.pftrace");
     const format *chosen = choose_format();
     gt_query query;
     gt_query_open(&query, argv, count);
@@ -84,7 +84,7 @@ int main(int argc, char **argv)
     gt_events_show_progress(path);
     chosen->write(&(gt_export){&query, path, source});
     gt_progress_end();
-    if (!output)
+    if (!output && !gt_option_is_on(quiet))
         gt_say("wrote %s", path);
     free(source);
     free(path);

@@ -14,26 +14,26 @@ static void (*const reports[])(const gt_request *) = {gt_by_rank, gt_by_cause, g
 
 static const gt_option options[] = {
     {"by", 0, "WHAT",
-     "rank    busy, idle and MPI wait for each rank (the default)\n"
-     "cause   idle time by cause and NVTX range, with its main function or call\n"
-     "gap     single gaps, longest first\n"
-     "device  physical GPUs, with all the ranks that share each\n"
-     "blame   whom each rank waited for in the end, and what that rank was doing",
-     &by, false},
-    {"min", 0, "TIME", "with --by gap: only gaps at least this long", &min, false},
-    {"top", 0, "N", "with --by gap: only the N longest (default: 20 for people, else all)", &top,
-     false},
+     "what a row is for\n"
+     "rank: busy, idle and MPI wait for each rank (the default)\n"
+     "cause: idle time by cause and NVTX range, with its main call\n"
+     "gap: single gaps, longest first\n"
+     "device: physical GPUs, with all the ranks that share each\n"
+     "blame: whom each rank waited for in the end, and what that one did",
+     .value = &by, .offers = report_names},
+    {"min", 0, "TIME", "with --by gap: only gaps at least this long", .value = &min},
+    {"top", 0, "N", "with --by gap: only the N longest (default 20 for people, else all)",
+     .value = &top},
     {0}};
 
 static const gt_command command = {
     .name = "gtgaps",
     .usage = "[OPTIONS] TIMELINE | FOLDER | TRACE...",
     .summary = "Says how long each GPU sat idle, how long its rank waited in MPI, and why.",
-    .epilogue = "Examples:\n"
-                "  gtgaps job.h5\n"
-                "  gtgaps --by cause --range solve job.h5\n"
-                "  gtgaps --by blame job.h5\n"
-                "  gtgaps --by gap --min 1ms -f csv run\n",
+    .examples = "gtgaps job.h5\n"
+                "gtgaps --by cause --range solve job.h5\n"
+                "gtgaps --by blame job.h5\n"
+                "gtgaps --by gap --min 1ms -f csv run\n",
     .tables = {options, gt_query_options}};
 
 int main(int argc, char **argv)

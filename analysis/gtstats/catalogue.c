@@ -10,6 +10,12 @@
 const gt_report *const gt_reports[] = {
 #include "analysis/gtstats/reports.def"
     NULL};
+#undef REPORT
+
+#define REPORT(name) #name,
+const char *const gt_report_names[] = {
+#include "analysis/gtstats/reports.def"
+    NULL};
 
 /* In the order of their bits. */
 static const struct {
@@ -25,13 +31,26 @@ static bool is_word(const char *text, size_t length, const char *word)
     return word && strncmp(text, word, length) == 0 && !word[length];
 }
 
+/* An older name is suggested only where no present one is close. */
+static gt_suggestion nearest_report(const char *typed)
+{
+    const char *older[GT_COUNT(gt_report_names)] = {NULL};
+    for (size_t i = 0, count = 0; gt_reports[i]; i++)
+        if (gt_reports[i]->older_name)
+            older[count++] = gt_reports[i]->older_name;
+    gt_suggestion suggestion = gt_did_you_mean(typed, gt_report_names);
+    return *suggestion.text ? suggestion : gt_did_you_mean(typed, older);
+}
+
 static const gt_report *find_report(const char *name, size_t length)
 {
     for (const gt_report *const *at = gt_reports; *at; at++)
         if (is_word(name, length, (*at)->name) || is_word(name, length, (*at)->older_name))
             return *at;
-    gt_usage_error("there is no report '%.*s'; gtstats --help-reports lists them", (int)length,
-                   name);
+    char typed[GT_LONGEST_SUGGESTED];
+    snprintf(typed, sizeof typed, "%.*s", (int)length, name);
+    gt_usage_error("there is no report '%s'%s; gtstats --help-reports lists them", typed,
+                   nearest_report(typed).text);
 }
 
 /* The caller frees it. */
@@ -59,6 +78,15 @@ static bool take_argument(gt_choice *choice, const char *word)
     return bit & choice->report->arguments;
 }
 
+static gt_suggestion nearest_argument(const gt_report *report, const char *typed)
+{
+    const char *words[GT_COUNT(arguments) + 1] = {NULL};
+    for (size_t i = 0, count = 0; i < GT_COUNT(arguments); i++)
+        if (report->arguments >> i & 1)
+            words[count++] = arguments[i].word;
+    return gt_did_you_mean(typed, words);
+}
+
 gt_choice gt_choose_report(const char *words)
 {
     size_t length = strcspn(words, ":");
@@ -73,7 +101,8 @@ gt_choice gt_choose_report(const char *words)
         char usage[128], *text = synopsis(report);
         snprintf(usage, sizeof usage, "%s", text);
         free(text);
-        gt_usage_error("%s does not take ':%s'; write %s", report->name, word, usage);
+        gt_usage_error("%s does not take ':%s'%s; write %s", report->name, word,
+                       nearest_argument(report, word).text, usage);
     }
     return choice;
 }
@@ -114,7 +143,7 @@ void gt_describe_reports(const char *name)
 {
     if (!name)
         list_reports();
-    else if (strcmp(name, "ALL") != 0)
+    else if (strcasecmp(name, "ALL") != 0)
         describe(find_report(name, strcspn(name, ":")));
     else
         for (const gt_report *const *at = gt_reports; *at; at++) {

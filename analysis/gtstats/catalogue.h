@@ -4,8 +4,9 @@
 
 #include "analysis/gtstats/report.h"
 
-/* Ended by NULL. */
+/* Both are ended by NULL. */
 extern const gt_report *const gt_reports[];
+extern const char *const gt_report_names[];
 
 /* A report with its arguments. */
 typedef struct {

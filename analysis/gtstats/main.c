@@ -8,44 +8,45 @@
 static const char *reports, *formats, *outputs, *by_rank, *time_unit, *overwrite, *help_reports,
     *quiet, *ignored, *filter;
 
+static const char *const time_units[] = {"nsec", "usec", "msec", "seconds", NULL};
+
 static const gt_option options[] = {
     {"report", 'r', "LIST",
-     "the reports, each as NAME[:ARGUMENT...]; the default is the\n"
+     "the reports, each as NAME[:ARGUMENT...]; the default is the "
      "usual summaries that have data",
-     &reports, true},
-    {"help-reports", 0, "[NAME|ALL]", "list the reports, or describe one or all", &help_reports,
-     false},
+     .value = &reports, .is_list = true, .offers = gt_report_names},
+    {"help-reports", 0, "[NAME|ALL]", "list the reports, or describe one or all",
+     .value = &help_reports, .offers = gt_report_names},
     {"format", 'f', "LIST",
-     "column (for people), table, csv, tsv, json, hdoc or htable;\n"
-     "the default is column, and csv for a file. Units may follow,\n"
+     "column (for people), table, csv, tsv, json, hdoc or htable; "
+     "the default is column, and csv for a file. Units may follow, "
      "as in csv:mem=B:time=us",
-     &formats, true},
+     .value = &formats, .is_list = true, .offers = gt_style_names},
     {"output", 'o', "LIST",
-     "- for stdout (the default), BASE for BASE_REPORT.csv, or . to\n"
-     "take BASE from the input. The nth report gets the nth format\n"
+     "- for stdout (the default), BASE for BASE_REPORT.csv, or . to "
+     "take BASE from the input. The nth report gets the nth format "
      "and output; a shorter list repeats its last item",
-     &outputs, true},
-    {"force-overwrite", 0, NULL, "replace files that exist", &overwrite, false},
-    {"by-rank", 0, NULL, "rows for each rank, instead of for all together", &by_rank, false},
-    {"timeunit", 0, "UNIT", "nsec, usec, msec or seconds, for Nsight Systems' columns", &time_unit,
-     false},
-    {"quiet", 'q', NULL, "do not name the files that were written", &quiet, false},
+     .value = &outputs, .is_list = true},
+    {"force-overwrite", 0, NULL, "replace files that exist", .value = &overwrite},
+    {"by-rank", 0, NULL, "rows for each rank, instead of for all together", .value = &by_rank},
+    {"timeunit", 0, "UNIT", "nsec, usec, msec or seconds, for Nsight Systems' columns",
+     .value = &time_unit, .offers = time_units},
+    {"quiet", 'q', NULL, "do not name the files that were written", .value = &quiet},
     {"force-export", 0, NULL, "accepted for scripts that were written for nsys; does nothing",
-     &ignored, false},
-    {"sqlite", 0, "FILE", NULL, &ignored, false},
-    {"report-dir", 0, "FOLDER", NULL, &ignored, false},
-    {"filter-time", 0, "TIMES", NULL, &filter, false},
-    {"filter-nvtx", 0, "RANGE", NULL, &filter, false},
+     .value = &ignored},
+    {"sqlite", 0, "FILE", NULL, .value = &ignored},
+    {"report-dir", 0, "FOLDER", NULL, .value = &ignored},
+    {"filter-time", 0, "TIMES", NULL, .value = &filter},
+    {"filter-nvtx", 0, "RANGE", NULL, .value = &filter},
     {0}};
 
 static const gt_command command = {
     .name = "gtstats",
     .usage = "[OPTIONS] TIMELINE | FOLDER | TRACE...",
     .summary = "Prints summary tables of a job, for the whole run unless told otherwise.",
-    .epilogue = "Examples:\n"
-                "  gtstats run\n"
-                "  gtstats -r cuda_gpu_kern_sum:base --by-rank run\n"
-                "  gtstats -r cuda_api_sum,mpi_msg_matrix -f csv -o . job.h5\n",
+    .examples = "gtstats run\n"
+                "gtstats -r cuda_gpu_kern_sum:base --by-rank run\n"
+                "gtstats -r cuda_api_sum,mpi_msg_matrix -f csv -o . job.h5\n",
     .tables = {options, GT_QUERY_OPTIONS_BUT_FORMAT}};
 
 int main(int argc, char **argv)
@@ -58,7 +59,8 @@ int main(int argc, char **argv)
                        "--filter-nvtx write --range DOMAIN:NAME, which takes every instance");
     gt_units units = {0};
     if (time_unit && !gt_units_take_time(&units, time_unit))
-        gt_usage_error("--timeunit takes nsec, usec, msec or seconds, not '%s'", time_unit);
+        gt_usage_error("--timeunit takes nsec, usec, msec or seconds, not '%s'%s", time_unit,
+                       gt_did_you_mean(time_unit, time_units).text);
     if (help_reports) {
         gt_describe_reports(gt_option_is_on(help_reports) ? argv[0] : help_reports);
         gt_flush_output();

@@ -7,30 +7,30 @@
 
 #include <strings.h>
 
-static const char *output, *overwrite, *max_size = "25MB", *text;
+static const char *output, *overwrite, *max_size = "25MB", *text, *quiet;
 
 enum { SMALLEST_PAGE = 500000 };
 
 static const gt_option options[] = {
     {"output", 'o', "FILE",
      "the page (.html) or figure (.svg) to write or replace; - for a page on stdout "
-     "(default: a page beside the input)",
-     &output, false},
-    {"force-overwrite", 'f', NULL, "replace a file of the default name too", &overwrite, false},
+     "(by default a page beside the input)",
+     .value = &output},
+    {"force-overwrite", 'f', NULL, "replace a file of the default name too", .value = &overwrite},
     {"max-size", 0, "SIZE",
-     "reduce the timeline's detail to keep the page below this (default: 25MB)", &max_size, false},
-    {"text", 0, NULL, "draw the map of ranks and time in the terminal instead", &text, false},
+     "reduce the timeline's detail to keep the page below this (default 25MB)", .value = &max_size},
+    {"text", 0, NULL, "draw the map of ranks and time in the terminal instead", .value = &text},
+    {"quiet", 'q', NULL, "do not name the file that was written", .value = &quiet},
     {0}};
 
 static const gt_command command = {
     .name = "gtview",
     .usage = "[OPTIONS] TIMELINE | FOLDER | TRACE...",
     .summary = "Writes one page with a job's findings and timeline, which any browser opens.",
-    .epilogue = "Examples:\n"
-                "  gtview job.h5 -o job.html\n"
-                "  gtview --from 2.5s --to 2.6s --ranks 0-7 job.h5 -o detail.html\n"
-                "  gtview job.h5 -o job.svg\n"
-                "  gtview --text job.h5\n",
+    .examples = "gtview job.h5 -o job.html\n"
+                "gtview --from 2.5s --to 2.6s --ranks 0-7 job.h5 -o detail.html\n"
+                "gtview job.h5 -o job.svg\n"
+                "gtview --text job.h5\n",
     .tables = {options, GT_QUERY_OPTIONS_BUT_FORMAT}};
 
 /* From the last dot of the last part on; "" if there is none. */
@@ -69,7 +69,7 @@ static void write_file(const char *path, const gt_request *request, const gt_pag
                          : is_reduced ? "; its totals are exact, and --from, --to and --ranks show "
                                         "the detail that did not fit"
                                       : "";
-    if (size >= 0)
+    if (size >= 0 && (*remark || !gt_option_is_on(quiet)))
         gt_say("wrote %s (%s)%s", path, gt_label_bytes(size).text, remark);
 }
 
@@ -82,7 +82,7 @@ int main(int argc, char **argv)
     if (gt_option_is_on(text) && output)
         gt_usage_error("--text prints to the terminal, and does not go with -o");
     if (output && !*output)
-        gt_usage_error("-o needs the name of a file");
+        gt_usage_error("-o needs the name of a file, as in -o job.html");
     if (!gt_parse_size(max_size, &page.most_size) || page.most_size < SMALLEST_PAGE)
         gt_usage_error("--max-size takes a size from 500kB up, such as 5MB, not '%s'", max_size);
     bool is_figure = output && wants_figure(output);

@@ -4,6 +4,7 @@
 #include "merge/mpi/spawn.h"
 #include "util/file.h"
 #include "util/host.h"
+#include "util/text.h"
 
 #include <mpi.h>
 #include <signal.h>
@@ -13,14 +14,13 @@
 
 static int run_command(int argc, char **argv)
 {
-    return gt_merge_command(
-        NAME,
-        "As gtmerge, with the work shared among the processes that mpirun or srun starts.\n"
-        "All must see the traces; each needs room in its own $TMPDIR.",
-        "Examples:\n"
-        "  mpirun -n 64 gtmerge-mpi run -o job.h5\n"
-        "  srun gtmerge-mpi run -o job.h5\n",
-        argc, argv);
+    return gt_merge_command(NAME,
+                            "Merges as gtmerge does, with the work shared among the processes that "
+                            "mpirun or srun starts.\n"
+                            "All must see the traces; each needs room in its own $TMPDIR.",
+                            "mpirun -n 64 gtmerge-mpi run -o job.h5\n"
+                            "srun gtmerge-mpi run -o job.h5\n",
+                            argc, argv);
 }
 
 static void finish(void)
@@ -42,8 +42,9 @@ int main(int argc, char **argv)
 {
     gt_message_init(NAME);
     gt_serve_if_spawned(argc, argv);
-    /* Without a launcher MPI may not even start, and would have nothing to add. */
-    if (gt_launcher_rank() < 0)
+    /* Without a launcher MPI may not even start, and would have nothing to add. The build asks for
+     * the manual page, perhaps in the shell of an srun. */
+    if (gt_launcher_rank() < 0 || (argc == 2 && gt_begins_with(argv[1], "--help=")))
         return run_command(argc, argv);
     int rank = 0, size = 0;
     MPI_Init(&argc, &argv);

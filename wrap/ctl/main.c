@@ -25,22 +25,21 @@ typedef struct {
 static const char *job, *timeout;
 
 static const gt_option options[] = {
-    {"job", 0, "ID", "only this job or job step, if several run in the folder", &job, false},
+    {"job", 0, "ID", "only this job or job step, if several run in the folder", .value = &job},
     {"timeout", 0, "TIME",
-     "how long to wait for the ranks, and for their answers\n"
+     "how long to wait for the ranks, and for their answers "
      "(default 15s)",
-     &timeout, false},
+     .value = &timeout},
     {0}};
 
 static const gt_command command = {
     .name = "gtctl",
     .usage = "[OPTIONS] start|stop|status FOLDER",
-    .summary =
-        "Steers a job that runs under gtwrap --start-later and writes its traces to FOLDER,\n"
-        "on all its nodes, and prints how the ranks then stand.",
-    .epilogue = "Examples:\n"
-                "  gtctl start run; sleep 30; gtctl stop run\n"
-                "  gtctl status run --job 8812\n",
+    .summary = "Steers a job that runs under gtwrap --start-later and writes its traces to FOLDER, "
+               "on all its nodes, and prints how the ranks then stand.",
+    .examples = "gtctl start run; sleep 30; gtctl stop run\n"
+                "gtctl status run --job 8812\n",
+    .operands = GT_WORD_LIST("start|stop|status", "FOLDER"),
     .tables = {options}};
 
 /* One that has ended meanwhile has no file left, which await_answers notices. */

@@ -7,6 +7,11 @@ const gt_rule *const gt_rules[GT_RULE_COUNT] = {
 #include "analysis/gtanalyze/rules/rules.def"
 };
 
+const char *const gt_rule_names[GT_RULE_COUNT + 2] = {
+#define GT_RULE(name) #name,
+#include "analysis/gtanalyze/rules/rules.def"
+    "all", NULL};
+
 int gt_find_rule(const char *name, size_t length)
 {
     for (int i = 0; i < GT_RULE_COUNT; i++)
@@ -27,8 +32,9 @@ static bool parse_value(gt_setting *setting, const char *text)
 
 static void take_setting(const gt_rule *rule, gt_setting *settings, char *text)
 {
-    const char *name = strsep(&text, "=");
+    const char *name = strsep(&text, "="), *names[GT_MOST_SETTINGS + 1] = {NULL};
     for (gt_setting *one = settings; one < settings + GT_MOST_SETTINGS && one->name; one++) {
+        names[one - settings] = one->name;
         if (strcmp(one->name, name) != 0)
             continue;
         if (!text || !parse_value(one, text))
@@ -37,18 +43,22 @@ static void take_setting(const gt_rule *rule, gt_setting *settings, char *text)
                            text ? text : "");
         return;
     }
-    gt_usage_error("rule %s has no threshold '%s'; see gtanalyze --help-rules", rule->name, name);
+    gt_usage_error("rule %s has no threshold '%s'%s; see gtanalyze --help-rules", rule->name, name,
+                   gt_did_you_mean(name, names).text);
 }
 
 /* Returns whether it was `all`. */
 static bool take_rule(gt_choice *choice, char *text)
 {
     const char *name = strsep(&text, ":");
-    if (strcmp(name, "all") == 0 && !text)
+    if (strcmp(name, "all") == 0 && text)
+        gt_usage_error("a threshold follows its own rule, as in -r all,gpu_gaps:gap=5ms");
+    if (strcmp(name, "all") == 0)
         return true;
     int rule = gt_find_rule(name, strlen(name));
     if (rule < 0)
-        gt_usage_error("there is no rule '%s'; see gtanalyze --help-rules", name);
+        gt_usage_error("there is no rule '%s'%s; see gtanalyze --help-rules", name,
+                       gt_did_you_mean(name, gt_rule_names).text);
     choice->is_chosen[rule] = true;
     while (text)
         take_setting(gt_rules[rule], choice->settings[rule], strsep(&text, ":"));

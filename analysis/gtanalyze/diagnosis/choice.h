@@ -6,6 +6,9 @@
 
 extern const gt_rule *const gt_rules[GT_RULE_COUNT];
 
+/* Theirs, then `all` and NULL. */
+extern const char *const gt_rule_names[GT_RULE_COUNT + 2];
+
 typedef struct {
     bool is_chosen[GT_RULE_COUNT], has_all;
     gt_setting settings[GT_RULE_COUNT][GT_MOST_SETTINGS];

@@ -22,20 +22,19 @@ static const char *ranks = "64", *events = "1000000", *per_host = "4", *seed = "
                   *delay = "300us";
 
 static const gt_option options[] = {
-    {"ranks", 'n', "N", "this many ranks (default: 64)", &ranks, false},
-    {"events", 0, "N", "about this many events in all (default: 1000000)", &events, false},
-    {"ranks-per-host", 0, "N", "so many share a clock (default: 4)", &per_host, false},
-    {"seed", 0, "N", "the same seed gives the same job (default: 1)", &seed, false},
-    {"straggler", 0, "RANK", "the rank that is late (default: by the seed)", &straggler, false},
-    {"delay", 0, "TIME", "by how much, in each step (default: 300us)", &delay, false},
+    {"ranks", 'n', "N", "this many ranks (default 64)", .value = &ranks},
+    {"events", 0, "N", "about this many events in all (default 1000000)", .value = &events},
+    {"ranks-per-host", 0, "N", "so many share a clock (default 4)", .value = &per_host},
+    {"seed", 0, "N", "the same seed gives the same job (default 1)", .value = &seed},
+    {"straggler", 0, "RANK", "the rank that is late (default by the seed)", .value = &straggler},
+    {"delay", 0, "TIME", "by how much, in each step (default 300us)", .value = &delay},
     {0}};
 
 static const gt_command command = {
     .name = "gtsynth",
     .usage = "[OPTIONS] FOLDER",
     .summary = "Simulates a job, and fills a new FOLDER with its traces and with truth.json.",
-    .epilogue = "Example:\n"
-                "  gtsynth --ranks 4096 --events 100000000 run\n",
+    .examples = "gtsynth --ranks 4096 --events 100000000 run\n",
     .tables = {options}};
 
 typedef struct {
