@@ -71,6 +71,8 @@ static void names(void)
     nvtxMarkEx(ATTRIBUTES(UNICODE, unicode, L"wide \u00df"));
     nvtxMarkA("\"quoted\",\t\n\xff");
     nvtxMarkEx(ATTRIBUTES(ASCII, ascii, NULL));
+    nvtxMarkEx(&(nvtxEventAttributes_t){.messageType = NVTX_MESSAGE_TYPE_ASCII,
+                                        .message.ascii = "no size"});
     memset(huge, 't', 4096);
     nvtxMarkA(huge);
     memset(huge, 'h', sizeof huge - 1);

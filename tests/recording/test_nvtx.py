@@ -51,7 +51,7 @@ def test_domains_and_registered_strings():
 def test_names():
     *names, huge = [name for action, _, name in story(play("names")[0]) if action not in (POP, END)]
     assert names == ["aé€😀", "wide push", "wide start", "wide ß", '"quoted",\t\n\udcff', "",
-                     "t" * 4096]
+                     "no size", "t" * 4096]
     assert len(huge) > 4096 and huge.lstrip("h") == "..."
 
 

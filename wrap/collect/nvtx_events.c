@@ -164,7 +164,8 @@ __attribute__((noinline)) static int64_t begin_detailed(gt_nvtx_action action, c
 static inline int64_t begin_ex(gt_nvtx_action action, const char *domain,
                                const gt_nvtx_attributes *attributes)
 {
-    if (!attributes || attributes->size < sizeof *attributes)
+    /* Programs leave the size at 0, and Nsight Systems lets them. */
+    if (!attributes || (attributes->size && attributes->size < sizeof *attributes))
         return begin(action, domain, NULL, NULL);
     return attributes->category || attributes->colour_type || attributes->payload_type
                ? begin_detailed(action, domain, attributes)
