@@ -10,10 +10,16 @@ typedef struct {
     uint32_t thread, name, submits;
 } launch;
 
+typedef enum {
+    RAN,
+    LOST,       /* the row has only a `start_ns`, before which it was not launched */
+    ON_THE_HOST /* the row is empty */
+} fate;
+
 typedef struct {
     int64_t correlation;
     gt_work_row row;
-    bool is_lost; /* then the row has only a `start_ns`, before which it was not launched */
+    fate fate;
 } operation;
 
 typedef struct {
@@ -95,7 +101,7 @@ static void add_operation(gpu_list *list, gt_sorter *sorter, uint64_t number,
     row.wait_ns = row.is_comm ? GT_UNKNOWN : 0;
     if (row.is_comm)
         gt_nccl_set_wait(list->nccl, writer->input, number, &row);
-    gt_sorter_add(sorter, &(operation){(int64_t)row.correlation, row, false});
+    gt_sorter_add(sorter, &(operation){(int64_t)row.correlation, row, RAN});
 
     gt_rank_gpu_row *gpu = &list->gpus.items[row.gpu];
     int64_t end_ns = span.start_ns + span.duration_ns;
@@ -120,18 +126,29 @@ static void add_prefetches(gpu_list *list, gt_sorter *sorter)
     }
 }
 
+/* CUPTI reports these as work of a stream, but the calling thread makes them while the GPU idles.
+ */
+static bool is_within_host(const gt_gpu_row *row)
+{
+    return row->kind == GT_GPU_COPY && !row->detail.graph &&
+           gt_space_is_on_host(row->detail.source) && gt_space_is_on_host(row->detail.target);
+}
+
 static gt_sorter *read_operations(gpu_list *list)
 {
     gt_sorter *sorter = gt_sorter_create(sizeof(operation), 1, GT_SORTER_MEMORY);
     gt_cursor rows = gt_cursor_all(list->writer->source, GT_TRACE_GPU);
     for (const gt_gpu_row *row; (row = gt_cursor_next(&rows));)
-        add_operation(list, sorter, rows.next - 1, row);
+        if (is_within_host(row))
+            gt_sorter_add(sorter, &(operation){(int64_t)row->correlation, .fate = ON_THE_HOST});
+        else
+            add_operation(list, sorter, rows.next - 1, row);
     add_prefetches(list, sorter);
     gt_cursor holes = gt_cursor_all(list->writer->source, GT_TRACE_HOLES);
     for (const gt_hole_row *hole; (hole = gt_cursor_next(&holes));) {
         gt_work_row row = {.start_ns = gt_rank_span(list->writer, hole->start_ns, 0).start_ns};
         if (hole->correlation || !hole->duration_ns)
-            gt_sorter_add(sorter, &(operation){(int64_t)hole->correlation, row, true});
+            gt_sorter_add(sorter, &(operation){(int64_t)hole->correlation, row, LOST});
     }
     return sorter;
 }
@@ -164,11 +181,11 @@ static launch take_launch(gt_sorter *launches)
     return all;
 }
 
-/* Of lost work whose call was not recorded. A process numbers its calls in order, and the bits
- * above CUPTI's 32 tell processes apart. */
+/* Of lost work whose call was not recorded. A process numbers its calls in order. */
 static int64_t earliest_launch(const operation *lost, const launch *before)
 {
-    bool is_same_process = before->correlation >> 32 == lost->correlation >> 32;
+    bool is_same_process =
+        gt_same_process((uint64_t)before->correlation, (uint64_t)lost->correlation);
     return gt_max(lost->row.start_ns, is_same_process ? before->start_ns : 0);
 }
 
@@ -181,9 +198,9 @@ static int64_t join(gt_sorter *launches, gt_sorter *operations, gt_sorter *work,
     for (const launch *first = gt_sorter_first(launches); first || next;
          first = gt_sorter_peek(launches)) {
         if (next && (!first || next->correlation < first->correlation)) {
-            if (next->is_lost)
+            if (next->fate == LOST)
                 unanswered_ns = gt_min(unanswered_ns, earliest_launch(next, &call));
-            else
+            else if (next->fate == RAN)
                 gt_sorter_add(work, &next->row);
             next = gt_sorter_next(operations);
             continue;
@@ -192,10 +209,10 @@ static int64_t join(gt_sorter *launches, gt_sorter *operations, gt_sorter *work,
         if (call.submits && (!next || next->correlation != call.correlation))
             unanswered_ns = gt_min(unanswered_ns, call.start_ns);
         for (; next && next->correlation == call.correlation; next = gt_sorter_next(operations)) {
-            if (next->is_lost) {
+            if (next->fate == LOST)
                 unanswered_ns = gt_min(unanswered_ns, call.start_ns);
+            if (next->fate != RAN)
                 continue;
-            }
             gt_work_row row = next->row;
             row.thread = call.thread;
             row.call_start_ns = call.start_ns;

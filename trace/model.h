@@ -197,6 +197,13 @@ typedef enum {
     GT_CUDA_MODULE /* loads or compiles device code */
 } gt_cuda_kind;
 
+/* A correlation has CUPTI's id in its low 32 bits, how often that has wrapped around in the next
+ * 16, and the number of its process above those. */
+static inline bool gt_same_process(uint64_t correlation, uint64_t other)
+{
+    return correlation >> 48 == other >> 48;
+}
+
 typedef struct {
     int64_t start_ns, duration_ns;
     uint64_t correlation;

@@ -97,7 +97,7 @@ static launch find_median(const gt_query *query, const kernel *top, gt_interval 
     return median;
 }
 
-/* ncu counts within a process, whose number is above CUPTI's 32 bits, and in order of launch. */
+/* ncu counts within a process, and in order of launch. */
 static int64_t count_before(const gt_query *query, const kernel *top, launch chosen)
 {
     int64_t count = 0;
@@ -105,7 +105,7 @@ static int64_t count_before(const gt_query *query, const kernel *top, launch cho
     for (const gt_work_row *work; (work = gt_cursor_next(&rows));) {
         int64_t correlation = (int64_t)work->correlation;
         count += work->kind == GT_GPU_KERNEL && work->symbol == top->symbol &&
-                 correlation >> 32 == chosen.correlation >> 32 &&
+                 gt_same_process(work->correlation, (uint64_t)chosen.correlation) &&
                  (correlation < chosen.correlation ||
                   (correlation == chosen.correlation && work->start_ns < chosen.start_ns));
     }

@@ -24,6 +24,14 @@ def states(row):
     return row["gpu_busy_ns"], row["gpu_idle_ns"], row["gpu_unknown_ns"]
 
 
+@pytest.mark.parametrize("is_complete", [1, 0])
+def test_copy_within_the_host_leaves_the_gpu_idle(rank, is_complete):
+    rank.attributes["gpu_complete"] = is_complete
+    rank.copy(2 * MS, 5 * MS, "Host-to-Host", 10**7, source=Space.PAGEABLE, target=Space.PINNED,
+              launch=rank.launch(2 * MS, 5 * MS, "cudaMemcpy", Cuda.COPY))
+    assert causes(rank) == dict(cuda_copy=3 * MS, host=5 * MS)
+
+
 def fault(rank, time, address):
     rank.page(time, time, Paging.CPU_FAULT, address, 1)
 
@@ -102,13 +110,18 @@ def lose_kernel_and_its_call(rank):
     rank.lose_work()
 
 
+def lose_them_just_after_the_ids_wrap_around(rank):
+    rank.work[-1].correlation = rank.launch(3 * MS, 3100 * US, correlation=2**32 - 1).correlation
+    rank.lose_work(Event(0, 0, "", correlation=2**32 + 1))
+
+
 def lose_work_of_no_call(rank):
     rank.lose_work(Event(0, 0, "", correlation=0))
 
 
 @pytest.mark.parametrize("lose, idle", [
     (lose_kernel, 2 * MS), (lose_node, 2 * MS), (lose_kernel_and_its_call, 2 * MS),
-    (lose_work_of_no_call, 0)])
+    (lose_them_just_after_the_ids_wrap_around, 2 * MS), (lose_work_of_no_call, 0)])
 def test_work_without_time_stamps_is_unknown_time(rank, lose, idle):
     lose(rank)
     row, = gaps(write([rank]))
