@@ -3,14 +3,20 @@ import csv
 import io
 import os
 import re
+import shutil
 import subprocess
+import tarfile
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GT_BUILD", ROOT / "build")).resolve()
+DATA = ROOT / "tests" / "data"
 EXAMPLES = BUILD / "examples"
 PROGRAMS = BUILD / "tests" / "programs"
 MPIRUN = os.environ.get("GT_MPIRUN") or "mpirun"
+NSYS = os.environ.get("GT_NSYS") or shutil.which("nsys")
+NO_NSYS = "nsys is not on PATH, and GT_NSYS does not name it"
 # Paths of other versions of libcupti.so, oldest first, separated by colons.
 OTHER_CUPTIS = [path for path in os.environ.get("GT_OTHER_CUPTIS", "").split(":") if path]
 
@@ -28,6 +34,22 @@ ENVIRONMENT = dict(
     OMPI_MCA_btl="self,vader",
     UCX_TLS="self,sm",
 )
+
+
+def seed_count(usual):
+    return int(os.environ.get("GT_SEEDS", usual))
+
+
+def raw_now():
+    """By the clock of a trace."""
+    return time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
+
+
+def unpack(name, folder):
+    """An archive of tests/data. Returns the folder."""
+    with tarfile.open(DATA / name) as archive:
+        archive.extractall(folder)
+    return folder
 
 
 def _words(command, env):

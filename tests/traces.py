@@ -9,26 +9,30 @@ OPS = ("send recv send_post recv_post send_done recv_done cancelled probe unknow
 POST, FOLD = 3, 5  # as mpi_calls/kind
 WINDOW = 1  # as comms/kind
 TEXT_COLUMNS = {"name", "symbol", "domain", "label", "uuid", "host", "ended", "open_call",
-                "text", "category_name", "module", "function", "file"}
+                "text", "category_name", "module", "function", "file", "os_name"}
 
 
 class File:
     """A trace or timeline."""
 
-    def __init__(self, path):
+    def __init__(self, path, errors="surrogateescape"):
         with h5py.File(path, "r") as file:
             self.attrs = {name: value.decode() if isinstance(value, bytes) else int(value)
                           for name, value in file.attrs.items()}
             self.tables = {name: {column: data[:] for column, data in table.items()}
                            for name, table in file.items() if name != "index"}
         text, ends = self.tables["text"]["byte"].tobytes(), self.tables["strings"]["end"].tolist()
-        self.strings = [text[a:b].decode(errors="surrogateescape")
-                        for a, b in zip([0] + ends, ends)]
+        self.strings = [text[a:b].decode(errors=errors) for a, b in zip([0] + ends, ends)]
 
     def rows(self, table):
         columns = {name: [self.strings[n] for n in data] if name in TEXT_COLUMNS else data.tolist()
                    for name, data in self.tables.get(table, {}).items()}
         return [SimpleNamespace(**dict(zip(columns, row))) for row in zip(*columns.values())]
+
+    def columns(self):
+        """The bytes of each, to compare files by."""
+        return {f"{name}/{column}": data.tobytes()
+                for name, table in self.tables.items() for column, data in table.items()}
 
     def calls(self):
         """The rows of mpi_calls, each with its `ops`."""

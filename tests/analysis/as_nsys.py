@@ -3,13 +3,11 @@
 The traces are read with h5py alone and written as an SQLite file in the schema of `nsys export`.
 Times count from the earliest start, as in a timeline, so the traces must share a clock.
 
-    as_nsys.py TRACES FOLDER [REPORT ...]    stores each report as FOLDER/REPORT.csv
+    PYTHONPATH=tests as_nsys.py TRACES FOLDER [REPORT ...]    stores FOLDER/REPORT.csv for each
 """
 import csv
 import io
-import os
 import re
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -19,10 +17,8 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
-import h5py
-
-NSYS = os.environ.get("GT_NSYS") or shutil.which("nsys")
-NO_NSYS = "nsys is not on PATH, and GT_NSYS does not name it"
+from tools import NO_NSYS, NSYS
+from traces import File
 
 KERNEL_REPORTS = ("cuda_gpu_kern_sum cuda_gpu_kern_gb_sum cuda_gpu_sum cuda_api_gpu_sum "
                   "cuda_gpu_trace cuda_kern_exec_sum cuda_kern_exec_trace nvtx_kern_sum").split()
@@ -59,7 +55,6 @@ SPACES = "Pageable,Pinned,Device,Array,Managed,Device Static,Managed Static,Unkn
 FIRST_MIGRATION, UNKNOWN = WAYS.index("Unified Host-to-Device"), SPACES.index("Unknown")
 EVENT_TYPES = {0: 59, 2: 60, 4: 34}  # by nvtx/action: push, start, mark
 DOMAIN_CREATED = 75
-TEXT_COLUMNS = {"name", "symbol", "domain", "uuid", "os_name", "text"}
 
 
 class Row(SimpleNamespace):
@@ -68,20 +63,13 @@ class Row(SimpleNamespace):
         return None
 
 
-class Trace:
+class Trace(File):
     def __init__(self, path):
-        with h5py.File(path, "r") as file:
-            self.attrs = dict(file.attrs)
-            self.tables = {name: {column: data[:] for column, data in table.items()}
-                           for name, table in file.items() if name != "index"}
-        text, ends = self.tables["text"]["byte"].tobytes(), self.tables["strings"]["end"].tolist()
-        self.strings = [text[a:b].decode(errors="replace") for a, b in zip([0] + ends, ends)]
+        super().__init__(path, errors="replace")
         self.threads = self.rows("threads")
 
     def rows(self, table):
-        columns = {name: [self.strings[n] for n in data] if name in TEXT_COLUMNS else data.tolist()
-                   for name, data in self.tables.get(table, {}).items()}
-        return [Row(**dict(zip(columns, row))) for row in zip(*columns.values())]
+        return [Row(**vars(row)) for row in super().rows(table)]
 
     def global_tid(self, thread):
         return global_pid(self.threads[thread].pid) | self.threads[thread].tid
@@ -165,7 +153,7 @@ def add_work(export, trace):
     for w in trace.rows("gpu"):
         where = (*export.span(w), ordinals[w.device], w.context, w.green_context or None, w.stream,
                  w.correlation & 0xffffffff,
-                 global_pid(pids.get(w.correlation, int(trace.attrs["pid"]))))
+                 global_pid(pids.get(w.correlation, trace.attrs["pid"])))
         if w.kind == 0:
             names = map(export.string, (w.name, base_name(w.name), w.symbol))
             export.add("CUPTI_ACTIVITY_KIND_KERNEL", *where, *names, w.registers, w.grid_x,
@@ -209,7 +197,7 @@ def add_ranges(export, trace):
             domains[domain] = len(domains) + 1
             export.add("NVTX_EVENTS", start, None, DOMAIN_CREATED, None, None, event.domain, tid,
                        None, None, domains[domain])
-        last = ends.get(event.serial, Row(time_ns=int(trace.attrs["end_ns"]), thread=event.thread))
+        last = ends.get(event.serial, Row(time_ns=trace.attrs["end_ns"], thread=event.thread))
         export.add("NVTX_EVENTS", start,
                    None if event.action == 4 else last.time_ns - export.origin,
                    EVENT_TYPES[event.action], event.category or None, event.colour or None,
@@ -222,7 +210,7 @@ def convert(traces, path="job.sqlite", more=()):
     """`traces` is a trace or a folder of them. Each of `more` is called as `add_ranges` is."""
     files = sorted(Path(traces).glob("*.h5")) if Path(traces).is_dir() else [traces]
     ranks = sorted(map(Trace, files), key=lambda trace: trace.attrs["rank"])
-    export = Export(min(int(trace.attrs["start_ns"]) for trace in ranks))
+    export = Export(min(trace.attrs["start_ns"] for trace in ranks))
     export.rows["ENUM_CUDA_MEMCPY_OPER"] = list(enumerate(WAYS))
     export.rows["ENUM_CUDA_MEM_KIND"] = list(enumerate(SPACES))
     export.rows["ThreadNames"] = []

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tools import ROOT, run
+from tools import DATA, ROOT, run
 
 READERS = ROOT / "build" / "readers"  # where scripts/test installs them
 EXTENSIONS = dict(perfetto="pftrace", json="json", otf2="otf2", sqlite="sqlite", arrow="arrow",
@@ -32,7 +32,7 @@ def lack(what):
 
 @lru_cache(maxsize=None)
 def need_library(form):
-    timeline = ROOT / "tests" / "data" / "format-1" / "timeline.h5"
+    timeline = DATA / "format-1" / "timeline.h5"
     said = run("gtexport", timeline, "-t", form, "--to=1ns", "-o", os.devnull, status=None).stderr
     if "built without" in said:
         lack(said)

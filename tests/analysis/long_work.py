@@ -6,7 +6,7 @@ import pytest
 
 from exported import EXTENSIONS, need_library
 from synthetic import synthesise
-from tools import BUILD, PROGRAMS, ROOT, run
+from tools import BUILD, DATA, PROGRAMS, run
 
 PRELOAD = ":".join(filter(None, [os.environ.get("GT_ASAN_RUNTIME"),
                                  str(PROGRAMS / "libinterruptions.so")]))
@@ -32,7 +32,7 @@ def inputs(tmp_path_factory):
     for traces, timeline, events in (("run", "job.h5", 1500), ("other", "other.h5", 200)):
         synthesise(folder / traces, 2, events, "--ranks-per-host", 1)
         run("gtmerge", traces, "-o", timeline, cwd=folder)
-    shutil.copytree(ROOT / "tests/data/format-1/unfinished", folder / "unfinished")
+    shutil.copytree(DATA / "format-1/unfinished", folder / "unfinished")
     (folder / "tmp").mkdir()
     return folder
 

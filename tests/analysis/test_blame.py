@@ -1,5 +1,4 @@
 """gtgaps --by blame, on planted jobs whose answer is arithmetic."""
-import os
 from collections import Counter
 
 import pytest
@@ -7,9 +6,9 @@ import pytest
 from planted import Kind, Op, Thread, job, merged, op, write
 from random_job import random_job
 from simulated import Simulation, random_program
-from tools import MS, US, gaps, prose
+from tools import MS, US, gaps, prose, seed_count
 
-SEEDS = range(int(os.environ.get("GT_SEEDS", 12)))
+SEEDS = range(seed_count(12))
 
 
 def blame(ranks, columns="rank late_rank root_rank range", *flags, time="mpi_wait_ns"):

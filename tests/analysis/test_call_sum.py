@@ -1,6 +1,6 @@
 """mpi_call_sum: bytes by call, communicator and kind of memory."""
 from planted import WORLD, Memory, Op, job, op, write
-from tools import ROOT, stats
+from tools import DATA, stats
 
 
 def rows(path):
@@ -30,8 +30,7 @@ def test_bytes_count_once_under_their_communicator_and_memory():
 
 
 def test_timeline_without_those_columns_has_unknown_bytes():
-    stored = ROOT / "tests" / "data"
     # Half of rank 0's sends are to MPI_PROC_NULL.
-    assert rows(stored / "format-1" / "timeline.h5")["MPI_Isend", None, None] == (102, None)
-    assert rows(stored / "jacobi-h100")["MPI_Isend", "(communicator, 4 ranks)", None] == (
+    assert rows(DATA / "format-1" / "timeline.h5")["MPI_Isend", None, None] == (102, None)
+    assert rows(DATA / "jacobi-h100")["MPI_Isend", "(communicator, 4 ranks)", None] == (
         51, 51 * 4096 * 8)

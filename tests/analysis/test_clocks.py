@@ -1,16 +1,15 @@
 """Clocks with a planted offset and drift, recovered from the job's own traffic."""
-import os
 import random
 
 import h5py
 import pytest
 
 from planted import EPOCH, Op, job, write
-from tools import MS, SECOND, US, gaps, run, stats
+from tools import MS, SECOND, US, gaps, run, seed_count, stats
 
 HOUR = 3600 * SECOND
 BOOT = 10 * HOUR
-SEEDS = range(int(os.environ.get("GT_SEEDS", 2)))
+SEEDS = range(seed_count(2))
 SLOWEST = 6 * US  # message
 
 

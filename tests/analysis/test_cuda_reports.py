@@ -1,6 +1,5 @@
 """The CUDA reports against arithmetic, Python's statistics, and Nsight Systems itself."""
 import json
-import os
 import random
 import statistics
 
@@ -8,8 +7,9 @@ import pytest
 
 import as_nsys
 from cuda_job import cuda_job
+from needs import needs_nsys
 from planted import BLOCK, Cuda, Extra, Moved, Paging, Space, Thread, job, merged, write
-from tools import run, stats
+from tools import run, seed_count, stats
 
 SPREAD = ["Avg", "Med", "Min", "Max", "StdDev"]
 FLOAT, DOUBLE = "void lib::scale<float>(float*)", "void lib::scale<double>(double*)"
@@ -262,8 +262,8 @@ def test_what_is_folded_or_traced_whole_is_said():
     assert "--cuda-graph-trace node" in done.stderr and "queries is one row" in done.stderr
 
 
-@pytest.mark.skipif(not as_nsys.NSYS, reason=as_nsys.NO_NSYS)
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GT_SEEDS", 1))))
+@needs_nsys
+@pytest.mark.parametrize("seed", range(seed_count(1)))
 def test_csv_is_that_of_nsys(seed):
     merged(cuda_job(seed))
     reports = [report for report in as_nsys.REPORTS if report.startswith("cuda")]

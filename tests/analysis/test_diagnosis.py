@@ -9,7 +9,7 @@ import tools
 from planted import Cuda, Kind, Op, Space, Thread, job, op, write
 from scenes import imbalanced
 from simulated import Simulation, looping
-from tools import ENVIRONMENT, MS, ROOT, US, prose, run, table
+from tools import DATA, ENVIRONMENT, MS, ROOT, US, prose, run, table
 
 RULES = """cuda_memcpy_async cuda_memcpy_sync cuda_memset_sync cuda_api_sync gpu_gaps gpu_time_util
 straggler late_sender late_receiver serialised_chain no_overlap host_staging launch_bound
@@ -264,7 +264,7 @@ def test_every_rule_is_listed_documented_and_suggests_a_valid_command():
     listed = re.findall(r"^([a-z_]+) ", run("gtanalyze", "--help-rules").stdout, re.M)
     assert sorted(listed) == sorted(RULES)
     manual = (ROOT / "docs/gtanalyze.md").read_text()
-    folder = ROOT / "tests/data/format-1/unfinished"
+    folder = DATA / "format-1/unfinished"
     for rule in RULES:
         assert f"`{rule}`" in manual
     for command in {re.search(r'"(gt(gaps|stats|analyze) [^"]*)"', path.read_text())[1]

@@ -9,9 +9,8 @@ from cuda_job import cuda_job
 from exported import FORMATS, VIEWERS, export, exported, of_kind, read_perfetto
 from planted import Cuda, Kind, Space, Thread, job, merged
 from random_job import random_job
-from tools import MS, ROOT, gaps, run
+from tools import DATA, MS, gaps, run
 
-DATA = ROOT / "tests" / "data"
 WORK = ("kernel", "copy", "memset", "migration")
 REPORTS = "cuda_api_trace,cuda_gpu_trace,mpi_event_trace,nvtx_trace"
 every_format = pytest.mark.parametrize("form", FORMATS)

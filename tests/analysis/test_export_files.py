@@ -14,9 +14,8 @@ import pytest
 from exported import EXTENSIONS, FORMATS, export, exported, need_library, of_kind, sql
 from planted import job, merged
 from test_bad_input import BAD_USAGE, refused
-from tools import ENVIRONMENT, ROOT, run
+from tools import DATA, ENVIRONMENT, run
 
-DATA = ROOT / "tests" / "data"
 every_format = pytest.mark.parametrize("form", FORMATS)
 single_files = pytest.mark.parametrize("form", [form for form in FORMATS if form != "otf2"])
 

@@ -6,9 +6,10 @@ from collections import Counter
 
 import pytest
 
-from as_nsys import NO_NSYS, NSYS, nsys_csv
+from as_nsys import nsys_csv
 from exported import FORMATS, VIEWERS, ask, export, exported, of_kind, sql
 from host_job import MEMCPY, PACK, PACK_END, SMOOTH, STRIPPED, host_job
+from needs import needs_nsys
 from planted import Frame, job, merged
 from planted_meters import Meter, follow
 from tools import MS
@@ -160,7 +161,7 @@ def test_tables_of_the_host_begin_with_the_columns_of_nsight_systems(timeline):
         assert ours[:len(columns.split())] == columns.split()
 
 
-@pytest.mark.skipif(not NSYS, reason=NO_NSYS)
+@needs_nsys
 def test_nsys_sums_the_system_calls(timeline):
     rows = csv.DictReader(io.StringIO(nsys_csv(export("sqlite", timeline), "osrt_sum")))
     assert [(row["Name"], row["Num Calls"], row["Total Time (ns)"]) for row in rows] == [

@@ -3,12 +3,11 @@ import json
 
 import pytest
 
-from as_nsys import NO_NSYS, NSYS, REPORTS, comparable, convert, nsys_csvs
+from as_nsys import REPORTS, comparable, convert, nsys_csvs
 from exported import export, sql, string
+from needs import needs_nsys
 from planted import Cuda, Kind, Op, Space, Thread, Unsigned, job, merged, op, sizes
-from tools import ROOT, run
-
-DATA = ROOT / "tests" / "data"
+from tools import DATA, run
 
 
 def rows(path, query):
@@ -114,7 +113,7 @@ def test_mpi_rows():
     assert run("gtexport", timeline, "-o", path, "--ranks=1").stderr == ""
 
 
-@pytest.mark.skipif(not NSYS, reason=NO_NSYS)
+@needs_nsys
 @pytest.mark.parametrize("case", ["graph-nodes", "graph-whole", "managed", "pagerank", "training"])
 def test_nsys_makes_its_reports_from_it(case):
     """As it does from a database that as_nsys.py makes of the traces, with h5py."""

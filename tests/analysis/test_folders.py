@@ -14,11 +14,11 @@ import pytest
 import mpis
 from planted import job, set_attribute, write, write_trace
 from scenes import imbalanced
-from tools import ENVIRONMENT, MS, ROOT, SECOND, run, stats
+from tools import DATA, ENVIRONMENT, MS, SECOND, run, seed_count, stats
 from traces import File
 
 HOUR = 3600 * SECOND
-REAL_JOB = ROOT / "tests" / "data" / "jacobi-h100"
+REAL_JOB = DATA / "jacobi-h100"
 
 
 def report(*words, **options):
@@ -30,9 +30,7 @@ def timeline_of(folder, **options):
     said = run("gtmerge", folder, "-o", "job.h5", **options).stderr.splitlines()
     timeline = File("job.h5")
     timeline.attrs.pop("left_out", None)
-    return (timeline.attrs, {f"{name}/{column}": data.tobytes()
-                             for name, table in timeline.tables.items()
-                             for column, data in table.items()}), said
+    return (timeline.attrs, timeline.columns()), said
 
 
 def refusal(*words):
@@ -296,7 +294,7 @@ def test_unreadable_trace_and_folder():
 
 
 def unfinished_job():
-    shutil.copytree(ROOT / "tests" / "data" / "format-1" / "unfinished", "run")
+    shutil.copytree(DATA / "format-1" / "unfinished", "run")
     return ["run/0.h5", "run/1.h5"]
 
 
@@ -308,7 +306,7 @@ def test_a_wrong_byte_never_gives_a_wrong_figure(make):
     rng, noticed = random.Random(1), 0
     # HDF5 itself leaks an object header that fails its checksum.
     env = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
-    for offset in rng.sample(range(os.path.getsize(path)), 4 * int(os.environ.get("GT_SEEDS", 5))):
+    for offset in rng.sample(range(os.path.getsize(path)), 4 * seed_count(5)):
         flip(path, offset)
         done = report(other, path, env=env)
         assert done.stdout == (without if path in done.stderr else whole), offset

@@ -10,7 +10,7 @@ import pytest
 import planted
 from planted import ANY, Kind, Manner, Op, op
 from sampled_job import COMPUTE, FILL, PACK
-from tools import MS, ROOT, SECOND, prose, run, table
+from tools import DATA, MS, SECOND, prose, run, table
 
 END = 10 * SECOND
 FINALIZE = 2**63 - 1
@@ -281,7 +281,7 @@ def test_older_traces_and_timelines():
     with h5py.File("job.h5", "r+") as timeline:
         del timeline["blocked"]
     assert [tuple(row.values())[:4] for row in table("gtanalyze", "--hang", "job.h5")] == expected
-    assert len(table("gtanalyze", "--hang", ROOT / "tests/data/format-1/unfinished")) == 2
+    assert len(table("gtanalyze", "--hang", DATA / "format-1/unfinished")) == 2
 
 
 def test_big_job_is_summarised():

@@ -2,7 +2,6 @@
 figures of ncu, and on planted ones."""
 import json
 import shlex
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -10,16 +9,12 @@ import pytest
 import kernels
 from kernels import ncu_advice
 from planted import Cuda, Frame, job, write
-from tools import MS, ROOT, gaps, prose, run, stats
+from tools import DATA, MS, gaps, prose, run, stats, unpack
 
 
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("kernels")
-    with tarfile.open(ROOT / "tests/data/kernels-h200.tar.xz") as archive:
-        for member in archive:
-            (folder / member.name).write_bytes(archive.extractfile(member).read())
-    return folder
+    return unpack("kernels-h200.tar.xz", tmp_path_factory.mktemp("kernels"))
 
 
 def test_theoretical_occupancy_is_ncus(stored):
@@ -63,7 +58,7 @@ def test_call_sites_lie_beyond_the_runtime_and_the_stubs(stored):
 
 
 def test_older_traces_give_empty_cells_and_a_reason():
-    old = ROOT / "tests/data/cuda-h100/allocations.h5", ROOT / "tests/data/jacobi-h100"
+    old = DATA / "cuda-h100/allocations.h5", DATA / "jacobi-h100"
     rows = stats(old[1], "kernel_launch_sum")
     assert rows and {(row["occupancy_pct"], row["waves"], row["limited_by"]) for row in rows} == {
         (None, None, None)}

@@ -18,7 +18,7 @@ from long_work import PRELOAD
 from planted import ANY, Kind, Op, op
 from random_job import random_job
 from synthetic import synthesise
-from tools import ENVIRONMENT, MPIRUN, MS, PROGRAMS, ROOT, SECOND, US, run
+from tools import DATA, ENVIRONMENT, MPIRUN, MS, PROGRAMS, SECOND, US, run
 from traces import File
 
 # Ranks outnumber the cores, and mpirun need not explain or linger when one fails.
@@ -32,8 +32,7 @@ def result(*command, preexec_fn=None, **env):
     timeline = File("job.h5")
     os.remove("job.h5")
     return {"said": [line.partition(": ")[2] for line in said.splitlines()], **timeline.attrs,
-            **{f"{name}/{column}": data.tobytes()
-               for name, table in timeline.tables.items() for column, data in table.items()}}
+            **timeline.columns()}
 
 
 def forked(workers):
@@ -93,7 +92,7 @@ def nccl_and_hangs():
 
 
 def damaged_traces():
-    shutil.copytree(ROOT / "tests" / "data" / "jacobi-h100", "run")
+    shutil.copytree(DATA / "jacobi-h100", "run")
     paths = sorted(Path("run").glob("*.h5"))
     for path, column in (paths[1], "gpu/start_ns"), (paths[3], "mpi_ops/peer"):
         with h5py.File(path) as file:

@@ -1,5 +1,4 @@
 """Every figure of gtgaps, for random jobs, against the brute-force model."""
-import os
 import random
 from collections import Counter
 
@@ -8,9 +7,9 @@ import pytest
 from model import Model, only_communicates, state
 from planted import job as planted_job, merged, write
 from random_job import random_job
-from tools import gaps
+from tools import gaps, seed_count
 
-SEEDS = range(int(os.environ.get("GT_SEEDS", 40)))
+SEEDS = range(seed_count(40))
 
 
 def close(rank, value):

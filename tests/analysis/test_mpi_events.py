@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import as_nsys
+from needs import needs_nsys
 from planted import ANY, Kind, Op, job, op, sizes, write
-from tools import MS, ROOT, run, stats
+from tools import DATA, MS, run, stats
 
 REPORTS = ("mpi_event_sum", "mpi_event_trace", "mpi_msg_size_sum")
-DATA = ROOT / "tests" / "data"
 MB = 10**6
 
 
@@ -76,7 +76,7 @@ def test_equals_the_stored_report_of_nsys(report):
     assert lines(report) == stored.read_text().splitlines()
 
 
-@pytest.mark.skipif(not as_nsys.NSYS, reason=as_nsys.NO_NSYS)
+@needs_nsys
 @pytest.mark.parametrize("seed", [2, 3])
 def test_equals_nsys(seed):
     database = as_nsys.convert(write(mixed_job(seed, 400)), more=[add_mpi])

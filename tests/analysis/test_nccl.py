@@ -6,7 +6,7 @@ import pytest
 from nccl_job import (NO_WAIT, UNKNOWN, WORLD_ID, Call, Member, Skip, add_rows, communicator,
                       kernels, merged, rows, world)
 from planted import job
-from tools import MS, ROOT, SECOND, US, run, stats
+from tools import DATA, MS, SECOND, US, run, stats
 from traces import File
 
 ABSENT, MISMATCH = 2, 3  # as `state` in the table `blocked`
@@ -49,7 +49,7 @@ def test_all_wait_for_the_last_kernel_however_early_it_was_launched():
 
 
 def test_a_real_straggler():
-    run("gtmerge", ROOT / "tests/data/cuda-h100/nccl", "-o", "job.h5")
+    run("gtmerge", DATA / "cuda-h100/nccl", "-o", "job.h5")
     found = kernels("job.h5", ("start_ns", "wait_ns", "late_rank"))
     assert len(found[0]) == len(found[1]) == 22
     for early, late in zip(found[0][2::2], found[1][2::2]):

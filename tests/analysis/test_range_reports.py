@@ -1,5 +1,4 @@
 """The NVTX reports against arithmetic, a brute-force model, and Nsight Systems itself."""
-import os
 import shutil
 
 import h5py
@@ -8,10 +7,11 @@ import pytest
 import as_nsys
 import range_model
 from cuda_job import cuda_job
+from needs import needs_nsys
 from planted import job, merged, write
-from tools import run, stats
+from tools import run, seed_count, stats
 
-SEEDS = range(int(os.environ.get("GT_SEEDS", 3)))
+SEEDS = range(seed_count(3))
 REPORTS = ("nvtx_sum nvtx_pushpop_sum nvtx_startend_sum nvtx_pushpop_trace nvtx_gpu_proj_sum "
            "nvtx_gpu_proj_trace nvtx_kern_sum").split()
 
@@ -34,7 +34,7 @@ def check_rows(got, expected):
         assert {name: ours[name] for name in theirs} == pytest.approx(theirs, abs=0.0501)
 
 
-@pytest.mark.skipif(not as_nsys.NSYS, reason=as_nsys.NO_NSYS)
+@needs_nsys
 @pytest.mark.parametrize("seed", SEEDS)
 def test_csv_is_that_of_nsys(seed):
     path = merged(cuda_job(seed))

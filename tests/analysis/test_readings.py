@@ -1,5 +1,4 @@
 """The reports on GPUs and ports, and the rule for throttling, on planted readings."""
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -7,7 +6,7 @@ import pytest
 import meter_checks
 from planted import job, write
 from planted_meters import Meter, follow, read
-from tools import MS, ROOT, SECOND, prose, run, stats, table
+from tools import MS, SECOND, prose, run, stats, table, unpack
 
 BUSY_W, IDLE_W = 500, 100
 IDLE, SETTING, POWER_CAP, THERMAL = 0x1, 0x2, 0x4, 0x20
@@ -171,8 +170,7 @@ def test_without_readings_the_reports_say_what_it_takes():
 
 
 def test_a_real_gpu_against_nvidia_smi():
-    with tarfile.open(ROOT / "tests/data/meters-h200.tar.xz") as archive:
-        archive.extractall()
+    unpack("meters-h200.tar.xz", Path())
     meter_checks.check(Path())
     assert "(power cap)" in table("gtanalyze", "job.h5", "-r", "gpu_throttled")[0]["finding"]
     assert [(row["gpu_cpus"], row["fault"]) for row in stats("job.h5", "placement_sum")] == [

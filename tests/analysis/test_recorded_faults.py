@@ -1,18 +1,13 @@
 """The CUDA programs with a planted fault, as recorded on a real GPU (tests/data/README.md)."""
-import tarfile
-
 import pytest
 
 import faults
-from tools import ROOT, table
+from tools import table, unpack
 
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("faults")
-    with tarfile.open(ROOT / "tests/data/faults-h100.tar.xz") as archive:
-        archive.extractall(folder)
-    return folder
+    return unpack("faults-h100.tar.xz", tmp_path_factory.mktemp("faults"))
 
 
 @pytest.mark.parametrize("case", faults.ON_GPU, ids=str)

@@ -1,11 +1,10 @@
 """Samples, system calls and call sites from a real GPU run, against the program's own timers."""
-import tarfile
 from pathlib import Path
 
 import pytest
 
 from jacobi import check_planted_delay, own_timers
-from tools import ROOT, gaps, prose, run, stats
+from tools import gaps, prose, run, stats, unpack
 
 STEPS = 30
 DELAYING = ("pretend_to_checkpoint", "now_ns")
@@ -14,8 +13,7 @@ DELAYING = ("pretend_to_checkpoint", "now_ns")
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("host")
-    with tarfile.open(ROOT / "tests/data/host-h100.tar.xz") as archive:
-        archive.extractall(folder)
+    unpack("host-h100.tar.xz", folder)
     run("gtmerge", folder / "run", "-o", folder / "job.h5")
     return folder / "job.h5", (folder / "output.txt").read_text()
 

@@ -13,11 +13,11 @@ import pytest
 
 from exported import FORMATS, export
 from synthetic import GTSYNTH, synthesise
-from tools import ROOT, US, gaps, run, stats, table
+from tools import DATA, US, gaps, run, stats, table
 from traces import File
 
 WORDS = "the job is synthetic: simulated, not measured"
-REAL = ROOT / "tests" / "data" / "jacobi-h100"
+REAL = DATA / "jacobi-h100"
 
 
 def limit(what, most):

@@ -1,15 +1,14 @@
 """Threads that post on one channel at once, where MPI leaves the order open."""
 import math
-import os
 import random
 
 import pytest
 
 from planted import Kind, Op, job, merged, op
-from tools import US, gaps, stats
+from tools import US, gaps, seed_count, stats
 from traces import File
 
-SEEDS = range(int(os.environ.get("GT_SEEDS", 12)))
+SEEDS = range(seed_count(12))
 UNMATCHED = 2  # as calls/cause
 
 

@@ -12,7 +12,7 @@ import pytest
 import scenes
 from planted import job, merged, write
 from random_job import random_job
-from tools import MS, ROOT, US, prose, run
+from tools import DATA, MS, ROOT, US, prose, run
 
 SVG = "{http://www.w3.org/2000/svg}"
 ASCII = {"LC_ALL": "C"}
@@ -66,7 +66,7 @@ def test_a_row_for_many_ranks_shows_the_odd_one():
 
 
 def test_the_text_map_hides_no_waiting():
-    cells, figures = text_map(ROOT / "tests/data/cuda-h100/nccl")["0"]
+    cells, figures = text_map(DATA / "cuda-h100/nccl")["0"]
     # 50 of some 67 ms in each step.
     assert cells.count("+") > 40 and 65 < int(figures[1].rstrip("%")) < 85
     partial = write(scenes.imbalanced()[:3])

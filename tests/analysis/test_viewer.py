@@ -14,7 +14,7 @@ from noisy_job import noisy_ring
 from planted import Frame, Thread, job, merged
 from planted_meters import Meter, follow, place
 from scenes import STEP
-from tools import MS, ROOT, US, gaps, prose, run, stats, table
+from tools import DATA, MS, US, gaps, prose, run, stats, table
 from viewer import TOTALS, Page, start_browser
 
 ENTER, ESCAPE, RIGHT, DOWN = "\ue007", "\ue00c", "\ue014", "\ue015"
@@ -238,7 +238,7 @@ def test_the_overview_remarks_on_placement(page):
 
 @pytest.mark.parametrize("name, culprit", [("jacobi-h100", 2), ("cuda-h100/nccl", 1)])
 def test_a_real_gpu_job(page, name, culprit):
-    traces = ROOT / "tests/data" / name
+    traces = DATA / name
     page.show(traces)
     assert page.text("#headline") in prose("gtgaps", traces)
     assert page.totals() == by_gtgaps(*shlex.split(page.text("#totals-command"))[3:])

@@ -6,15 +6,14 @@ from pathlib import Path
 import pytest
 
 from jacobi import check_planted_delay, own_timers
-from tools import BUILD, EXAMPLES, MPIRUN, PROGRAMS, gaps, run, stats
+from needs import needs_libdw
+from tools import EXAMPLES, MPIRUN, PROGRAMS, gaps, run, stats
 from traces import File
 
 pytestmark = pytest.mark.gpu
 EVERYTHING = ("-t", "cuda,nvtx,mpi,osrt,openmp", "-s", "process-tree", "--cudabacktrace", "all",
               "--gpu-metrics-devices", "all")
 JACOBI = (EXAMPLES / "jacobi", "--size", 4096, "--steps", 30, "--slow-rank", 1, "--delay-ms", 30)
-needs_libdw = pytest.mark.skipif(not (BUILD / "lib/gtwrap/gtsymbols").exists(),
-                                 reason="gtwrap was built without libdw")
 OS = 15  # as calls/cause
 
 

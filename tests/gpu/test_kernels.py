@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import kernels
-from tools import BUILD, MPIRUN, MS, PROGRAMS, ROOT, gaps, run, stats
+from needs import needs_libdw
+from tools import MPIRUN, MS, PROGRAMS, ROOT, gaps, run, stats
 from traces import File
 
 pytestmark = pytest.mark.gpu
@@ -178,9 +179,8 @@ def test_a_replayed_launch_has_its_backtrace():
         "profiler")
 
 
+@needs_libdw
 def test_call_sites_are_the_programs_lines():
-    if not (BUILD / "lib/gtwrap/gtsymbols").exists():
-        pytest.skip("gtwrap was built without libdw")
     record("in_place", "--cudabacktrace", "kernel:0,sync", name="sites")
     source = (ROOT / "tests/gpu/kernel_cases.cu").read_text().splitlines()
     assert kernels.check_call_sites("sites.h5") == [

@@ -1,5 +1,4 @@
 """Programs that reach the GPU through a library or a programming model, with planted counts."""
-import importlib.util
 import os
 import re
 import sys
@@ -8,17 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from needs import needs_module
 from tools import MS, PROGRAMS, ROOT, gaps, record, run, stats
 from traces import read_table
 
 pytestmark = pytest.mark.gpu
 HERE = Path(__file__).parent
 KERNEL = 0
-
-
-def needs(module):
-    return pytest.mark.skipif(not importlib.util.find_spec(module),
-                              reason=f"Python has no {module}")
 
 
 def record_alone(*program, flags=(), env=None):
@@ -111,7 +106,7 @@ def test_nccl_says_its_calls_and_bytes():
             assert row["kernel_ns"] == sum(kernels)
 
 
-@needs("torch")
+@needs_module("torch")
 def test_nccl_under_torchrun():
     record_script("""
 import os, time
@@ -157,7 +152,7 @@ LIBRARY_CALLS = {":product": (r"cublas(Sgemm|GemmEx|LtSSSMatmul)(_v2)?", 3),
                  ":convolution": (r"cudnn(BackendExecute|ConvolutionForward)", 5)}
 
 
-@needs("torch")
+@needs_module("torch")
 def test_the_library_call_that_launched_a_kernel():
     record_script(PRODUCTS, flags=("-t", "cuda,nvtx,cublas,cudnn"))
     kernels, instances = kernels_by_range(), instances_by_range()
@@ -170,13 +165,13 @@ def test_the_library_call_that_launched_a_kernel():
         assert instances[calls[0]] == count
 
 
-@needs("torch")
+@needs_module("torch")
 def test_library_calls_are_recorded_only_on_request():
     record_script(PRODUCTS)
     assert set(kernels_by_range()) == set(LIBRARY_CALLS)
 
 
-@needs("cupy")
+@needs_module("cupy")
 def test_cupy_with_a_kernel_compiled_at_run_time():
     done = record_script('''
 import cupy, numpy
@@ -206,7 +201,7 @@ def nvshmem_library():
     pytest.skip("there is no nvidia-nvshmem wheel, and NVSHMEM_HOME does not name NVSHMEM 3")
 
 
-@needs("cupy")
+@needs_module("cupy")
 def test_nvshmem_kernels_are_communication_and_its_ranges_are_kept():
     library = nvshmem_library()
     done = record_alone(sys.executable, HERE / "nvshmem_reduce.py", library, env=dict(

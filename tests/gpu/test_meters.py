@@ -3,12 +3,12 @@ import shutil
 import subprocess
 import sys
 from datetime import datetime
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 import meter_checks
+from needs import needs_module
 from tools import PROGRAMS, ROOT, record, run, stats
 
 
@@ -23,7 +23,7 @@ def test_declarations_are_nvidias():
     run("cc", "-fsyntax-only", "-w", "-I", ROOT, "-I", include, ROOT / "tests/gpu/nvml_abi.c")
 
 
-@pytest.mark.skipif(not find_spec("torch"), reason="Python has no torch")
+@needs_module("torch")
 def test_two_ranks_that_take_turns():
     uuid = smi("uuid")[0]
     with open("smi.txt", "w") as out:

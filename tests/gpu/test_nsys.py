@@ -1,18 +1,12 @@
 """Five programs under gtwrap and under Nsight Systems. See scripts/compare-nsys."""
-import importlib.util
-import os
-import shutil
 import sys
 
 import pytest
 
+from needs import needs_module, needs_nsys
 from tools import ROOT, run
 
-pytestmark = [
-    pytest.mark.gpu,
-    pytest.mark.skipif(not (os.environ.get("GT_NSYS") or shutil.which("nsys")),
-                       reason="nsys is not on PATH, and GT_NSYS does not name it"),
-    pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="PyTorch is not installed")]
+pytestmark = [pytest.mark.gpu, needs_nsys, needs_module("torch")]
 
 
 def test_every_difference_has_a_reason():

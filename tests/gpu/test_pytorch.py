@@ -1,5 +1,4 @@
 """PyTorch, which loads CUDA late, brings its own CUPTI client and has its own launcher."""
-import importlib.util
 import json
 import sys
 from collections import Counter
@@ -7,12 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from needs import needs_module
 from tools import MS, OTHER_CUPTIS, gaps, run, stats
 from traces import read_table
 
-pytestmark = [
-    pytest.mark.gpu,
-    pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="PyTorch is not installed")]
+pytestmark = [pytest.mark.gpu, needs_module("torch")]
 
 PRELUDE = """
 import os, time, torch

@@ -5,14 +5,14 @@ import socket
 import subprocess
 import sys
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from needs import needs_module
 from tools import ENVIRONMENT, MS, SECOND, run, stats, table
 
-pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="Python has no torch")
+pytestmark = needs_module("torch")
 
 WORKER = """
 import os, time

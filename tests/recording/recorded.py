@@ -6,18 +6,18 @@ import signal
 import subprocess
 import sys
 import time
-from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from needs import needs_module
 from tools import ENVIRONMENT, MPIRUN, PROGRAMS, run, stats
 from traces import File
 
 PYTHON = sys.executable
 PROFILER = 8  # as calls/cause
-needs_mpi4py = pytest.mark.skipif(not find_spec("mpi4py"), reason="mpi4py is not installed")
+needs_mpi4py = needs_module("mpi4py")
 
 
 def timeline(folder="run"):

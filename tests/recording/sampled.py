@@ -5,13 +5,10 @@ import tempfile
 import pytest
 
 import mpis
-from tools import BUILD, PROGRAMS, run
+from tools import PROGRAMS, run
 
 SAMPLING = ("-s", "process-tree")
 WITHOUT_PERF = (PROGRAMS / "without_perf",)
-
-needs_libdw = pytest.mark.skipif(not (BUILD / "lib/gtwrap/gtsymbols").exists(),
-                                 reason="gtwrap was built without libdw")
 
 
 @functools.lru_cache(maxsize=None)

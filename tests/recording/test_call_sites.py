@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 import mpis
+from needs import needs_libdw
 from recorded import captures
-from sampled import SAMPLING, build, launcher, line_of, needs_libdw
+from sampled import SAMPLING, build, launcher, line_of
 from tools import BUILD, MS, gaps, record, run, stats
 from traces import File
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import mpis
-from sampled import line_of, needs_libdw
+from needs import needs_libdw
+from sampled import line_of
 from tools import record, run, stats
 
 pytestmark = needs_libdw

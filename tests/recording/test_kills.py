@@ -14,12 +14,12 @@ import pytest
 
 import mpis
 from recorded import Job, captures, children, files, nvtx_program, process, until
-from tools import BUILD, ENVIRONMENT, SECOND, US, _words, run
+from tools import BUILD, ENVIRONMENT, SECOND, US, _words, raw_now, run, seed_count
 from traces import File
 
 MAY_LOSE = 2 * SECOND
 ROUNDS = 100  # of mpi_deaths
-SEED = int(os.environ.get("GT_SEEDS", 1))
+SEED = seed_count(1)
 
 
 def die(name, ending):
@@ -57,10 +57,6 @@ def marks_program():
                                       "-Wl,--as-needed")
 
 
-def now():
-    return time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
-
-
 def living(session):
     found = []
     for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
@@ -87,7 +83,7 @@ class Victim:
         try:
             yield child
         finally:
-            self.killed_ns = now()
+            self.killed_ns = raw_now()
             if child.returncode is None:
                 os.killpg(child.pid, signal.SIGKILL)
             child.wait()

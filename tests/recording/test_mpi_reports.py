@@ -4,8 +4,6 @@ mpi_arguments.csv is `nsys_events` of Nsight Systems 2025.3 under Open MPI 4.1.
 """
 import csv
 import functools
-import os
-import shutil
 import sqlite3
 from collections import Counter, defaultdict, namedtuple
 from contextlib import closing
@@ -14,9 +12,9 @@ from pathlib import Path
 import pytest
 
 import mpis
-from tools import run, stats
+from needs import needs_nsys
+from tools import NSYS, run, stats
 
-NSYS = os.environ.get("GT_NSYS") or shutil.which("nsys")
 RANKS, ROOT, INT = 3, 1, 4
 Event = namedtuple("Event", "rank source name tag peer root size sent received",
                    defaults=[None] * 6)
@@ -140,7 +138,7 @@ def test_calls_that_nsys_does_not_list(job, library):
         ("MPI_Neighbor_alltoallv", "coll_recv"): [1, 3, 2]}
 
 
-@pytest.mark.skipif(not NSYS, reason="nsys is not on PATH, and GT_NSYS does not name it")
+@needs_nsys
 def test_nsys_records_the_stored_events():
     mpi = mpis.find("openmpi")
     mpi.run(RANKS, NSYS, "profile", "-s", "none", "-t", "mpi", "-o", "%q{OMPI_COMM_WORLD_RANK}",

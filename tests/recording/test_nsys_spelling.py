@@ -1,14 +1,14 @@
 """A job script for Nsight Systems changes by one word: -e, --command-file, and what we lack."""
 import ctypes.util
-import os
 import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from needs import needs_nsys
 from recorded import files, one_line
-from tools import BUILD, MPIRUN, run
+from tools import BUILD, MPIRUN, NSYS, run
 from traces import File
 
 
@@ -107,9 +107,9 @@ def test_program_with_the_name_of_a_verb():
     assert run("gtwrap", "-e", "PATH=.", "--", "stats", "ran").stdout == "ran\n"
 
 
+@needs_nsys
 def test_every_flag_of_a_real_nsys_is_known():
-    nsys = os.environ.get("GT_NSYS") or shutil.which("nsys") or pytest.skip("there is no nsys")
-    text = run(nsys, "profile", "--help", status=None).stdout
+    text = run(NSYS, "profile", "--help", status=None).stdout
     flags = re.findall(r"^\t(?:\(\w+\) )?(?:(-\w), )?(--[a-z-]*[a-z])(?:=|$)", text, re.M)
     traces = re.search(r"--trace=\s+Possible values are(.*?)Select", text, re.S)[1]
     assert len(flags) > 50

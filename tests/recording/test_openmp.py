@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 
+from needs import needs_libdw
 from recorded import PYTHON, one_line, timeline
-from sampled import needs_libdw
 from tools import MS, PROGRAMS, ROOT, US, run, stats
 from traces import File
 

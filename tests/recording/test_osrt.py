@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
+from needs import needs_libdw
 from recorded import PYTHON, timeline, without_stalls
-from sampled import needs_libdw
 from tools import BUILD, MS, PROGRAMS, ROOT, US, run, stats
 from traces import File
 

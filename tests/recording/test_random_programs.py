@@ -13,8 +13,9 @@ import mpis
 from random_program import ANY, Program
 from recorded import captures, timeline
 from traces import FOLD, File
+from tools import seed_count
 
-SEEDS = int(os.environ.get("GT_SEEDS", 4 if os.environ.get("CI") else 8))
+SEEDS = seed_count(4 if os.environ.get("CI") else 8)
 ROUNDS = 40
 
 

@@ -11,8 +11,9 @@ import pytest
 
 import mpis
 import test_languages
+from needs import needs_libdw
 from recorded import captures, files, matrix
-from sampled import SAMPLING, launcher, needs_libdw
+from sampled import SAMPLING, launcher
 from tools import gaps, run, stats
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import mpis
+from needs import needs_libdw
 from recorded import Job, captures, one_line, timeline, unshare
-from sampled import SAMPLING, WITHOUT_PERF, build, launcher, line_of, needs_libdw
+from sampled import SAMPLING, WITHOUT_PERF, build, launcher, line_of
 from tools import MS, prose, run
 
 pytestmark = needs_libdw

@@ -8,16 +8,12 @@ from types import SimpleNamespace
 import pytest
 
 from recorded import Job, process, until
-from tools import PROGRAMS, SECOND
+from tools import PROGRAMS, SECOND, raw_now
 from traces import File
 
 CPUS = sorted(os.sched_getaffinity(0))
 pytestmark = pytest.mark.skipif(not Path("/proc/self/schedstat").exists(),
                                 reason="this kernel keeps no schedstat")
-
-
-def now():
-    return time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
 
 
 def cpu_ns(pid):
@@ -40,9 +36,9 @@ def record(writer_cpu, rest_seconds=0):
         job.reached("done")
         seen = SimpleNamespace(writer_ns=cpu_ns(writer) - before_ns)
         until(lambda: process(rank.program).state == "S", "the program to sleep")
-        began_ns, slept = now(), sleeps(writer)
+        began_ns, slept = raw_now(), sleeps(writer)
         time.sleep(rest_seconds)
-        seen.wakings, seen.rest = sleeps(writer) - slept, (began_ns, now())
+        seen.wakings, seen.rest = sleeps(writer) - slept, (began_ns, raw_now())
         os.kill(rank.program, signal.SIGUSR1)
         lines = job.finish().stdout.splitlines()
     seen.work = (int(lines[0]), int(lines[1]))
