@@ -21,8 +21,8 @@ MAY_INCLUDE = {
     # These three headers are what gtwrap and the writer have agreed with the collectors.
     "wrap/": "trace/ util/ wrap/collect/plan.h wrap/collect/kernel_plan.h wrap/collect/socket.h "
              "<elfutils/* <dwarf.h> <libelf.h> <zlib.h>",
-    # It stands in for the program, and so runs the collectors' own code.
-    "wrap/check/probe.c": f"pmpi/ wrap/collect/ {EVENT_MODEL} {HARMLESS}",
+    # gtprobe stands in for the program, and so runs the collectors' own code.
+    "wrap/check/probe": "pmpi/ wrap/collect/ wrap/ trace/ util/",
     "merge/": "trace/ util/",
     "merge/mpi/": "merge/ trace/ util/ <mpi.h>",
     "analysis/": "merge/ trace/ util/",
