@@ -12,7 +12,7 @@ make_sysroot() {
     [[ ! -x $ARM/qemu/usr/bin/qemu-aarch64-static ]] || return 0
     mkdir -p "$ARM"
     [[ -d $SYSROOT ]] || mmdebstrap --variant=extract --architectures=arm64 \
-        --include=libc6-dev,libopenmpi-dev,libmpich-dev,libhdf5-dev,zlib1g-dev,libdw-dev \
+        --include=libc-bin,libc6-dev,libopenmpi-dev,libmpich-dev,libhdf5-dev,zlib1g-dev,libdw-dev \
         "$SUITE" "$SYSROOT"
     find "$SYSROOT" -lname '/*' -print0 | while IFS= read -rd '' link; do
         ln -sfnr "$SYSROOT$(readlink "$link")" "$link"
@@ -31,11 +31,11 @@ emulated() {
         exec "$@"' "$ARM/qemu" "$@"
 }
 
-# CMake would ask the host's mpicc and h5cc, so it is told where those libraries are.
+# CMake would ask the host's mpicc, h5cc and pkg-config, so it is told where those libraries are.
 readonly ARM_OPTIONS=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
     -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc "-DCMAKE_SYSROOT=$SYSROOT"
-    -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,INCLUDE,PACKAGE}=ONLY
-    -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON -DHDF5_C_COMPILER_EXECUTABLE=false
+    -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,INCLUDE,PACKAGE}=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER
+    -DCMAKE_DISABLE_FIND_PACKAGE_{CUDAToolkit,PkgConfig}=ON -DHDF5_C_COMPILER_EXECUTABLE=false
     "-DHDF5_ROOT=$ARM_LIB/hdf5/serial" "-DHDF5_C_INCLUDE_DIR=$SYSROOT/usr/include/hdf5/serial"
     -DMPI_SKIP_COMPILER_WRAPPER=ON "-DMPI_C_HEADER_DIR=$ARM_LIB/openmpi/include"
     -DMPI_C_LIB_NAMES=mpi "-DMPI_mpi_LIBRARY=$ARM_LIB/openmpi/lib/libmpi.so")
