@@ -34,8 +34,9 @@ emulated() {
 # CMake would ask the host's mpicc, h5cc and pkg-config, so it is told where those libraries are.
 readonly ARM_OPTIONS=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
     -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc "-DCMAKE_SYSROOT=$SYSROOT"
-    -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,INCLUDE,PACKAGE}=ONLY -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER
-    -DCMAKE_DISABLE_FIND_PACKAGE_{CUDAToolkit,PkgConfig}=ON -DHDF5_C_COMPILER_EXECUTABLE=false
+    -DCMAKE_FIND_ROOT_PATH_MODE_{LIBRARY,INCLUDE,PACKAGE}'=ONLY'
+    -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER
+    -DCMAKE_DISABLE_FIND_PACKAGE_{CUDAToolkit,PkgConfig}'=ON' -DHDF5_C_COMPILER_EXECUTABLE=false
     "-DHDF5_ROOT=$ARM_LIB/hdf5/serial" "-DHDF5_C_INCLUDE_DIR=$SYSROOT/usr/include/hdf5/serial"
     -DMPI_SKIP_COMPILER_WRAPPER=ON "-DMPI_C_HEADER_DIR=$ARM_LIB/openmpi/include"
     -DMPI_C_LIB_NAMES=mpi "-DMPI_mpi_LIBRARY=$ARM_LIB/openmpi/lib/libmpi.so")
@@ -50,7 +51,7 @@ check_aarch64() {
         -idirafter "$nvtx/.." "-I$ARM_LIB/openmpi/include" "-L$ARM_LIB/openmpi/lib" \
         -Wl,--no-as-needed -lmpi
     for size in 4096 65536; do (
-        cd "$ARM"
+        cd "$ARM" || exit
         QEMU_PAGESIZE=$size PATH=$ARM/source/build/bin:$PATH \
             emulated "$PACKAGES/try-installed" ./jacobi "mpirun$MPI_SUFFIX"
         check_with_packages
