@@ -88,7 +88,12 @@ static bool may_replace(const gt_job *job, const char *path)
 
 static bool copy_timeline(const char *from, const char *draft, const char *name)
 {
+    gt_source *original = gt_source_open(from);
+    if (!original)
+        return false;
     gt_progress_begin("copying the timeline", 0);
+    gt_source_verify(original);
+    gt_source_close(original);
     bool fine = gt_copy_file(from, draft, keep_showing) ||
                 gt_fail("cannot copy %s to %s: %s", from, name, strerror(errno));
     gt_progress_end();
@@ -110,6 +115,7 @@ static bool write_output(gt_job *job, const gt_selection *selection, const char 
         gt_outfile_abandon(&file);
         return false;
     }
+    gt_source_set_name(timeline, job->timeline ? job->timeline : gt_selection_name(selection));
     gt_absent_tell(job, timeline);
     gt_say_if_synthetic(timeline);
     gt_source_close(timeline);

@@ -3,10 +3,10 @@
 
 #include "merge/probe.h"
 #include "merge/runs.h"
+#include "trace/capacity.h"
 
 #include <errno.h>
 #include <fts.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -59,10 +59,10 @@ static void add_trace(gt_job *job, const sighting *seen, gt_input *input)
     int64_t rank = gt_facts_number(&input->facts, "rank", -1);
     int64_t start_ns = gt_facts_number(&input->facts, "start_ns", -1);
     int64_t end_ns = gt_facts_number(&input->facts, "end_ns", -1);
-    if (rank > INT_MAX || start_ns < 0 || end_ns < start_ns || end_ns > GT_NEVER / 4) {
+    if (start_ns < 0 || end_ns < start_ns || end_ns > GT_LATEST_IN_TRACE ||
+        end_ns - start_ns > GT_LONGEST_RUN) {
         gt_push(&job->left_out,
-                gt_format("%s is damaged: its rank, start or end is missing or impossible",
-                          seen->path));
+                gt_format("%s is damaged: its start or end is missing or impossible", seen->path));
         return;
     }
     input->file = seen->file;

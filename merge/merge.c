@@ -113,6 +113,8 @@ static gt_source *open_merged(gt_job *job, const gt_selection *selection)
     } else {
         if (gt_merge(job, selection, &(gt_merge_output){path, name, false}))
             timeline = gt_source_open(path);
+        if (timeline)
+            gt_source_set_name(timeline, gt_selection_name(selection));
         unlink(path);
         gt_remove_on_exit(NULL);
     }

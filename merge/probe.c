@@ -72,5 +72,7 @@ bool gt_probe(char *const *paths, size_t count, gt_parcel *answer)
     gt_outcome outcome = gt_crew_run(gt_probe_task, count / FILES_FOR_A_WORKER, &order);
     gt_progress_end();
     *answer = outcome.content;
+    if (outcome.ending == GT_TASK_GAVE_UP && gt_parcel_take_text(answer))
+        gt_say("%s", gt_parcel_take_text(answer));
     return outcome.ending == GT_TASK_DONE;
 }

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(gt_trace STATIC ${sources})
 target_include_directories(gt_trace SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
-target_link_libraries(gt_trace PUBLIC gt_util PRIVATE ${HDF5_C_LIBRARIES} ZLIB::ZLIB Threads::Threads)
+target_link_libraries(gt_trace PUBLIC gt_util PRIVATE ${HDF5_C_LIBRARIES} ZLIB::ZLIB Threads::Threads rt)
 if(HDF5_IS_PARALLEL)
   target_link_libraries(gt_trace PRIVATE MPI::MPI_C)
 endif()

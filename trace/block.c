@@ -10,11 +10,12 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 
 enum { SIZE_BYTES = 4 };
 
-static gt_bounds bounds_of(const gt_schema *schema, const char *rows, size_t count)
+gt_bounds gt_block_bounds(gt_table table, const void *rows, size_t count)
 {
+    const gt_schema *schema = &gt_schemas[table];
     gt_bounds bounds = {GT_NEVER, -GT_NEVER};
     for (size_t i = 0; i < count && schema->timing != GT_UNTIMED; i++) {
-        const int64_t *times = (const int64_t *)(rows + i * schema->row_size);
+        const int64_t *times = (const int64_t *)((const char *)rows + i * schema->row_size);
         bounds.first_ns = gt_min(bounds.first_ns, times[0]);
         bounds.last_ns =
             gt_max(bounds.last_ns, times[0] + (schema->timing == GT_SPANS ? times[1] : 0));
@@ -38,7 +39,7 @@ void gt_block_pack(gt_block *block, gt_table table, const void *rows, size_t cou
     block->table = table;
     block->rows = count;
     block->padding = chunk_rows - count;
-    block->bounds = bounds_of(schema, rows, count);
+    block->bounds = gt_block_bounds(table, rows, count);
     block->bytes.count = 0;
     gt_plane *planes = gt_alloc(schema->row_size, sizeof *planes);
     unsigned char *room = gt_resize(NULL, schema->row_size, gt_plane_stride(count));

@@ -11,6 +11,8 @@ typedef struct {
     int64_t first_ns, last_ns;
 } gt_bounds;
 
+gt_bounds gt_block_bounds(gt_table table, const void *rows, size_t count);
+
 typedef GT_VECTOR(unsigned char) gt_packed;
 
 /* All zero is empty. The owner frees `bytes.items`. */

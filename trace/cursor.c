@@ -13,6 +13,7 @@ gt_cursor gt_cursor_within(gt_source *source, gt_table table, gt_extent extent, 
                            int64_t to_ns)
 {
     uint64_t rows = gt_source_rows(source, table);
+    gt_vet_owners(source, table);
     if (extent.first > rows || extent.count > rows - extent.first)
         gt_source_reject(source, "it names rows that are not there");
     return (gt_cursor){.source = source,
@@ -49,24 +50,12 @@ static bool lies_outside(const gt_cursor *cursor, uint64_t number)
            (index[number].last_ns < cursor->from_ns || index[number].first_ns > cursor->to_ns);
 }
 
-/* Every reader adds a start to a duration, so both are checked here, once. */
-static void check_times(const gt_source *source, const gt_schema *schema, const char *rows,
-                        size_t count)
-{
-    const uint64_t limit = GT_NEVER / 4;
-    for (size_t i = 0; i < count && schema->timing != GT_UNTIMED; i++) {
-        const uint64_t *times = (const uint64_t *)(rows + i * schema->row_size);
-        if (times[0] + limit > 2 * limit || (schema->timing == GT_SPANS && times[1] > limit))
-            gt_source_reject(source, "a row has an impossible time");
-    }
-}
-
 static gt_held_block *hold_block(gt_source *source, gt_table table, uint64_t number)
 {
     const gt_schema *schema = &gt_schemas[table];
     const gt_h5_table *h5 = &source->tables[table].h5;
     uint64_t first = number * GT_BLOCK_ROWS;
-    uint64_t left = (source->journal ? source->journal->tables[table].rows : h5->rows) - first;
+    uint64_t left = gt_source_stored_rows(source, table) - first;
     size_t count = left < GT_BLOCK_ROWS ? left : GT_BLOCK_ROWS;
     bool is_new = false;
     gt_held_block *block = gt_cache_hold(&source->cache, number * GT_TABLE_COUNT + table,
@@ -74,9 +63,10 @@ static gt_held_block *hold_block(gt_source *source, gt_table table, uint64_t num
     if (!is_new)
         return block;
     if (source->journal ? !gt_journal_read_rows(source->journal, table, number, block->rows)
-                        : !gt_h5_read_rows(h5, first, count, block->rows))
-        gt_source_reject_table(source, table, "fails a checksum or cannot be read");
-    check_times(source, schema, block->rows, count);
+                        : !gt_h5_read_rows(source->path, h5, first, count, block->rows))
+        gt_source_reject_table(source, table,
+                               "fails a checksum, lacks data or has a number that does not fit");
+    gt_vet_block(source, table, number, block->rows, count);
     gt_cache_filled(block);
     return block;
 }

@@ -1,9 +1,5 @@
 #include "trace/h5.h"
 
-#include <pthread.h>
-
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-
 void gt_h5_init(void)
 {
     static bool done;
@@ -16,21 +12,6 @@ void gt_h5_init(void)
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     H5PLset_loading_state(0);
-}
-
-void gt_h5_lock(void)
-{
-    static _Thread_local bool is_silent;
-    pthread_mutex_lock(&turn);
-    /* A thread-safe HDF5 has this setting for each thread. */
-    if (!is_silent)
-        H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    is_silent = true;
-}
-
-void gt_h5_unlock(void)
-{
-    pthread_mutex_unlock(&turn);
 }
 
 hid_t gt_h5_type(const gt_column *column)

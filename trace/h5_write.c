@@ -59,16 +59,18 @@ gt_h5_writer *gt_h5_create(const char *path, gt_file_format format, int level)
 static hid_t create_dataset(gt_h5_writer *writer, const char *path, hid_t type, int dimensions,
                             const hsize_t *shape, bool grows)
 {
-    const hsize_t unlimited = H5S_UNLIMITED;
-    hid_t space = H5Screate_simple(dimensions, shape, grows ? &unlimited : NULL);
+    /* h5repack fails to add a filter to an empty dataset, unless that has chunks and can grow. */
+    const hsize_t width = dimensions > 1 ? shape[1] : 0;
+    const hsize_t most[] = {H5S_UNLIMITED, width}, chunk[] = {shape[0] ? shape[0] : 1, width};
+    hid_t space = H5Screate_simple(dimensions, shape, grows || !shape[0] ? most : NULL);
     hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_create_intermediate_group(links, 1);
     H5Pset_obj_track_times(layout, false);
 #if H5_VERSION_GE(1, 10, 5)
     H5Pset_dset_no_attrs_hint(layout, true); /* halves the header */
 #endif
+    H5Pset_chunk(layout, dimensions, chunk);
     if (shape[0]) {
-        H5Pset_chunk(layout, dimensions, shape);
         H5Pset_shuffle(layout);
         check(writer, H5Pset_deflate(layout, (unsigned)writer->level));
         H5Pset_fletcher32(layout);

@@ -1,5 +1,6 @@
 #include "trace/journal.h"
 
+#include "trace/capacity.h"
 #include "trace/h5.h"
 #include "util/file.h"
 
@@ -118,7 +119,7 @@ static bool apply_fact(const gt_journal *journal, const gt_frame *frame, gt_fact
         gt_facts_set(facts, name, is_text ? value : NULL, is_text ? 0 : strtoll(value, NULL, 10));
     }
     free(payload.bytes.items);
-    return whole;
+    return whole && facts->count <= GT_MOST_FACTS;
 }
 
 static bool apply_rows(gt_journal *journal, const gt_frame *frame, const gt_block_taker *taker)

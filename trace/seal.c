@@ -85,7 +85,7 @@ bool gt_seal(const char *path, void (*progress)(void))
     if (state.writer)
         note(&state, gt_h5_finish(state.writer, source ? &source->facts : &(gt_facts){0}));
     if (is_unfinished && !state.error)
-        note(&state, rename(state.draft, path) == 0);
+        note(&state, gt_replace_file(state.draft, path));
     bool is_sealed = source && !state.error;
     if (!is_sealed)
         unlink(state.draft);

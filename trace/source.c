@@ -1,5 +1,7 @@
 #include "trace/source_private.h"
 
+#include "trace/capacity.h"
+#include "trace/constraints.h"
 #include "util/host.h"
 #include "util/number.h"
 
@@ -7,6 +9,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -42,10 +45,18 @@ static bool open_hdf5(gt_source *source, gt_refusal *refusal)
         return refuse_foreign(refusal, source, "it is not a plain file");
     if (!status.st_size)
         return refuse_foreign(refusal, source, "it is empty");
+    gt_h5_enter(path);
     source->file = gt_h5_open(path);
-    if (source->file < 0 && H5Fis_hdf5(path) <= 0)
+    bool is_hdf5 = source->file >= 0 || H5Fis_hdf5(path) > 0;
+    bool has_facts = source->file >= 0 && gt_h5_read_facts(source->file, &source->facts);
+    gt_h5_leave();
+    if (!is_hdf5)
         return refuse_foreign(refusal, source, "it is not an HDF5 file");
-    if (source->file < 0 || !gt_h5_read_facts(source->file, &source->facts))
+    if (source->facts.count > GT_MOST_FACTS)
+        return refuse(refusal,
+                      gt_format("%s has over %d attributes, which is more than gtwrap reads", path,
+                                GT_MOST_FACTS));
+    if (!has_facts)
         return refuse(refusal, gt_format("%s is damaged or incomplete: HDF5 cannot open it", path));
     return true;
 }
@@ -72,6 +83,8 @@ static bool open_journal(gt_source *source, gt_refusal *refusal, const gt_block_
     int64_t offset = gt_facts_number(&source->facts, "journal_offset", 0);
     if (offset <= 0)
         return true;
+    if (source->format != GT_FORMAT_TRACE)
+        return refuse(refusal, gt_format("%s is damaged: a timeline has no journal", source->path));
     /* By now the name may belong to the sealed file, so use the one that HDF5 has open. */
     void *handle = NULL;
     int fd = H5Fget_vfd_handle(source->file, H5P_DEFAULT, &handle) < 0 ? -1 : dup(*(int *)handle);
@@ -81,7 +94,28 @@ static bool open_journal(gt_source *source, gt_refusal *refusal, const gt_block_
     gt_facts_clear(&source->facts);
     if (!gt_journal_scan(source->journal, fd, (uint64_t)offset, &source->facts, taker))
         return refuse(refusal,
-                      gt_format("%s is damaged: its journal fails a checksum", source->path));
+                      gt_format("%s is damaged: its journal fails a checksum or makes no sense",
+                                source->path));
+    if (!source->facts.count)
+        return refuse(
+            refusal,
+            gt_format("%s is an unfinished trace with no events yet, or a copy of one by a tool "
+                      "that knows only HDF5; copy a trace after gtmerge --seal",
+                      source->path));
+    return true;
+}
+
+/* A trace that no launcher started has the rank and size -1. */
+static bool check_facts(const gt_source *source, gt_refusal *refusal)
+{
+    const gt_facts *facts = &source->facts;
+    int64_t rank = gt_facts_number(facts, "rank", -1), size = gt_facts_number(facts, "size", -1);
+    if (rank < -1 || size < -1 || rank >= GT_MOST_RANKS || size > GT_MOST_RANKS)
+        return refuse(
+            refusal,
+            gt_format(
+                "%s is damaged, or of a job with over %d ranks: it has rank %lld and size %lld",
+                source->path, GT_MOST_RANKS, (long long)rank, (long long)size));
     return true;
 }
 
@@ -91,7 +125,7 @@ gt_source *gt_source_scan(const char *path, gt_refusal *refusal, const gt_block_
     source->path = gt_strdup(path);
     source->file = -1;
     if (open_hdf5(source, refusal) && check_format(source, refusal) &&
-        open_journal(source, refusal, taker)) {
+        open_journal(source, refusal, taker) && check_facts(source, refusal)) {
         gt_source_set_cache(source, 4 << 20);
         return source;
     }
@@ -118,13 +152,17 @@ void gt_source_close(gt_source *source)
 {
     if (!source)
         return;
+    gt_h5_enter(source->path);
     for (size_t t = 0; t < GT_TABLE_COUNT; t++)
         gt_h5_close_table(&source->tables[t].h5);
+    if (source->file >= 0)
+        H5Fclose(source->file);
+    gt_h5_leave();
+    for (size_t t = 0; t < GT_TABLE_COUNT; t++)
+        gt_vetting_free(source->tables[t].vetting);
     gt_cache_clear(&source->cache);
     if (source->journal)
         gt_journal_close(source->journal);
-    if (source->file >= 0)
-        H5Fclose(source->file);
     gt_facts_clear(&source->facts);
     free(source->journal);
     free(source->text);
@@ -152,11 +190,21 @@ void gt_source_reject(const gt_source *source, const char *what)
     gt_source_give_up(source->path, line);
 }
 
-void gt_source_reject_table(const gt_source *source, gt_table table, const char *what)
+void gt_source_reject_table(const gt_source *source, gt_table table, const char *format, ...)
 {
-    char text[128];
-    snprintf(text, sizeof text, "table %s %s", gt_schemas[table].name, what);
+    char text[200];
+    int length = snprintf(text, sizeof text, "table %s ", gt_schemas[table].name);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text + length, sizeof text - (size_t)length, format, args);
+    va_end(args);
     gt_source_reject(source, text);
+}
+
+void gt_source_set_name(gt_source *source, const char *name)
+{
+    free(source->path);
+    source->path = gt_strdup(name);
 }
 
 gt_file_format gt_source_format(const gt_source *source)
@@ -169,16 +217,26 @@ const gt_facts *gt_source_facts(const gt_source *source)
     return &source->facts;
 }
 
-static bool open_table(gt_source *source, gt_table table)
+static void open_table(gt_source *source, gt_table table)
 {
     gt_source_table *state = &source->tables[table];
-    gt_h5_lock();
-    if (!state->opened && (source->journal || gt_h5_open_table(source->file, table, &state->h5))) {
+    const uint64_t most = gt_constraints[table].most_rows;
+    char *flaw = NULL;
+    gt_h5_enter(source->path);
+    if (!state->opened) {
+        if (!source->journal)
+            flaw = gt_h5_open_table(source->file, table, &state->h5);
         state->rows = source->journal ? source->journal->tables[table].rows : state->h5.rows;
-        state->opened = true;
+        state->opened = !flaw && (!most || state->rows <= most);
     }
-    gt_h5_unlock();
-    return state->opened;
+    gt_h5_leave();
+    if (flaw)
+        gt_source_reject(source, flaw);
+    if (!state->opened)
+        gt_source_give_up(
+            source->path,
+            gt_format("%s has over %llu rows in table %s, which is more than gtwrap reads",
+                      source->path, (unsigned long long)most, gt_schemas[table].name));
 }
 
 uint64_t gt_source_rows(gt_source *source, gt_table table)
@@ -186,10 +244,15 @@ uint64_t gt_source_rows(gt_source *source, gt_table table)
     /* Traces and timelines have different tables of the same name. */
     if (!(gt_schemas[table].formats & source->format))
         return 0;
-    gt_source_table *state = &source->tables[table];
-    if (!state->opened && !open_table(source, table))
-        gt_source_reject_table(source, table, "cannot be opened, or its columns do not agree");
-    return state->rows;
+    if (!source->tables[table].opened)
+        open_table(source, table);
+    return source->tables[table].rows;
+}
+
+uint64_t gt_source_stored_rows(gt_source *source, gt_table table)
+{
+    gt_source_rows(source, table);
+    return source->journal ? source->journal->tables[table].rows : source->tables[table].h5.rows;
 }
 
 void gt_source_set_cache(gt_source *source, size_t bytes)

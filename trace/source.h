@@ -2,7 +2,11 @@
  * own; opening, limiting and closing are for when no other thread does.
  *
  * Opening reports its failure and returns NULL. Damage that only shows while rows are read ends
- * the process with one line, so that no figure ever rests on part of a table. */
+ * the process with one line, so that no figure ever rests on part of a table.
+ *
+ * Every row that is handed out keeps trace/constraints.c: the strings, threads, GPUs and stacks
+ * that it names are there, its kinds exist, and its times can be added to each other. In a
+ * timeline, a rank's extents lie within their tables, and its rows are in order of time. */
 #ifndef GT_TRACE_SOURCE_H
 #define GT_TRACE_SOURCE_H
 
@@ -23,6 +27,9 @@ typedef struct {
 gt_source *gt_source_try_open(const char *path, gt_refusal *refusal);
 
 void gt_source_close(gt_source *source);
+
+/* What messages call it, instead of a path that the user never gave. */
+void gt_source_set_name(gt_source *source, const char *name);
 
 gt_file_format gt_source_format(const gt_source *source);
 const gt_facts *gt_source_facts(const gt_source *source);
@@ -46,7 +53,7 @@ const char *gt_source_string(gt_source *source, uint32_t number);
 /* A whole small table. The caller frees it. */
 void *gt_source_load(gt_source *source, gt_table table, size_t *count);
 
-/* Reads every row, for the sake of the checksums. */
+/* Reads every row, for the sake of the checksums and constraints. */
 void gt_source_verify(gt_source *source);
 
 /* Ends the process: the file's content breaks a rule of the format. */

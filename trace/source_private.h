@@ -6,6 +6,7 @@
 #include "trace/h5.h"
 #include "trace/journal.h"
 #include "trace/source.h"
+#include "trace/vet.h"
 
 #include <stdatomic.h>
 
@@ -13,6 +14,7 @@ typedef struct {
     atomic_bool opened;
     uint64_t rows;
     gt_h5_table h5;
+    gt_vetting *_Atomic vetting;
 } gt_source_table;
 
 struct gt_source {
@@ -32,6 +34,10 @@ struct gt_source {
 /* As gt_source_try_open. With a taker, an unfinished trace lacks its full blocks. */
 gt_source *gt_source_scan(const char *path, gt_refusal *refusal, const gt_block_taker *taker);
 
-_Noreturn void gt_source_reject_table(const gt_source *source, gt_table table, const char *what);
+/* As gt_source_rows, but whatever gt_source_limit was told. */
+uint64_t gt_source_stored_rows(gt_source *source, gt_table table);
+
+_Noreturn void gt_source_reject_table(const gt_source *source, gt_table table, const char *format,
+                                      ...) GT_PRINTF(3);
 
 #endif

@@ -74,24 +74,27 @@ gt_outcome gt_failure(const char *reason)
     return outcome;
 }
 
-/* It allocates nothing, since the reason may be lack of memory. */
-static void fail(const char *reason)
+/* It allocates nothing, since the reason may be lack of memory, or a crash in HDF5. */
+static _Noreturn void end_with(gt_ending ending, const char *path, const char *reason)
 {
     static int64_t room[2 * PIPE_BUF];
-    gt_outcome outcome = {GT_TASK_FAILED, {.bytes = {(char *)room, 0, sizeof room}}};
+    gt_outcome outcome = {ending, {.bytes = {(char *)room, 0, sizeof room}}};
+    if (path)
+        gt_parcel_put_text(&outcome.content, path);
     gt_parcel_put_text(&outcome.content, reason);
     gt_parcel parcel = gt_outcome_wrap(outcome);
     gt_line_write(own_line, &parcel);
     _exit(GT_EXIT_OK);
 }
 
+static void fail(const char *reason)
+{
+    end_with(GT_TASK_FAILED, NULL, reason);
+}
+
 static void give_up(const char *path, const char *reason)
 {
-    gt_parcel content = {0};
-    gt_parcel_put_text(&content, path);
-    gt_parcel_put_text(&content, reason);
-    tell((gt_outcome){GT_TASK_GAVE_UP, content});
-    _exit(GT_EXIT_OK);
+    end_with(GT_TASK_GAVE_UP, path, reason);
 }
 
 static void follow_parent(int signo)

@@ -313,6 +313,11 @@ def test_thousands_of_ranks_in_a_timeline():
             for column, data in list(timeline[table_name].items()):
                 replace(f"{table_name}/{column}", np.repeat(data[-1:], count))
             replace(f"{table_name}/rank", np.arange(count))
+        for column in timeline["ranks"]:
+            owned, _, part = column.rpartition("_")
+            if part in ("first", "count"):
+                timeline["ranks"][column][:] = 0
+                timeline.pop(owned, None)
         texts, ends = [str(rank).encode() for rank in range(1, size)], timeline["strings/end"][:]
         replace("blocked/waits_for", len(ends) + np.arange(size - 1))
         replace("strings/end", np.append(ends, int(ends[-1]) + np.cumsum(

@@ -184,8 +184,8 @@ def test_fields_stay_with_their_ranges_through_ties_and_ranks():
 
 
 @pytest.mark.parametrize("path, column, words", [
-    ("run/0.h5", "nvtx_fields/type", "unknown type"),
-    ("job.h5", "range_fields/type", "unknown type"),
+    ("run/0.h5", "nvtx_fields/type", "has type 99 in row 0"),
+    ("job.h5", "range_fields/type", "has type 99 in row 0"),
     ("job.h5", "ranges/fields_count", "rows that are not there")])
 def test_damaged_fields(nccl, path, column, words):
     nccl("AllReduce", A, 8)

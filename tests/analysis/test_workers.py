@@ -55,5 +55,6 @@ def test_damage_that_several_workers_meet_gives_one_line(job, command):
         durations = file["calls/duration_ns"]
         durations[::1000] = 2**62
     done = run(*command.split(), "damaged.h5", env={"GTWRAP_THREADS": "5"}, status=1)
-    said = [line for line in done.stderr.splitlines() if "synthetic" not in line]
-    assert said == [f"{command.split()[0]}: damaged.h5 is damaged: a row has an impossible time"]
+    said, = [line for line in done.stderr.splitlines() if "synthetic" not in line]
+    assert said.startswith(f"{command.split()[0]}: damaged.h5 is damaged: table calls has")
+    assert said.endswith("an impossible time")
