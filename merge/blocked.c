@@ -18,11 +18,8 @@ char *gt_blocked_list(int32_t *ranks, size_t count)
 
 uint32_t gt_blocked_add(gt_share *share, gt_blocked_row row, int32_t *ranks, size_t count)
 {
-    if (count) {
-        char *list = gt_blocked_list(ranks, count);
-        row.waits_for = gt_share_string(share, list);
-        free(list);
-    }
+    if (count)
+        row.waits_for = gt_share_take_string(share, gt_blocked_list(ranks, count));
     gt_share_add(share, GT_TIMELINE_BLOCKED, &row);
     return row.waits_for;
 }

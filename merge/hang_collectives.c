@@ -1,6 +1,7 @@
 /* Which members have not entered each awaited collective, or have made another call there. */
 #include "merge/blocked.h"
 #include "merge/hang.h"
+#include "util/rank_words.h"
 #include "util/text.h"
 
 enum { MOST_CALLS_NAMED = 4, LIST_WIDTH = 60 };
@@ -129,9 +130,10 @@ static void count_member(const roll *state, const meeting *at, const gt_open_op 
 
 static void append_ranks(char **text, gt_rank_vector *ranks)
 {
-    char *list = gt_blocked_list(ranks->items, ranks->count), *cut = gt_printable(list, LIST_WIDTH);
-    gt_append(text, "rank%s %s", ranks->count == 1 ? "" : "s", cut);
-    free(cut);
+    char *list = gt_blocked_list(ranks->items, ranks->count),
+         *named = gt_name_ranks(list, LIST_WIDTH);
+    gt_append(text, "%s", named);
+    free(named);
     free(list);
 }
 

@@ -106,13 +106,8 @@ static size_t set_of_members(gt_hang *hang, const comm_state *comm, int64_t size
 
 static uint32_t label_of(gt_hang *hang, gt_source *source, const gt_comm_row *comm, uint32_t name)
 {
-    if (name)
-        return gt_hang_note(hang, gt_strdup(gt_source_string(source, name)));
-    const char *noun = comm->kind == GT_COMM_WINDOW ? "window"
-                       : comm->kind == GT_COMM_FILE ? "file"
-                                                    : "communicator";
     return gt_hang_note(hang,
-                        gt_format("(%s, %d rank%s)", noun, comm->size, comm->size == 1 ? "" : "s"));
+                        name ? gt_strdup(gt_source_string(source, name)) : gt_comm_label(comm));
 }
 
 static bool needs_members(const gt_open_op *op)

@@ -64,13 +64,6 @@ static char *describe_mismatch(const inquiry *at)
     return text;
 }
 
-static uint32_t take_text(gt_share *share, char *text)
-{
-    uint32_t number = gt_share_string(share, text);
-    free(text);
-    return number;
-}
-
 /* With no name if nobody is known to hold it up. */
 static gt_blocked_row judge(inquiry *at, const gt_nccl_part *own, int64_t called_ns)
 {
@@ -85,9 +78,12 @@ static gt_blocked_row judge(inquiry *at, const gt_nccl_part *own, int64_t called
         return (gt_blocked_row){0};
     return (gt_blocked_row){
         .name = gt_share_string(at->share, gt_nccl_function_in(own)->name),
-        .comm = own->comm ? take_text(at->share, gt_format("0x%" PRIx64, (uint64_t)own->comm)) : 0,
-        .waits_for = take_text(at->share, gt_blocked_list(at->ranks.items, at->ranks.count)),
-        .note = differs ? take_text(at->share, describe_mismatch(at)) : 0,
+        .comm = own->comm
+                    ? gt_share_take_string(at->share, gt_format("0x%" PRIx64, (uint64_t)own->comm))
+                    : 0,
+        .waits_for =
+            gt_share_take_string(at->share, gt_blocked_list(at->ranks.items, at->ranks.count)),
+        .note = differs ? gt_share_take_string(at->share, describe_mismatch(at)) : 0,
         .state = differs ? GT_BLOCKED_MISMATCH : GT_BLOCKED_ABSENT,
         .needs_all = needs_all || differs,
         .is_certain = needs_all && !differs};

@@ -1,6 +1,6 @@
 #include "merge/nccl_meetings.h"
 
-static bool is_root(const gt_nccl_part *part)
+bool gt_nccl_is_root(const gt_nccl_part *part)
 {
     return part->rank >= 0 && part->rank == part->peer;
 }
@@ -9,13 +9,13 @@ bool gt_nccl_is_needed(const gt_nccl_part *part)
 {
     gt_nccl_role role = gt_nccl_function_in(part)->role;
     return part->bytes > 0 &&
-           (role == GT_NCCL_IS_FROM_ROOT ? is_root(part) : role != GT_NCCL_IS_RECV);
+           (role == GT_NCCL_IS_FROM_ROOT ? gt_nccl_is_root(part) : role != GT_NCCL_IS_RECV);
 }
 
 bool gt_nccl_needs(const gt_nccl_part *part)
 {
     gt_nccl_role role = gt_nccl_function_in(part)->role;
-    return role == GT_NCCL_IS_TO_ROOT ? is_root(part) : role != GT_NCCL_IS_SEND;
+    return role == GT_NCCL_IS_TO_ROOT ? gt_nccl_is_root(part) : role != GT_NCCL_IS_SEND;
 }
 
 size_t gt_nccl_clock_bounds(const gt_nccl_meeting *meeting, size_t first, gt_interval *bounds)

@@ -35,6 +35,8 @@ bool gt_nccl_agree(const gt_nccl_part *a, const gt_nccl_part *b);
 /* Notes that a kernel would have ended this long before one that it needs had started. */
 void gt_nccl_note_miss(gt_nccl_meeting *meeting, int64_t miss_ns);
 
+bool gt_nccl_is_root(const gt_nccl_part *part);
+
 /* Whether others cannot end before this part starts, and whether it cannot end before those do. */
 bool gt_nccl_is_needed(const gt_nccl_part *part);
 bool gt_nccl_needs(const gt_nccl_part *part);

@@ -1,6 +1,8 @@
 /* Gives each NCCL call of a trace its position on its communicator, and its kernel. */
 #include "merge/nccl.h"
 
+#include <string.h>
+
 typedef struct {
     gt_nccl_call call;
     int64_t start_ns;
@@ -241,9 +243,8 @@ static void take_replay(placer *at, const gt_nccl_kernel_run *kernel)
                             kernel->start_ns >= at->replays_counted_ns;
     if (captured->is_unclear)
         return;
-    uint64_t hash = 0;
-    for (const char *name = gt_source_string(at->source, kernel->name); *name; name++)
-        hash = gt_mix(hash, (uint8_t)*name);
+    const char *name = gt_source_string(at->source, kernel->name);
+    uint64_t hash = gt_hash_text(name, strlen(name));
     gt_nccl_call call = {gt_nccl_function_of(captured->has_rooted ? "ncclReduce" : "ncclAllReduce"),
                          {captured->member->comm, .bytes = (int64_t)(hash >> 1 | 1), .peer = -1},
                          .count = 1};

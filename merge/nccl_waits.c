@@ -1,5 +1,6 @@
 /* For whose kernel each of NCCL's kernels waited. */
 #include "merge/nccl_meetings.h"
+#include "merge/wait.h"
 
 enum { ARRIVAL_KEY = 3 };
 
@@ -120,7 +121,7 @@ static void add_group(const gt_nccl_meeting *meeting, gt_share *share)
     bool has_root = false, is_alone = true;
     for (size_t i = 0; i < meeting->guests.count; i++) {
         const gt_nccl_part *part = &guests[i].part;
-        has_root |= role > GT_NCCL_IS_TO_ALL && part->rank >= 0 && part->rank == part->peer;
+        has_root |= role > GT_NCCL_IS_TO_ALL && gt_nccl_is_root(part);
         is_alone &= part->input == guests[0].part.input && part->kernel == guests[0].part.kernel;
     }
     uint64_t group = gt_share_rows(share, GT_TIMELINE_COLLECTIVES);
@@ -188,12 +189,12 @@ void gt_nccl_set_wait(gt_nccl *nccl, size_t input, uint64_t kernel, gt_work_row 
     }
     if (!all.is_matched)
         return;
-    int64_t least_ns = gt_clamp(all.earliest_ns - row->start_ns, 0, row->duration_ns);
-    int64_t most_ns = gt_clamp(all.latest_ns - row->start_ns, 0, row->duration_ns);
-    row->wait_ns = gt_clamp(all.until_ns - row->start_ns, 0, row->duration_ns);
+    gt_waited waited =
+        gt_waited_in((gt_span){row->start_ns, row->duration_ns}, all.until_ns,
+                     (gt_interval){all.earliest_ns, all.latest_ns}, all.error_is_unknown);
+    row->wait_ns = waited.ns;
+    row->wait_error_ns = waited.error_ns;
     row->late_rank = row->wait_ns ? all.late_rank : -1;
-    row->wait_error_ns =
-        all.error_is_unknown ? GT_UNKNOWN : gt_max(most_ns - row->wait_ns, row->wait_ns - least_ns);
 }
 
 void gt_nccl_free(gt_nccl *nccl)

@@ -76,10 +76,8 @@ static uint32_t explain(const gt_rank_writer *writer, const char *collector, con
         text = gt_strdup(if_unused);
     else
         text = gt_format("%s was left out by --trace", label);
-    uint32_t number = gt_share_string(writer->share, text);
-    free(text);
     free(key);
-    return number;
+    return gt_share_take_string(writer->share, text);
 }
 
 /* CUDA and MPI have columns of their own. */
@@ -94,9 +92,7 @@ static uint32_t gather_notes(const gt_rank_writer *writer)
             gt_append(&notes, "%s: %.*s\n", name, (int)strcspn(note, "\n"), note);
         free(key);
     }
-    uint32_t number = gt_share_string(writer->share, notes);
-    free(notes);
-    return number;
+    return gt_share_take_string(writer->share, notes);
 }
 
 static void describe_absences(gt_rank_writer *writer)
@@ -151,8 +147,7 @@ static void add_uncaptured(gt_rank_writer *writer)
                  : gt_source_rows(writer->source, GT_TRACE_CAPTURE_GAPS)
                      ? gt_strdup("capture was off for part of the time")
                      : NULL;
-    writer->row.capture_note = note ? gt_share_string(writer->share, note) : 0;
-    free(note);
+    writer->row.capture_note = note ? gt_share_take_string(writer->share, note) : 0;
 }
 
 static void write_unknown(gt_rank_writer *writer)

@@ -1,6 +1,7 @@
 /* A rank's MPI calls for the timeline: how long each waited, and what it moved. */
 #include "merge/arguments.h"
 #include "merge/rank.h"
+#include "merge/wait.h"
 #include "merge/walk.h"
 
 /* A thread that polls for ever between other events must not fill the memory. */
@@ -52,12 +53,11 @@ static void take_arrivals(gt_sorter *arrivals, size_t input, uint64_t call, verd
 
 static void judge(gt_call_row *row, const verdict *found)
 {
-    row->wait_ns = gt_clamp(found->until_ns - row->start_ns, 0, row->duration_ns);
-    int64_t least_ns = gt_clamp(found->earliest_ns - row->start_ns, 0, row->duration_ns);
-    int64_t most_ns = gt_clamp(found->latest_ns - row->start_ns, 0, row->duration_ns);
-    row->wait_error_ns = found->error_is_unknown
-                             ? GT_UNKNOWN
-                             : gt_max(most_ns - row->wait_ns, row->wait_ns - least_ns);
+    gt_waited waited =
+        gt_waited_in((gt_span){row->start_ns, row->duration_ns}, found->until_ns,
+                     (gt_interval){found->earliest_ns, found->latest_ns}, found->error_is_unknown);
+    row->wait_ns = waited.ns;
+    row->wait_error_ns = waited.error_ns;
     if (row->wait_ns)
         row->beyond_ns = found->until_ns - row->start_ns - row->wait_ns;
     row->late_rank = row->wait_ns ? found->late_rank : -1;
@@ -170,15 +170,9 @@ static void add_call(void *context, uint64_t number, const gt_mpi_call_row *call
 
 static uint32_t label_of(const mpi_writer *state, uint32_t comm)
 {
-    static const char *const nouns[GT_COMM_KINDS] = {"communicator", "window", "file",
-                                                     "partitioned"};
-    const gt_comm_row *row = &state->comms[comm];
-    if (comm && !state->labels[comm]) {
-        char *text = gt_format("(%s, %d rank%s)", nouns[row->kind < GT_COMM_KINDS ? row->kind : 0],
-                               row->size, row->size == 1 ? "" : "s");
-        state->labels[comm] = gt_share_string(state->writer->share, text);
-        free(text);
-    }
+    if (comm && !state->labels[comm])
+        state->labels[comm] =
+            gt_share_take_string(state->writer->share, gt_comm_label(&state->comms[comm]));
     return state->labels[comm];
 }
 

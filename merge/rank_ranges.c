@@ -30,8 +30,7 @@ static uint32_t label_of(gt_rank_writer *writer, gt_map *labels, const gt_nvtx_r
     if (!*label) {
         char *text = gt_format("%s:%s", gt_source_string(writer->source, event->domain),
                                gt_source_string(writer->source, event->name));
-        *label = gt_share_string(writer->share, text);
-        free(text);
+        *label = gt_share_take_string(writer->share, text);
     }
     return *label;
 }

@@ -49,6 +49,13 @@ uint32_t gt_share_string(gt_share *share, const char *text)
     return gt_pool_intern(&share->strings, text, strlen(text));
 }
 
+uint32_t gt_share_take_string(gt_share *share, char *text)
+{
+    uint32_t number = gt_share_string(share, text);
+    free(text);
+    return number;
+}
+
 const char *gt_share_text(const gt_share *share, uint32_t string)
 {
     return gt_pool_text(&share->strings, string);

@@ -20,6 +20,9 @@ void gt_share_add(gt_share *share, gt_table table, const void *row);
 uint64_t gt_share_rows(const gt_share *share, gt_table table);
 uint32_t gt_share_string(gt_share *share, const char *text);
 
+/* The same, and frees the text. */
+uint32_t gt_share_take_string(gt_share *share, char *text);
+
 /* Lasts until the next gt_share_string. */
 const char *gt_share_text(const gt_share *share, uint32_t string);
 

@@ -60,3 +60,11 @@ void gt_walk_mpi(gt_source *source, gt_mpi_visitor visitor)
     gt_cursor_close(&folds);
     free(last_calls);
 }
+
+char *gt_comm_label(const gt_comm_row *comm)
+{
+    static const char *const nouns[GT_COMM_KINDS] = {"communicator", "window", "file",
+                                                     "partitioned"};
+    return gt_format("(%s, %d rank%s)", nouns[comm->kind < GT_COMM_KINDS ? comm->kind : 0],
+                     comm->size, comm->size == 1 ? "" : "s");
+}
