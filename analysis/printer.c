@@ -137,10 +137,9 @@ void gt_printer_end(gt_printer *printer)
 
 void gt_print_indented(int indent, const char *format, ...)
 {
-    char raw[4096];
     va_list args;
     va_start(args, format);
-    vsnprintf(raw, sizeof raw, format, args);
+    char *raw = gt_format_list(format, args);
     va_end(args);
     size_t column = 0, room = GT_PAGE_WIDTH - (size_t)indent;
     char *rest = NULL;
@@ -153,6 +152,7 @@ void gt_print_indented(int indent, const char *format, ...)
         free(text);
     }
     putchar('\n');
+    free(raw);
 }
 
 bool gt_prints_to_file(void)

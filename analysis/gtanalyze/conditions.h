@@ -24,8 +24,7 @@ void gt_conditions_free(gt_conditions *conditions);
 bool gt_conditions_need(const gt_conditions *conditions, unsigned subject);
 
 /* Each figure need only be there if some condition needs it. A slowdown below 0 is unknown, and a
- * job that is not whole passes no condition. Says
- * which conditions hold, and returns the exit status. */
+ * job that is not whole passes no condition. Says which hold, and returns the exit status. */
 int gt_conditions_check(const gt_conditions *conditions, const gt_efficiency *efficiency,
                         const gt_diagnosis *diagnosis, double slowdown, bool is_whole);
 

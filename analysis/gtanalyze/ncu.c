@@ -2,7 +2,7 @@
 
 #include "analysis/each_rank.h"
 #include "analysis/scan.h"
-#include "util/base_name.h"
+#include "analysis/time/deeds.h"
 #include "util/sorter.h"
 
 #include <inttypes.h>
@@ -112,13 +112,6 @@ static int64_t count_before(const gt_query *query, const kernel *top, launch cho
     return count;
 }
 
-static char *base_name_of(const gt_query *query, uint32_t name)
-{
-    const char *text = gt_query_string(query, name);
-    gt_text_part base = gt_base_name(text);
-    return gt_format("%.*s", (int)(base.end - base.start), text + base.start);
-}
-
 /* Another instance of its template, say. */
 static bool has_namesake(const gt_query *query, const kernel *top, const char *name)
 {
@@ -130,7 +123,7 @@ static bool has_namesake(const gt_query *query, const kernel *top, const char *n
         if (work->kind != GT_GPU_KERNEL || gt_map_get(&seen, work->symbol))
             continue;
         gt_map_put(&seen, work->symbol);
-        char *other = base_name_of(query, work->name);
+        char *other = gt_copy_base_name(gt_query_string(query, work->name));
         found = found || strcmp(other, name) == 0;
         free(other);
     }
@@ -176,7 +169,7 @@ static void add_option(command *line, const char *option, char *value)
 static void add_name(command *line, const gt_query *query, const kernel *top)
 {
     const char *symbol = gt_query_string(query, top->symbol);
-    char *name = base_name_of(query, top->name);
+    char *name = gt_copy_base_name(gt_query_string(query, top->name));
     if (!is_identifier(name) || has_namesake(query, top, name)) {
         free(name);
         name = is_identifier(symbol) ? gt_strdup(symbol) : as_expression(symbol);

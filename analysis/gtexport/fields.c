@@ -80,7 +80,7 @@ static void add_correlation(const list *to, uint64_t correlation)
         add(to, GT_ITS_CORRELATION, (uint32_t)correlation);
 }
 
-char *gt_rank_note(const gt_query *query, const gt_rank_row *rank)
+char *gt_ending_note(const gt_query *query, const gt_rank_row *rank)
 {
     char *note = gt_strdup(gt_query_string(query, rank->ended));
     if (rank->open_call)
@@ -293,7 +293,7 @@ void gt_describe(const gt_events *events, const gt_event *event, gt_detail detai
     switch (event->kind) {
     case GT_EVENT_RANK:
         add(to, GT_ITS_PID, events->rank->pid);
-        add_text(to, GT_ITS_NOTE, gt_rank_note(events->query, events->rank));
+        add_text(to, GT_ITS_NOTE, gt_ending_note(events->query, events->rank));
         break;
     case GT_EVENT_RANGE:
     case GT_EVENT_MARK:

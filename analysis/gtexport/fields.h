@@ -61,6 +61,6 @@ gt_waiting gt_waiting_of(const gt_rank_row *rank, const gt_call_row *call);
 const char *gt_type_of(const gt_event *event);
 
 /* How a rank ended, and what it lacks. The caller frees it. */
-char *gt_rank_note(const gt_query *query, const gt_rank_row *rank);
+char *gt_ending_note(const gt_query *query, const gt_rank_row *rank);
 
 #endif

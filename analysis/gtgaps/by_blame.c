@@ -1,3 +1,4 @@
+/* --by blame: whom each rank waited for in the end, and what that rank was doing. */
 #include "analysis/blame/culprit.h"
 #include "analysis/caveats.h"
 #include "analysis/each_rank.h"

@@ -1,3 +1,4 @@
+/* --by cause: idle time by cause and range. */
 #include "analysis/gtgaps/reports.h"
 #include "util/text.h"
 

@@ -1,3 +1,4 @@
+/* --by device: the physical GPUs, each over all its ranks. */
 #include "analysis/gtgaps/reports.h"
 #include "util/text.h"
 

@@ -1,3 +1,4 @@
+/* --by gap: single gaps, longest first. */
 #include "analysis/blame/gaps.h"
 #include "analysis/gtgaps/reports.h"
 #include "util/progress.h"

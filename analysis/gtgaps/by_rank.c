@@ -1,3 +1,4 @@
+/* --by rank: busy, idle and MPI wait for each rank. */
 #include "analysis/gtgaps/reports.h"
 
 static const gt_heading headings[] = {{"rank", GT_NUMBER, false},

@@ -1,3 +1,4 @@
+/* The critical path: the legs of a replay with nothing changed, followed back from the last. */
 #include "analysis/gtanalyze/replay/graph.h"
 #include "util/parallel.h"
 

@@ -83,7 +83,7 @@ static void write_process(output *to, gt_map *nodes, int32_t rank)
     gt_otf2_check(OTF2_GlobalDefWriter_WriteLocationGroup(
         to->writer, (uint32_t)rank, made_string(to, gt_format("rank %d", rank)),
         OTF2_LOCATION_GROUP_TYPE_PROCESS, node, OTF2_UNDEFINED_LOCATION_GROUP));
-    OTF2_AttributeValue note = {.stringRef = row ? made_string(to, gt_rank_note(query, row))
+    OTF2_AttributeValue note = {.stringRef = row ? made_string(to, gt_ending_note(query, row))
                                                  : string(to, "not recorded")};
     gt_otf2_check(OTF2_GlobalDefWriter_WriteLocationGroupProperty(
         to->writer, (uint32_t)rank, string(to, "note"), OTF2_TYPE_STRING, note));

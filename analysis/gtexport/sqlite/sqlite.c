@@ -25,7 +25,7 @@ static void begin_rank(gt_rows *to)
     gt_ids_begin_rank(&to->ids);
     gt_map_clear(&to->announced);
     gt_map_clear(&to->callchains);
-    char *note = gt_rank_note(to->events->query, rank);
+    char *note = gt_ending_note(to->events->query, rank);
     gt_insert(to->database, GT_SQL_RANKS, gt_number(rank->rank), gt_text_of(to, rank->host),
               gt_number(rank->pid), gt_number(rank->start_ns), gt_number(rank->end_ns),
               gt_text_of(to, rank->ended), gt_number((int64_t)rank->lost),

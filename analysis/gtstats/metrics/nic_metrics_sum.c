@@ -60,4 +60,5 @@ const gt_report gt_nic_metrics_sum = {
     .subject = "reading of a port",
     .collectors = GT_COLLECT_NIC_METRICS,
     GT_HEADINGS(headings),
+    .spare = "read_ns",
     .run = run};

@@ -45,8 +45,8 @@ static void mention_absent(const gt_request *request, const gt_places *places)
     char *ranks = gt_rank_list_name(&list, 80);
     if (ranks)
         gt_add_caveat(request,
-                      "the placement of %s is not in the trace: such a rank ended at once, "
-                      "recorded nothing, or ran under an older gtwrap",
+                      "the placement of %s is not in the trace, as when a rank ends at once or "
+                      "records nothing",
                       ranks);
     free(ranks);
 }

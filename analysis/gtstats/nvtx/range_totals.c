@@ -1,5 +1,7 @@
 #include "analysis/gtstats/nvtx/range_totals.h"
 
+#include "analysis/gtstats/cuda/time_sums.h"
+
 static void add_range(gt_batch *to, const gt_range_row *range)
 {
     gt_key key = {.texts = {gt_range_name(&to->ranges, range), gt_style_name(range->style)}};
@@ -30,12 +32,7 @@ void gt_list_range_totals(const gt_request *request, bool shows_style)
     gt_tally *tally = request->tally;
     size_t unended = (size_t)tally->odd_rows;
     gt_tally_finish(tally, gt_by_total);
-    for (size_t i = 0; i < tally->groups.count; i++) {
-        const gt_group *group = tally->groups.items[i];
-        gt_add_row(request, (gt_cell[]){GT_SUMMARY_CELLS(tally, group),
-                                        gt_words(group->key.texts[shows_style]),
-                                        gt_words(group->key.texts[0])});
-    }
+    gt_list_time_sums(request, tally, shows_style);
     if (unended)
         gt_add_finding(request,
                        "Ranges that never ended, and count for as long as records went on: %zu.",
