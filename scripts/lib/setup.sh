@@ -39,6 +39,8 @@ declare -A DEPENDENCIES=(
     [arrow]="Arrow's reader for JavaScript|||"
     [browser]='Chromium, its driver and Selenium|chromium chromium-driver python3-selenium||'
     [js_linters]='ESLint, Prettier and TypeScript, through npm|||'
+    [mandoc]='mandoc|mandoc|mandoc|'
+    [shells]='zsh and bash-completion|zsh bash-completion|zsh bash-completion|zsh'
     [git]='git|git|git|git'
     [clang_format]='clang-format|clang-format|clang-tools-extra|clang-format'
     [clang_tidy]='clang-tidy|clang-tidy|clang-tools-extra|clang-tools'
@@ -205,6 +207,8 @@ have_browser() {
 have_js_linters() { npm ls --depth=0; }
 have_libdw() { links_library $'#include <elfutils/libdwfl.h>\nint main(void) { return dwfl_errno(); }' dw libdw; }
 have_libomp() { links 'int main(void) { return 0; }' "${CC:-cc}" -l:libomp.so.5 || links_library 'int main(void) { return 0; }' omp; }
+have_mandoc() { on_path mandoc; }
+have_shells() { on_path zsh && [[ -f /usr/share/bash-completion/bash_completion ]]; }
 have_git() { on_path git; }
 have_clang_format() { clang-format --version; }
 have_clang_tidy() { clang-tidy --version; }

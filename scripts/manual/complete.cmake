@@ -1,0 +1,10 @@
+# Puts the TABLE of a command into the completion for each shell, under the folder SHARE.
+file(READ "${TABLE}" TABLE)
+string(STRIP "${TABLE}" TABLE)
+string(MAKE_C_IDENTIFIER "${COMMAND}" FUNCTION)
+foreach(pair "bash;bash-completion/completions/" "zsh;zsh/site-functions/_")
+  list(POP_FRONT pair shell)
+  file(READ "${CMAKE_CURRENT_LIST_DIR}/completion.${shell}" text)
+  string(CONFIGURE "${text}" text @ONLY)
+  file(WRITE "${SHARE}/${pair}${COMMAND}" "${text}")
+endforeach()
