@@ -18,6 +18,9 @@ typedef struct {
 static GT_VECTOR(setting) settings;
 static const char *place_now;
 
+/* Values go to the program in variables, and Linux starts none with one of 128 KiB. */
+enum { LONGEST_VALUE = 128000 };
+
 enum { HELP, VERSION };
 static const gt_option built_in[] = {[HELP] = {"help", 'h', .help = "print this text"},
                                      [VERSION] = {"version", .help = "print the version"},
@@ -240,6 +243,8 @@ static int take_option(const gt_command *command, char **argv)
     setting *given = setting_of(option);
     if (place_now && !given->place)
         return used;
+    if (given->list.count + strlen(value) > LONGEST_VALUE)
+        gt_usage_error("--%s takes at most %d bytes", option->name, LONGEST_VALUE);
     given->place = place_now;
     *option->value = option->is_list ? add_to_list(given, value) : value;
     return used;

@@ -1,5 +1,6 @@
 /* --command-file: options from a file, as people save it. Words are set apart by white space and
- * may be quoted; a # that begins a word begins a comment. Nothing is expanded. */
+ * may be quoted; a # that begins a word begins a comment. Nothing is expanded, so what a shell
+ * would expand is refused. */
 #ifndef GT_WRAP_COMMAND_FILE_H
 #define GT_WRAP_COMMAND_FILE_H
 

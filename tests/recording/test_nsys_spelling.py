@@ -33,9 +33,10 @@ def test_variables_that_find_and_load_the_program():
     "\ufeff# settings\r\n\r\n--output=\"a #b\"  # why\r\n-t nvtx\r\n-e A=it\"'\"s\r\n-f\r\n",
     "--trace=nvtx \\\n\t-f true \\ \n  -e \"A=it's\" -o\n'a #b'\\",
     "-t nvtx\r# old line ends\r-f -o 'a #b' -e \"A=it's\"\r",
+    "\ufeff-t nvtx -f\n\ufeff-o 'a #b' -e \"B=\\\",A=it's\" # caf\udce9 \u201c$HOME\u201d",
 ])
 def test_command_file_as_people_save_it(text):
-    Path("options").write_bytes(text.encode())
+    Path("options").write_bytes(text.encode(errors="surrogateescape"))
     Path("a #b.h5").write_text("old")
     done = run("gtwrap", "profile", "--command-file=options", "sh", "-c", "echo $A")
     assert (done.stdout, done.stderr) == ("it's\n", "")
@@ -55,7 +56,11 @@ def test_command_line_overrides_the_file(at):
 @pytest.mark.parametrize("third_line, says", [
     ("--nonsense", "--nonsense"), ("./app", "command line"), ("-o", "needs a value"),
     ("-o 'open", "quote"), ("-t cdua", "cdua"), ("-o %z", "%z"), ("--ranks 3-1", "3-1"),
-    ("-e 1", "A=B"), ("--command-file options", "only one"), ("--run-as=root", "--run-as")])
+    ("-e 1", "A=B"), ("--command-file options", "only one"), ("--run-as=root", "--run-as"),
+    ("trace=mpi", "did you mean '--trace'"), ("-o my\\ run", "in quotes"),
+    ("--help", "take it out"),
+    ("-o ~/run", "~ is not expanded"), ('-e "PATH=$PATH:/x"', "$ is not expanded"),
+    ("-o \u201crun\u201d", "U+201C"), ("\u2013trace mpi", "U+2013"), ("-o\u00a0run", "U+00A0")])
 def test_mistake_in_the_file_has_its_line(third_line, says):
     Path("options").write_bytes(f"# one\r\n-f\r\n{third_line}\r\n".encode())
     done = run("gtwrap", "--command-file", "options", "touch", "ran", status=2)
@@ -69,9 +74,31 @@ def test_mistake_on_the_command_line_is_not_laid_on_the_file():
     assert done.stderr.startswith("gtwrap: --trace")
 
 
-def test_command_file_in_utf16():
-    Path("options").write_text("-t nvtx", encoding="utf-16")
-    one_line(run("gtwrap", "--command-file", "options", "true", status=2).stderr, "UTF-8")
+def test_single_quotes_keep_what_would_be_refused():
+    Path("options").write_text("-e 'A=$HOME \u201c',B='~/x' -e C=5$", encoding="utf-8")
+    done = run("gtwrap", "--command-file", "options", "printenv", "A", "B", "C")
+    assert done.stdout == "$HOME \u201c\n~/x\n5$\n"
+
+
+@pytest.mark.parametrize("content, says", [
+    ("-t nvtx".encode("utf-16"), "save it as UTF-8"), ("-t nvtx".encode("utf-16-be"), "UTF-16"),
+    (b"\x7fELF\2\1\1\0", "binary"), (b"# long\n" * 150_000, "over 1 MB"),
+    (b"-t mpi " * 140_000, "--trace takes at most 128000 bytes")], ids=range(5))
+def test_file_that_is_no_command_file(content, says):
+    Path("options").write_bytes(content)
+    one_line(run("gtwrap", "--command-file", "options", "true", status=2).stderr, "options", says)
+
+
+def test_the_largest_command_file_is_read_at_once():
+    Path("options").write_text("-f " * 333_000 + "-o last")
+    run("gtwrap", "--command-file", "options", "true", timeout=20)
+    assert files() == ["last.h5", "options"]
+
+
+def test_an_option_that_is_repeated():
+    run("gtwrap", "--ranks", "0", "--ranks", "1", "--mpi-impl", "mpich", "--mpi-impl", "openmpi",
+        "-o", "t", "true")
+    assert File("t.h5").attrs["subset"] == "0,1"
 
 
 def test_harmless_flags_pass_in_silence():
