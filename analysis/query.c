@@ -63,11 +63,35 @@ uint32_t gt_query_find_range(const gt_query *query, const char *name)
     return 0;
 }
 
+gt_suggestion gt_query_nearest_range(const gt_query *query, const char *name,
+                                     const char *const *others)
+{
+    GT_VECTOR(const char *) names = {0};
+    gt_map seen = GT_MAP_OF(bool);
+    gt_cursor rows = gt_cursor_all(query->timeline, GT_TIMELINE_RANGES);
+    for (const gt_range_row *row; (row = gt_cursor_next(&rows));) {
+        if (row->style == GT_RANGE_MARK || gt_map_get(&seen, row->label))
+            continue;
+        gt_map_put(&seen, row->label);
+        gt_push(&names, gt_query_string(query, row->name));
+        gt_push(&names, gt_query_string(query, row->label));
+    }
+    gt_cursor_close(&rows);
+    gt_map_clear(&seen);
+    for (; others && *others; others++)
+        gt_push(&names, *others);
+    gt_push(&names, NULL);
+    gt_suggestion suggestion = gt_did_you_mean(name + (*name == ':'), names.items);
+    free(names.items);
+    return suggestion;
+}
+
 uint32_t gt_query_need_range(const gt_query *query, const char *name)
 {
     uint32_t number = gt_query_find_range(query, name);
     if (!number)
-        gt_die("no NVTX range is named '%s'; gtstats -r nvtx_sum lists those that there are", name);
+        gt_die("no NVTX range is named '%s'%s; gtstats -r nvtx_sum lists those that there are",
+               name, gt_query_nearest_range(query, name, NULL).text);
     return number;
 }
 

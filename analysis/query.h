@@ -56,6 +56,10 @@ const gt_rank_row *const *gt_ranks_of_host(const gt_query *query, uint32_t host,
 uint32_t gt_query_find_range(const gt_query *query, const char *name);
 uint32_t gt_query_need_range(const gt_query *query, const char *name);
 
+/* Of the ranges' names and the NULL-terminated `others`, which may be NULL. It reads all ranges. */
+gt_suggestion gt_query_nearest_range(const gt_query *query, const char *name,
+                                     const char *const *others);
+
 /* Whether the collector was asked for, and whether it ran. */
 bool gt_rank_requested(const gt_query *query, const gt_rank_row *rank, unsigned collector);
 bool gt_rank_collected(const gt_query *query, const gt_rank_row *rank, unsigned collector);

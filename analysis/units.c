@@ -53,6 +53,8 @@ static bool take_measure(const gt_measure **measure, const char *setting, const 
 
 bool gt_units_take(gt_units *units, const char *setting)
 {
+    if (strcmp(setting, "time=s") == 0) /* as --from has it */
+        setting = "time=sec";
     if (take_measure(&units->size, setting, "bytes=", sizes, GT_COUNT(sizes))) {
         units->rate = units->size;
         return true;
@@ -60,6 +62,23 @@ bool gt_units_take(gt_units *units, const char *setting)
     return take_measure(&units->time, setting, "time=", times, GT_COUNT(times)) ||
            take_measure(&units->size, setting, "mem=", sizes, GT_COUNT(sizes)) ||
            take_measure(&units->rate, setting, "thru=", sizes, GT_COUNT(sizes));
+}
+
+gt_suggestion gt_units_nearest(const char *setting)
+{
+    static const char *const prefixes[] = {"mem", "thru", "bytes"};
+    enum { MOST = GT_COUNT(times) + GT_COUNT(prefixes) * GT_COUNT(sizes) };
+    gt_label labels[MOST];
+    const char *names[MOST + 1] = {NULL};
+    for (size_t i = 0; i < MOST; i++) {
+        size_t at = i - GT_COUNT(times);
+        bool is_time = i < GT_COUNT(times);
+        snprintf(labels[i].text, sizeof labels[i].text, "%s=%s",
+                 is_time ? "time" : prefixes[at / GT_COUNT(sizes)],
+                 is_time ? times[i].label : sizes[at % GT_COUNT(sizes)].label);
+        names[i] = labels[i].text;
+    }
+    return gt_did_you_mean(setting, names);
 }
 
 void gt_units_use(gt_units units)

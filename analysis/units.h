@@ -2,6 +2,7 @@
 #ifndef GT_ANALYSIS_UNITS_H
 #define GT_ANALYSIS_UNITS_H
 
+#include "util/suggest.h"
 #include "util/text.h"
 
 typedef enum {
@@ -81,6 +82,9 @@ bool gt_units_take_time(gt_units *units, const char *name);
 
 /* Takes what may follow a format's name, as "mem=B" or "time=us"; false if it is nothing such. */
 bool gt_units_take(gt_units *units, const char *setting);
+
+/* For a setting that it did not take. */
+gt_suggestion gt_units_nearest(const char *setting);
 
 /* For all labels and titles from now on. */
 void gt_units_use(gt_units units);

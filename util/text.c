@@ -28,46 +28,71 @@ bool gt_parse_count(const char *text, int64_t *count)
     return text && take_digits(&text, count) && !*text;
 }
 
-bool gt_parse_time(const char *text, int64_t *ns)
+/* A number such as 2.5, with the digits of its fraction that can count. */
+typedef struct {
+    int64_t whole, fraction, divisor;
+} decimal;
+
+static bool take_decimal(const char **text, decimal *number)
 {
-    static const struct {
+    *number = (decimal){.divisor = 1};
+    if (!take_digits(text, &number->whole) &&
+        !(**text == '.' && isdigit((unsigned char)(*text)[1])))
+        return false;
+    if (**text == '.')
+        for (++*text; isdigit((unsigned char)**text); ++*text)
+            if (number->divisor < GT_NEVER / 10) {
+                number->fraction = number->fraction * 10 + (**text - '0');
+                number->divisor *= 10;
+            }
+    return true;
+}
+
+static bool multiply(decimal number, int64_t unit, int64_t *product)
+{
+    if (number.whole >= GT_NEVER / unit)
+        return false;
+    *product = number.whole * unit + gt_scale(number.fraction, unit, number.divisor);
+    return true;
+}
+
+bool gt_parse_time_in(const char *text, int64_t bare_ns, int64_t *ns)
+{
+    const struct {
         const char *name;
         int64_t ns;
-    } units[] = {{"", GT_SECOND},         {"s", GT_SECOND},       {"ms", GT_MS},
-                 {"us", GT_US},           {"\u00b5s", GT_US},     {"ns", 1},
-                 {"min", 60 * GT_SECOND}, {"h", 3600 * GT_SECOND}};
-    int64_t whole = 0, fraction = 0, divisor = 1;
-    if (!take_digits(&text, &whole) && !(text[0] == '.' && isdigit((unsigned char)text[1])))
+    } units[] = {{"", bare_ns}, {"s", GT_SECOND},        {"ms", GT_MS},
+                 {"us", GT_US}, {"\u00b5s", GT_US},      {"\u03bcs", GT_US},
+                 {"ns", 1},     {"min", 60 * GT_SECOND}, {"h", 3600 * GT_SECOND}};
+    decimal number;
+    /* A part of a nanosecond was meant in another unit. */
+    if (!take_decimal(&text, &number) || (!*text && bare_ns == 1 && number.fraction))
         return false;
-    if (*text == '.')
-        for (text++; isdigit((unsigned char)*text); text++)
-            if (divisor < GT_NEVER / 10) {
-                fraction = fraction * 10 + (*text - '0');
-                divisor *= 10;
-            }
     for (size_t i = 0; i < GT_COUNT(units); i++)
-        if (strcmp(text, units[i].name) == 0 && whole < GT_NEVER / units[i].ns) {
-            *ns = whole * units[i].ns + gt_scale(fraction, units[i].ns, divisor);
-            return true;
-        }
+        if (strcmp(text, units[i].name) == 0)
+            return multiply(number, units[i].ns, ns);
     return false;
+}
+
+bool gt_parse_time(const char *text, int64_t *ns)
+{
+    return gt_parse_time_in(text, GT_SECOND, ns);
 }
 
 bool gt_parse_size(const char *text, int64_t *bytes)
 {
     static const char prefixes[] = "KMGT";
-    char *unit = NULL;
-    double size = strtod(text, &unit);
-    const char *prefix = *unit & ~0x20 ? strchr(prefixes, *unit & ~0x20) : NULL;
-    const char *rest = unit + (prefix != NULL);
-    bool is_decimal = strcasecmp(rest, "B") == 0;
-    for (const char *p = prefixes; prefix && p <= prefix; p++)
-        size *= is_decimal ? 1000 : 1024;
-    bool is_unit = !*rest || is_decimal || (prefix && strcasecmp(rest, "iB") == 0);
-    if (!is_unit || unit == text || !(size >= 0 && size < 1e18))
+    decimal number;
+    if (!take_decimal(&text, &number))
         return false;
-    *bytes = (int64_t)size;
-    return true;
+    const char *prefix = *text ? strchr(prefixes, toupper((unsigned char)*text)) : NULL;
+    const char *rest = text + (prefix != NULL);
+    bool is_decimal = strcasecmp(rest, "B") == 0;
+    int64_t unit = 1;
+    for (const char *p = prefixes; prefix && p <= prefix; p++)
+        unit *= is_decimal ? 1000 : 1024;
+    bool is_unit = !*rest || is_decimal || (prefix && strcasecmp(rest, "iB") == 0);
+    return is_unit && (prefix || !number.fraction) && multiply(number, unit, bytes);
 }
 
 static gt_label label_scaled(int64_t amount, const char *const *units)

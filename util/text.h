@@ -23,6 +23,9 @@ bool gt_parse_count(const char *text, int64_t *count);
 /* A time such as 2.5s, 300ms, 10us or 40ns; a bare number is seconds. */
 bool gt_parse_time(const char *text, int64_t *ns);
 
+/* The same where Nsight Systems has another unit for a bare number. */
+bool gt_parse_time_in(const char *text, int64_t bare_ns, int64_t *ns);
+
 /* Bytes, or with K, M, G or T powers of 1,024, and with kB, MB and so on of 1,000. */
 bool gt_parse_size(const char *text, int64_t *bytes);
 

@@ -39,11 +39,12 @@ void gt_cuda_options_check(gt_plan *plan)
         (gt_option_is_on(cpu_faults) ? GT_CUDA_CPU_FAULTS : 0) |
         (gt_option_is_on(gpu_faults) ? GT_CUDA_GPU_FAULTS : 0) |
         (gt_option_is_on(all_calls) ? GT_CUDA_ALL_CALLS : 0);
-    int64_t ms = 0;
-    if (flush_interval && (!gt_parse_count(flush_interval, &ms) || ms > GT_NEVER / 4 / GT_MS))
-        gt_usage_error("--cuda-flush-interval takes whole milliseconds, such as 100, not '%s'",
-                       flush_interval);
-    plan->flush_ns = ms * GT_MS;
+    plan->flush_ns = 0;
+    if (flush_interval && (!gt_parse_time_in(flush_interval, GT_MS, &plan->flush_ns) ||
+                           plan->flush_ns % GT_MS || plan->flush_ns > GT_NEVER / 4))
+        gt_usage_error(
+            "--cuda-flush-interval takes whole milliseconds, such as 100 or 2s, not '%s'",
+            flush_interval);
 }
 
 enum { UNNAMED, USUAL, VERBOSE };

@@ -106,9 +106,11 @@ static void try_perf(gt_plan *plan, unsigned collectors)
 void gt_host_options_check(gt_plan *plan, unsigned collectors)
 {
     plan->osrt_threshold_ns = GT_US;
-    if (threshold && (!gt_parse_count(threshold, &plan->osrt_threshold_ns) ||
+    if (threshold && (!gt_parse_time_in(threshold, 1, &plan->osrt_threshold_ns) ||
                       plan->osrt_threshold_ns > GT_NEVER / GT_MS))
-        gt_usage_error("--osrt-threshold takes nanoseconds, such as 10000, not '%s'", threshold);
+        gt_usage_error(
+            "--osrt-threshold takes nanoseconds or a time, such as 10000 or 10us, not '%s'",
+            threshold);
     plan->skips_symbols = symbols && !gt_option_is_on(symbols);
     int64_t period_ns = sample_period();
     plan->sample_period_ns = collectors & GT_COLLECT_SAMPLES ? period_ns : 0;

@@ -75,9 +75,9 @@ static void read_class(char *word, int64_t from_ns[GT_CALL_CLASSES])
     const char *class_name = strsep(&word, ":");
     int class = gt_option_choice("--cudabacktrace", class_name, classes);
     int64_t ns = DEFAULT_THRESHOLD_NS;
-    if (word && !gt_parse_count(word, &ns))
-        gt_usage_error("--cudabacktrace takes whole nanoseconds after the colon, as in "
-                       "sync:10000, not '%s'",
+    if (word && !gt_parse_time_in(word, 1, &ns))
+        gt_usage_error("--cudabacktrace takes nanoseconds or a time after the colon, as in "
+                       "sync:10000 or sync:10us, not '%s'",
                        word);
     for (int i = 0; i < GT_CALL_CLASSES; i++)
         if (class == i || class >= ALL)

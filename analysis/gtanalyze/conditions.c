@@ -3,6 +3,26 @@
 #include <math.h>
 #include <string.h>
 
+static gt_suggestion nearest_subject(const char *name)
+{
+    const char *names[1 + GT_METRIC_COUNT + GT_RULE_COUNT + 1] = {"slowdown"};
+    memcpy(names + 1, gt_metric_names, sizeof gt_metric_names);
+    memcpy(names + 1 + GT_METRIC_COUNT, gt_rule_names, GT_RULE_COUNT * sizeof *names);
+    return gt_did_you_mean(name, names);
+}
+
+/* In another unit than was meant, a condition would quietly always hold, or never. */
+static void check_limit(const gt_condition *condition, const char *text)
+{
+    if (condition->subject == GT_ON_SLOWDOWN && (strchr(text, '%') || condition->limit <= 0))
+        gt_usage_error("--fail-if takes slowdown as a factor, as in 'slowdown>1.05' for 5%%, not "
+                       "'%s'",
+                       text);
+    if (condition->subject != GT_ON_SLOWDOWN && (condition->limit < 0 || condition->limit > 1))
+        gt_usage_error(
+            "--fail-if takes a share from 0 to 1, or with %%, as in 0.1 or 10%%; not '%s'", text);
+}
+
 static void find_subject(gt_condition *condition, const char *name, const gt_choice *choice,
                          bool has_two_runs)
 {
@@ -17,8 +37,8 @@ static void find_subject(gt_condition *condition, const char *name, const gt_cho
         }
     if (condition->number < 0 && strcmp(name, "slowdown") != 0)
         gt_usage_error("--fail-if knows the metrics of --efficiency, the rules and slowdown, but "
-                       "not '%s'",
-                       name);
+                       "not '%s'%s",
+                       name, nearest_subject(name).text);
     if (condition->number < 0 && !has_two_runs)
         gt_usage_error("--fail-if slowdown only goes with --diff");
 }
@@ -44,6 +64,7 @@ static gt_condition parse(const char *text, const gt_choice *choice, bool has_tw
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)length, text);
     find_subject(&condition, name, choice, has_two_runs);
+    check_limit(&condition, text);
     condition.text = gt_strdup(text);
     return condition;
 }

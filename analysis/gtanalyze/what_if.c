@@ -93,6 +93,43 @@ static void match_kernels(void *context, const gt_rank_row *rank, void *own)
     gt_map_clear(own);
 }
 
+typedef struct {
+    kernel_search search;
+    GT_VECTOR(char *) names;
+} name_list;
+
+static void name_kernels(void *context, const gt_rank_row *rank, void *own)
+{
+    (void)rank;
+    name_list *all = context;
+    size_t position = 0;
+    for (const kernel *one; (one = gt_map_next(own, &position));) {
+        if (gt_map_get(&all->search.seen, one->name))
+            continue;
+        gt_map_put(&all->search.seen, one->name);
+        const char *full = gt_query_string(all->search.query, one->name);
+        gt_text_part base = gt_base_name(full);
+        gt_push(&all->names, gt_format("%.*s", (int)(base.end - base.start), full + base.start));
+    }
+    gt_map_clear(own);
+}
+
+static gt_suggestion nearest_name(const gt_query *query, const char *name)
+{
+    name_list all = {.search = {.query = query, .seen = GT_MAP_OF(bool)}};
+    gt_push(&all.names, gt_strdup("network"));
+    gt_each_rank(query, &(gt_rank_job){"looking for the kernel", list_kernels, name_kernels, &all,
+                                       sizeof(gt_map), .has_all_ranks = true});
+    gt_push(&all.names, NULL);
+    gt_suggestion nearest =
+        gt_query_nearest_range(query, name, (const char *const *)all.names.items);
+    while (all.names.count)
+        free(all.names.items[--all.names.count]);
+    free(all.names.items);
+    gt_map_clear(&all.search.seen);
+    return nearest;
+}
+
 static gt_map find_kernels(const gt_query *query, const char *name)
 {
     kernel_search all = {query, name, GT_MAP_OF(bool), GT_MAP_OF(bool)};
@@ -143,9 +180,9 @@ static reading read_scenario(const gt_query *query, const char *text)
             is_found = look_up(query, name, &change);
         }
         if (!is_found)
-            gt_die("no NVTX range or kernel is named '%s'; gtstats -r nvtx_sum,cuda_gpu_kern_sum "
+            gt_die("no NVTX range or kernel is named '%s'%s; gtstats -r nvtx_sum,cuda_gpu_kern_sum "
                    "lists those that there are",
-                   name);
+                   name, nearest_name(query, name).text);
         gt_push(&read.scenario.changes, change);
     }
     return read;

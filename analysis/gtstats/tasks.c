@@ -16,6 +16,7 @@ static gt_tasks tasks;
 /* An empty item repeats the one before it, or at the front stands for `first`. */
 static void split(word_list *list, const char *text, const char *first)
 {
+    free(list->text);
     char *rest = list->text = gt_strdup(text ? text : "");
     for (const char *word, *before = first; (word = strsep(&rest, ","));) {
         before = *word ? word : before;
@@ -48,9 +49,10 @@ static void take_format(gt_task *task, const char *format, bool is_for_file)
     while (rest) {
         rest = next_word(rest, word, sizeof word);
         if (!gt_units_take(&task->units, word))
-            gt_usage_error("--format does not take ':%s'; write :time= with ns, us, ms or sec, or "
-                           ":mem=, :thru= or :bytes= with B, KB, KiB, MB, MiB, GB or GiB",
-                           word);
+            gt_usage_error(
+                "--format does not take ':%s'%s; write :time= with ns, us, ms or sec, or "
+                ":mem=, :thru= or :bytes= with B, KB, KiB, MB, MiB, GB or GiB",
+                word, gt_units_nearest(word).text);
     }
 }
 
@@ -78,9 +80,17 @@ static void add_task(const char *words, const char *format, const char *output, 
             gt_usage_error("two reports would be written to %s", task.path);
 }
 
+static void forget_tasks(void)
+{
+    while (tasks.count)
+        free(tasks.items[--tasks.count].path);
+    report_list.words.count = format_list.words.count = output_list.words.count = 0;
+}
+
 const gt_tasks *gt_plan_tasks(const char *reports, const char *formats, const char *outputs,
                               const char *input, gt_units units)
 {
+    forget_tasks();
     if (reports)
         split(&report_list, reports, "");
     for (const gt_report *const *at = gt_reports; *at && !reports; at++)

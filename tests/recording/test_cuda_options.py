@@ -29,6 +29,7 @@ def environment(flags, *before):
     ("--cuda-graph-trace=graph:host-only --cuda-trace-all-apis", WHOLE_GRAPHS + ALL_CALLS, 0),
     ("--cuda-graph-trace=graph:host-and-device", WHOLE_GRAPHS + DEVICE_GRAPHS, 0),
     ("--cuda-memory-usage true --cuda-flush-interval=10000", ALLOCATIONS, 10000 * MS),
+    ("--cuda-flush-interval=1.5s", 0, 1500 * MS),
     ("--cuda-um-cpu-page-faults=true --cuda-um-gpu-page-faults=false", CPU_FAULTS, 0),
     ("--cuda-um-gpu-page-faults", GPU_FAULTS, 0)])
 def test_flags_reach_the_collector(flags, extras, flush_ns):
@@ -39,7 +40,7 @@ def test_flags_reach_the_collector(flags, extras, flush_ns):
     ("--cuda-graph-trace=nodes", "node, graph"),
     ("--cuda-graph-trace=node:host-and-device", "graph:host-and-device"),
     ("--cuda-memory-usage=yes", "true"),
-    ("--cuda-flush-interval=1s", "milliseconds"),
+    ("--cuda-flush-interval=1us", "milliseconds"),
     ("--cuda-flush-interval=-1", "milliseconds"),
     ("--cuda-flush-interval=", "milliseconds"),
     ("--cuda-flush-interval=9223372036855", "milliseconds"),

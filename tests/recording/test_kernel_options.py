@@ -15,7 +15,7 @@ from tools import prose, run
     ("--launch-skip 3", "add that"),
     ("--kernel-metrics --kernel-name a|b", "regex:"),
     ("--cudabacktrace kernels,sync", "kernel"),
-    ("--cudabacktrace sync:1ms", "nanoseconds")])
+    ("--cudabacktrace sync:0.5", "nanoseconds")])
 def test_mistakes_are_usage_errors(flags, why):
     done = run("gtwrap", *flags.split(), "echo", "ran", status=2)
     assert why in done.stderr and done.stdout == ""
@@ -23,7 +23,7 @@ def test_mistakes_are_usage_errors(flags, why):
 
 @pytest.mark.parametrize("value, thresholds", [
     ("all", "1000 1000 1000 1000"), ("true", "1000 1000 1000 1000"), ("none", ""), ("false", ""),
-    ("sync:5,kernel", "1000 -1 5 -1"), ("all:7,memory:0", "7 0 7 7")])
+    ("sync:5us,kernel", "1000 -1 5000 -1"), ("all:7,memory:0", "7 0 7 7")])
 def test_thresholds_of_backtraces(value, thresholds):
     done = run("gtwrap", "--cudabacktrace", value, "sh", "-c", "echo $GTWRAP_CUDA_BACKTRACES")
     assert done.stdout == thresholds + "\n"

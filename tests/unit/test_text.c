@@ -23,6 +23,24 @@ TEST(times_are_read_exactly)
         assert_int_equal(time_of(bad[i]), -1);
 }
 
+static int64_t size_of(const char *text)
+{
+    int64_t bytes = 0;
+    return gt_parse_size(text, &bytes) ? bytes : -1;
+}
+
+TEST(sizes_are_read_exactly)
+{
+    assert_int_equal(size_of("4.35MB"), 4350000);
+    assert_int_equal(size_of("1.5k"), 1536);
+    assert_int_equal(size_of("2GiB"), INT64_C(1) << 31);
+    assert_int_equal(size_of("9007199254740993B"), INT64_C(9007199254740993));
+    const char *bad[] = {"",    "M",    "-0",  " 1",  "1.5",     "1,5M",
+                         "1e6", "0x1B", "inf", "1iB", "4194304T"};
+    for (size_t i = 0; i < GT_COUNT(bad); i++)
+        assert_int_equal(size_of(bad[i]), -1);
+}
+
 TEST(labels_round_into_the_next_unit)
 {
     assert_string_equal(gt_label_time(0).text, "0");
@@ -74,7 +92,9 @@ TEST(rank_lists_join_runs)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(times_are_read_exactly), cmocka_unit_test(labels_round_into_the_next_unit),
+        cmocka_unit_test(times_are_read_exactly),
+        cmocka_unit_test(sizes_are_read_exactly),
+        cmocka_unit_test(labels_round_into_the_next_unit),
         cmocka_unit_test(percentages_never_claim_none_or_all_falsely),
         cmocka_unit_test(printable_text_is_valid_and_cut_by_columns),
         cmocka_unit_test(rank_lists_join_runs)};

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* A rule may take as many turns. */
+enum { LARGEST_COUNT = 1000000 };
+
 const gt_rule *const gt_rules[GT_RULE_COUNT] = {
 #define GT_RULE(name) &gt_##name##_rule,
 #include "analysis/gtanalyze/rules/rules.def"
@@ -22,12 +25,11 @@ int gt_find_rule(const char *name, size_t length)
 
 static bool parse_value(gt_setting *setting, const char *text)
 {
-    if (setting->unit != GT_TIME)
-        return gt_parse_count(text, &setting->value) && setting->value <= INT32_MAX;
-    char *with_unit = gt_format("%s%s", text, text[strspn(text, "0123456789.")] ? "" : "ms");
-    bool is_valid = gt_parse_time(with_unit, &setting->value);
-    free(with_unit);
-    return is_valid;
+    if (setting->unit == GT_TIME)
+        return gt_parse_time_in(text, GT_MS, &setting->value);
+    if (setting->unit == GT_BYTES)
+        return gt_parse_size(text, &setting->value);
+    return gt_parse_count(text, &setting->value) && setting->value <= LARGEST_COUNT;
 }
 
 static void take_setting(const gt_rule *rule, gt_setting *settings, char *text)
@@ -39,7 +41,9 @@ static void take_setting(const gt_rule *rule, gt_setting *settings, char *text)
             continue;
         if (!text || !parse_value(one, text))
             gt_usage_error("%s:%s takes %s, not '%s'", rule->name, name,
-                           one->unit == GT_TIME ? "a time such as 5ms" : "a whole number",
+                           one->unit == GT_TIME    ? "a time such as 5ms"
+                           : one->unit == GT_BYTES ? "a size such as 16K"
+                                                   : "a whole number up to a million",
                            text ? text : "");
         return;
     }
@@ -69,9 +73,10 @@ static void take_min_cost(gt_choice *choice, const char *text)
 {
     char *end = NULL;
     double percent = strtod(text, &end);
+    /* A bare 5 could be either. */
     if (end > text && strcmp(end, "%") == 0 && percent >= 0 && percent <= 100)
         choice->least_share = percent / 100;
-    else if (!gt_parse_time(text, &choice->least_ns))
+    else if (!gt_parse_time(text, &choice->least_ns) || (end > text && !*end && percent != 0))
         gt_usage_error("--min-cost takes a share such as 1%% or a time such as 20ms, not '%s'",
                        text);
 }
@@ -104,6 +109,6 @@ void gt_print_rules(void)
         for (const gt_setting *one = rule->settings;
              one < rule->settings + GT_MOST_SETTINGS && one->name; one++)
             printf("  :%-16s%s; default %s\n", one->name, one->help,
-                   gt_cell_label(one->unit, gt_number(one->value), true).text);
+                   gt_cell_label(one->unit, gt_number(one->value), one->unit == GT_TIME).text);
     }
 }

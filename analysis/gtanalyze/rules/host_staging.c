@@ -115,7 +115,7 @@ static char *describe(const gt_query *query, const gt_evidence *evidence)
 const gt_rule gt_host_staging_rule = {
     "host_staging",
     "GPU data is copied to the host, sent, and copied back",
-    {[SIZE] = {"size", GT_NUMBER, 1024, "the fewest bytes that count"}},
+    {[SIZE] = {"size", GT_BYTES, 1024, "the fewest bytes that count"}},
     "Hand the GPU's buffers to a CUDA-aware MPI or to NCCL. Failing that, use pinned memory and "
     "overlap the exchange with kernels.",
     "gtstats -r mpi_call_sum,cuda_gpu_mem_time_sum",

@@ -87,7 +87,7 @@ static char *describe(const gt_query *query, const gt_evidence *evidence)
 const gt_rule gt_small_transfers_rule = {
     "small_transfers",
     "many small copies, or messages to one peer, follow each other",
-    {[SIZE] = {"size", GT_NUMBER, 16384, "the bytes from which one is not small"},
+    {[SIZE] = {"size", GT_BYTES, 16384, "the bytes from which one is not small"},
      [RUN] = {"run", GT_NUMBER, 4, "how many have to come in a row"}},
     "Pack them into one buffer and move that: each transfer has a fixed cost, whatever its size.",
     "gtstats -r cuda_gpu_mem_size_sum,mpi_msg_size_sum",
