@@ -1,9 +1,11 @@
-"""Checks on a recorded run of the Jacobi example, against the program's own timers."""
+"""Checks on the Jacobi example: its traces against its own timers, its output against numpy."""
 import re
+from pathlib import Path
 
+import numpy
 import pytest
 
-from tools import gaps
+from tools import MPIRUN, gaps, run
 
 
 def own_timers(output):
@@ -33,3 +35,22 @@ def check_planted_delay(traces, output, slow_rank):
                   if (row["cause"], row["range"]) == ("profiler", "checkpoint"))
     assert largest["idle_ns"] + stalled == pytest.approx(delay, rel=0.01)
     assert stalled < 0.05 * delay
+
+
+def solved(size, sweeps):
+    grid = numpy.zeros((size + 2, size + 2))
+    source = numpy.arange(1, size + 1)[:, None] / (size + 1) ** 3
+    for _ in range(sweeps):
+        grid[1:-1, 1:-1] = (grid[:-2, 1:-1] + grid[2:, 1:-1] + grid[1:-1, :-2] + grid[1:-1, 2:]
+                            + source) / 4
+    return grid[1:-1, 1:-1]
+
+
+def check_snapshots(program):
+    """The slabs do not begin at rows of the picture. The warm-up is a sweep too."""
+    for writers in "one", "all":
+        run(MPIRUN, "-n", 3, program, "--size", 100, "--steps", 9, "--save-every", 9,
+            "--writers", writers)
+    assert numpy.loadtxt("snapshot-9.txt") == pytest.approx(solved(100, 10)[::16, ::16], rel=1e-6)
+    parts = [Path(f"snapshot-9.{rank}.txt").read_text() for rank in range(3)]
+    assert all(parts) and "".join(parts) == Path("snapshot-9.txt").read_text()

@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 
-from jacobi import check_planted_delay
-from tools import ROOT, gaps, run, stats
+from jacobi import check_planted_delay, own_timers
+from tools import ROOT, gaps, run, stats, table
 from traces import read_table
 
 DATA = ROOT / "tests" / "data"
@@ -71,11 +71,12 @@ def test_shared_device_is_busy_for_the_union_of_its_ranks(path):
     assert (device["ranks"], device["gpu_busy_ns"]) == ("0-3", busy)
 
 
-def test_readme_shows_the_report_on_these_traces():
-    report = run("gtgaps", TRACES, env={"LC_ALL": "C.UTF-8"}).stdout
-    run("gtmerge", TRACES)
-    for text in report, run("gtanalyze", "job.h5").stdout:
-        assert "checkpoint" in text and text in (ROOT / "README.md").read_text()
+def test_the_tutorials_prediction_came_true():
+    slow, fixed = DATA / "tutorial" / "slow", DATA / "tutorial" / "fixed"
+    row, = table("gtanalyze", slow, "--what-if", "write=0.25")
+    for path, time in (slow, row["measured_ns"]), (fixed, row["predicted_ns"]):
+        timers = own_timers(path.with_suffix(".txt").read_text())
+        assert time == pytest.approx(timers[0]["loop"], rel=0.05)
 
 
 def test_unfinished_traces_read_as_they_lie_and_seal():

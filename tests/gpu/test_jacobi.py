@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from jacobi import check_planted_delay
+from jacobi import check_planted_delay, check_snapshots
 from tools import EXAMPLES, MPIRUN, gaps, record, run
 from traces import read_table
 
@@ -20,6 +20,10 @@ def test_planted_delay_is_the_wait_of_the_others(ranks):
     assert done.stderr == ""
     run("gtmerge", "run", "-o", "job.h5")
     check_planted_delay("job.h5", done.stdout, slow_rank=1)
+
+
+def test_snapshots_are_right_whoever_writes_them():
+    check_snapshots(JACOBI)
 
 
 def test_result_is_the_same_as_without_gtwrap():
