@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c team/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c clocks/*.c hang/*.c nccl/*.c rank/*.c team/*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(gt_merge STATIC ${sources})
 target_link_libraries(gt_merge PUBLIC gt_trace m)

@@ -3,7 +3,7 @@
 #ifndef GT_MERGE_CLOCKS_H
 #define GT_MERGE_CLOCKS_H
 
-#include "merge/curve.h"
+#include "merge/clocks/curve.h"
 #include "merge/team/team.h"
 #include "trace/timeline.h"
 #include "util/sorter.h"

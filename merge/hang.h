@@ -1,9 +1,9 @@
 /* The MPI calls that were open where the traces end, and whom each waits for.
  *
- * hang_read.c collects them, and hang_gather.c brings them to the chief; there hang_messages.c and
- * hang_collectives.c judge each thing that they await, by counting what the other side has done;
- * hang.c puts that together for each call. The open calls stay out of the sorters, so no other
- * figure depends on them. */
+ * In hang/, read.c collects them, and gather.c brings them to the chief; there messages.c and
+ * collectives.c judge each thing that they await, by counting what the other side has done; hang.c
+ * puts that together for each call. The open calls stay out of the sorters, so no other figure
+ * depends on them. */
 #ifndef GT_MERGE_HANG_H
 #define GT_MERGE_HANG_H
 

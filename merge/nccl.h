@@ -3,7 +3,7 @@
 #ifndef GT_MERGE_NCCL_H
 #define GT_MERGE_NCCL_H
 
-#include "merge/nccl_members.h"
+#include "merge/nccl/members.h"
 #include "merge/share.h"
 
 /* CUPTI maps each GPU's clock onto the host's, and a miss this small may be its doing. */

@@ -3,8 +3,8 @@
  * The ranks are read on all cores, each onto tapes of its own. One sweep then splits the waits in
  * order of time, holding of a rank what it did since it last met each of the others. The splits are
  * added up on all cores again. */
-#ifndef GT_ANALYSIS_BLAME_H
-#define GT_ANALYSIS_BLAME_H
+#ifndef GT_ANALYSIS_BLAME_BLAME_H
+#define GT_ANALYSIS_BLAME_BLAME_H
 
 #include "analysis/time/deeds.h"
 #include "util/tape.h"

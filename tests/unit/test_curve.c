@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "merge/corridor.h"
+#include "merge/clocks/corridor.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Applies the chosen rules to a job. See docs/method.md. */
-#ifndef GT_GTANALYZE_DIAGNOSIS_H
-#define GT_GTANALYZE_DIAGNOSIS_H
+#ifndef GT_GTANALYZE_DIAGNOSIS_DIAGNOSIS_H
+#define GT_GTANALYZE_DIAGNOSIS_DIAGNOSIS_H
 
 #include "analysis/gtanalyze/diagnosis/choice.h"
 #include "analysis/gtanalyze/request.h"

@@ -2,8 +2,8 @@
  *
  * Calls that wait for the same ranks share one node for them, so 4,095 ranks in a barrier make
  * 4,095 edges however many are absent. */
-#ifndef GT_HANG_GRAPH_H
-#define GT_HANG_GRAPH_H
+#ifndef GT_GTANALYZE_HANG_GRAPH_H
+#define GT_GTANALYZE_HANG_GRAPH_H
 
 #include "analysis/time/sites.h"
 

@@ -1,6 +1,6 @@
 /* Stacks as Perfetto interns them: callstacks, their frames, and the modules of those. */
-#ifndef GT_GTEXPORT_CALLSTACKS_H
-#define GT_GTEXPORT_CALLSTACKS_H
+#ifndef GT_GTEXPORT_FORMATS_CALLSTACKS_H
+#define GT_GTEXPORT_FORMATS_CALLSTACKS_H
 
 #include "analysis/bytes.h"
 #include "analysis/gtexport/code.h"

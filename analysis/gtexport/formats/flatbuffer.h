@@ -3,8 +3,8 @@
  * A buffer is written from its beginning, a parent before its children, since offsets point
  * forward. So each function takes `link`: the place of the offset that is to lead to what it adds.
  */
-#ifndef GT_GTEXPORT_FLATBUFFER_H
-#define GT_GTEXPORT_FLATBUFFER_H
+#ifndef GT_GTEXPORT_FORMATS_FLATBUFFER_H
+#define GT_GTEXPORT_FORMATS_FLATBUFFER_H
 
 #include "analysis/bytes.h"
 

@@ -1,6 +1,6 @@
 /* Writes the fields of Protocol Buffers' messages. */
-#ifndef GT_GTEXPORT_PROTOBUF_H
-#define GT_GTEXPORT_PROTOBUF_H
+#ifndef GT_GTEXPORT_FORMATS_PROTOBUF_H
+#define GT_GTEXPORT_FORMATS_PROTOBUF_H
 
 #include "analysis/bytes.h"
 

@@ -1,7 +1,7 @@
 /* The files of an OTF2 archive: NAME.otf2, NAME.def and the folder NAME. They are made in a hidden
  * folder, and get their names once all are whole. Any error in the library ends the command. */
-#ifndef GT_GTEXPORT_ARCHIVE_H
-#define GT_GTEXPORT_ARCHIVE_H
+#ifndef GT_GTEXPORT_OTF2_ARCHIVE_H
+#define GT_GTEXPORT_OTF2_ARCHIVE_H
 
 #include <otf2/otf2.h>
 

@@ -1,7 +1,7 @@
 /* What an archive's events refer to. It is collected as they are written, and written after them.
  */
-#ifndef GT_GTEXPORT_DEFINITIONS_H
-#define GT_GTEXPORT_DEFINITIONS_H
+#ifndef GT_GTEXPORT_OTF2_DEFINITIONS_H
+#define GT_GTEXPORT_OTF2_DEFINITIONS_H
 
 #include "analysis/gtexport/names.h"
 #include "analysis/gtexport/otf2/regions.h"

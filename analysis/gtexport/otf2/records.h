@@ -1,7 +1,7 @@
 /* Writes the events of one rank at a time. Each location is a file with a large buffer, so only a
  * rank's first few are open at once; the events of the others wait in a spool. */
-#ifndef GT_GTEXPORT_RECORDS_H
-#define GT_GTEXPORT_RECORDS_H
+#ifndef GT_GTEXPORT_OTF2_RECORDS_H
+#define GT_GTEXPORT_OTF2_RECORDS_H
 
 #include "analysis/gtexport/otf2/archive.h"
 

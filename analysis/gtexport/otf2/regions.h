@@ -1,6 +1,6 @@
 /* What OTF2 is told of a kind of event: its paradigm and role, and a collective's operation. */
-#ifndef GT_GTEXPORT_REGIONS_H
-#define GT_GTEXPORT_REGIONS_H
+#ifndef GT_GTEXPORT_OTF2_REGIONS_H
+#define GT_GTEXPORT_OTF2_REGIONS_H
 
 #include "analysis/gtexport/events.h"
 

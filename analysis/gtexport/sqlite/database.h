@@ -1,6 +1,6 @@
 /* The SQLite file and its tables. Any failure ends the command, and leaves no file behind. */
-#ifndef GT_GTEXPORT_DATABASE_H
-#define GT_GTEXPORT_DATABASE_H
+#ifndef GT_GTEXPORT_SQLITE_DATABASE_H
+#define GT_GTEXPORT_SQLITE_DATABASE_H
 
 #include "analysis/gtexport/export.h"
 #include "analysis/gtexport/names.h"

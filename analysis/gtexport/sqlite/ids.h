@@ -1,8 +1,8 @@
 /* Nsight Systems' ids, for a whole job. Its own hold within one report, where here pids repeat
  * between hosts, and CUDA's numbers between processes. Each keeps its usual value in its low bits,
  * or unless it repeats, so that joins on it stay within a process. */
-#ifndef GT_GTEXPORT_IDS_H
-#define GT_GTEXPORT_IDS_H
+#ifndef GT_GTEXPORT_SQLITE_IDS_H
+#define GT_GTEXPORT_SQLITE_IDS_H
 
 #include "analysis/gtexport/events.h"
 #include "analysis/gtexport/sqlite/database.h"

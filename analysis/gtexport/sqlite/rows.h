@@ -1,6 +1,6 @@
 /* Turns events into rows of the database, a file for each family of tables. */
-#ifndef GT_GTEXPORT_ROWS_H
-#define GT_GTEXPORT_ROWS_H
+#ifndef GT_GTEXPORT_SQLITE_ROWS_H
+#define GT_GTEXPORT_SQLITE_ROWS_H
 
 #include "analysis/gtexport/sqlite/ids.h"
 

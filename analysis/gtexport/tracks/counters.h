@@ -1,7 +1,7 @@
 /* A rank's counters: the bytes that it has sent, each GPU's queue, and the memory in use; and the
  * meters of its devices. */
-#ifndef GT_GTEXPORT_COUNTERS_H
-#define GT_GTEXPORT_COUNTERS_H
+#ifndef GT_GTEXPORT_TRACKS_COUNTERS_H
+#define GT_GTEXPORT_TRACKS_COUNTERS_H
 
 #include "analysis/charts.h"
 #include "analysis/gtexport/events.h"

@@ -2,8 +2,8 @@
  *
  * A track is a thread, a stream or the like. It has one lane until its events overlap without
  * nesting, and then as many as it takes. Memory grows with the events that are open at once. */
-#ifndef GT_GTEXPORT_LANES_H
-#define GT_GTEXPORT_LANES_H
+#ifndef GT_GTEXPORT_TRACKS_LANES_H
+#define GT_GTEXPORT_TRACKS_LANES_H
 
 #include "analysis/gtexport/events.h"
 

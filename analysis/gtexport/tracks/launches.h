@@ -1,7 +1,7 @@
 /* The arrows from a rank's CUDA calls to the work that they submitted. There is one where both are
  * exported and the call starts first. */
-#ifndef GT_GTEXPORT_LAUNCHES_H
-#define GT_GTEXPORT_LAUNCHES_H
+#ifndef GT_GTEXPORT_TRACKS_LAUNCHES_H
+#define GT_GTEXPORT_TRACKS_LAUNCHES_H
 
 #include "analysis/gtexport/events.h"
 

@@ -1,7 +1,7 @@
 /* Lays a job out for a viewer: rank by rank, as slices that nest on lanes, with the steps of
  * messages inside the calls that made them. Within a rank, time never goes back, or below 0. */
-#ifndef GT_GTEXPORT_LAYOUT_H
-#define GT_GTEXPORT_LAYOUT_H
+#ifndef GT_GTEXPORT_TRACKS_LAYOUT_H
+#define GT_GTEXPORT_TRACKS_LAYOUT_H
 
 #include "analysis/gtexport/tracks/counters.h"
 #include "analysis/gtexport/tracks/lanes.h"

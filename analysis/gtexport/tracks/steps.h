@@ -1,7 +1,7 @@
 /* The moments at which ranks begin and end their parts in messages and collectives. A timeline has
  * these for the job; here they are sorted by rank and time, to be met with each rank's calls. */
-#ifndef GT_GTEXPORT_STEPS_H
-#define GT_GTEXPORT_STEPS_H
+#ifndef GT_GTEXPORT_TRACKS_STEPS_H
+#define GT_GTEXPORT_TRACKS_STEPS_H
 
 #include "analysis/query.h"
 #include "util/sorter.h"

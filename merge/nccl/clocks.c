@@ -1,5 +1,5 @@
 /* What NCCL's kernels say about the clocks: none ends before those whose data it needs began. */
-#include "merge/nccl_meetings.h"
+#include "merge/nccl/meetings.h"
 
 typedef struct {
     gt_interval bounds;

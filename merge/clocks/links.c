@@ -1,4 +1,4 @@
-#include "merge/links.h"
+#include "merge/clocks/links.h"
 
 /* The error at a change of drift grows with the length of a bin. It is this, within the limits. */
 #define BIN_LENGTH (100 * GT_MS)

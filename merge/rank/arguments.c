@@ -1,4 +1,4 @@
-#include "merge/arguments.h"
+#include "merge/rank/arguments.h"
 
 #include "util/memory.h"
 

@@ -1,8 +1,8 @@
 /* All the shifts to common time that a clock's bounds allow. Plain arithmetic: no files. */
-#ifndef GT_MERGE_CORRIDOR_H
-#define GT_MERGE_CORRIDOR_H
+#ifndef GT_MERGE_CLOCKS_CORRIDOR_H
+#define GT_MERGE_CLOCKS_CORRIDOR_H
 
-#include "merge/drift.h"
+#include "merge/clocks/drift.h"
 
 /* A side that nothing bounds has no knots. All zero is empty. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "merge/nccl_meetings.h"
+#include "merge/nccl/meetings.h"
 
 bool gt_nccl_is_root(const gt_nccl_part *part)
 {

@@ -1,8 +1,8 @@
 /* What bounds on a clock's shift say about its slope. Plain arithmetic; see docs/clocks.md. */
-#ifndef GT_MERGE_DRIFT_H
-#define GT_MERGE_DRIFT_H
+#ifndef GT_MERGE_CLOCKS_DRIFT_H
+#define GT_MERGE_CLOCKS_DRIFT_H
 
-#include "merge/curve.h"
+#include "merge/clocks/curve.h"
 
 /* At local time `at_ns`, the shift to common time is at most, or else at least, `shift_ns`. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "merge/clocks.h"
 
-#include "merge/causality.h"
-#include "merge/group.h"
+#include "merge/clocks/causality.h"
+#include "merge/clocks/group.h"
 
 /* Outside the capture there is no traffic to follow. CLOCK_REALTIME leads on from its edge, as far
  * as the drift within allows. */

@@ -1,8 +1,8 @@
 /* The few precedences between each two clocks that matter: the tightest in each stretch of time.
  *
  * The chief has all links, and each other worker those of its own precedences. */
-#ifndef GT_MERGE_LINKS_H
-#define GT_MERGE_LINKS_H
+#ifndef GT_MERGE_CLOCKS_LINKS_H
+#define GT_MERGE_CLOCKS_LINKS_H
 
 #include "merge/clocks.h"
 

@@ -1,4 +1,4 @@
-#include "merge/selector.h"
+#include "merge/clocks/selector.h"
 
 #include "merge/team/post.h"
 #include "trace/schema.h"

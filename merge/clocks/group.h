@@ -3,11 +3,11 @@
  * A message gives its receiver a lower bound from the sender's, and its sender an upper bound from
  * the receiver's. So a group is the clocks that traffic leads to from the first and back again, by
  * whatever way: a ring of one-way links is one. */
-#ifndef GT_MERGE_GROUP_H
-#define GT_MERGE_GROUP_H
+#ifndef GT_MERGE_CLOCKS_GROUP_H
+#define GT_MERGE_CLOCKS_GROUP_H
 
-#include "merge/corridor.h"
-#include "merge/links.h"
+#include "merge/clocks/corridor.h"
+#include "merge/clocks/links.h"
 
 /* Takes the curve of clock `first` as exact, and leaves out the clocks marked in `taken`. Gives the
  * members, whose `corridors` (one for each clock, all empty) are now closed; the caller clears

@@ -1,8 +1,8 @@
 /* Fills the links' bins from the precedences of all workers, as often as the chief likes. */
-#ifndef GT_MERGE_SELECTOR_H
-#define GT_MERGE_SELECTOR_H
+#ifndef GT_MERGE_CLOCKS_SELECTOR_H
+#define GT_MERGE_CLOCKS_SELECTOR_H
 
-#include "merge/links.h"
+#include "merge/clocks/links.h"
 
 /* Begin with the first four. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "merge/drift.h"
+#include "merge/clocks/drift.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The map from one clock to the common one. Plain arithmetic: no files. */
-#ifndef GT_MERGE_CURVE_H
-#define GT_MERGE_CURVE_H
+#ifndef GT_MERGE_CLOCKS_CURVE_H
+#define GT_MERGE_CLOCKS_CURVE_H
 
 #include "util/memory.h"
 #include "util/number.h"

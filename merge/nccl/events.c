@@ -1,4 +1,4 @@
-#include "merge/nccl_events.h"
+#include "merge/nccl/events.h"
 
 #include "merge/uncaptured.h"
 #include "util/communication.h"

@@ -1,4 +1,4 @@
-#include "merge/curve.h"
+#include "merge/clocks/curve.h"
 
 #include <math.h>
 

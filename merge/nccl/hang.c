@@ -1,7 +1,7 @@
 /* The collectives that a killed or running job was left in: who never called them, or called
  * something else in their place. */
 #include "merge/blocked.h"
-#include "merge/nccl_meetings.h"
+#include "merge/nccl/meetings.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  *
  * A non-blocking receive gets those of the message that it took, so its row is kept here until
  * the request ends. Memory grows with the receives in flight. */
-#ifndef GT_MERGE_ARGUMENTS_H
-#define GT_MERGE_ARGUMENTS_H
+#ifndef GT_MERGE_RANK_ARGUMENTS_H
+#define GT_MERGE_RANK_ARGUMENTS_H
 
 #include "trace/source.h"
 #include "trace/timeline.h"

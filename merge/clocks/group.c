@@ -1,4 +1,4 @@
-#include "merge/group.h"
+#include "merge/clocks/group.h"
 
 enum {
     MOST_PASSES = 24,

@@ -2,10 +2,10 @@
  *
  * The fit sees only the tightest precedences, so it may break others by a little; and a clock
  * placed by CLOCK_REALTIME may break any. */
-#ifndef GT_MERGE_CAUSALITY_H
-#define GT_MERGE_CAUSALITY_H
+#ifndef GT_MERGE_CLOCKS_CAUSALITY_H
+#define GT_MERGE_CLOCKS_CAUSALITY_H
 
-#include "merge/selector.h"
+#include "merge/clocks/selector.h"
 
 /* Widens each error by the move. False if it cannot be done: the errors of the clocks involved
  * are then unknown. */

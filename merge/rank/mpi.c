@@ -1,6 +1,6 @@
 /* A rank's MPI calls for the timeline: how long each waited, and what it moved. */
-#include "merge/arguments.h"
 #include "merge/rank.h"
+#include "merge/rank/arguments.h"
 #include "merge/wait.h"
 #include "merge/walk.h"
 

@@ -1,4 +1,4 @@
-#include "merge/corridor.h"
+#include "merge/clocks/corridor.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef GT_MERGE_NCCL_MEMBERS_H
 #define GT_MERGE_NCCL_MEMBERS_H
 
-#include "merge/nccl_events.h"
+#include "merge/nccl/events.h"
 
 /* The first collective to have no kernel, of those after the last that has one. */
 typedef struct {

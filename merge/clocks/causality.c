@@ -1,4 +1,4 @@
-#include "merge/causality.h"
+#include "merge/clocks/causality.h"
 
 /* Mending one broken precedence at a time converges whenever all can hold at once. */
 enum { ROUNDS = 32, SWEEPS = 500, MARGIN_NS = 8 };

@@ -1,5 +1,5 @@
 /* For whose kernel each of NCCL's kernels waited. */
-#include "merge/nccl_meetings.h"
+#include "merge/nccl/meetings.h"
 #include "merge/wait.h"
 
 enum { ARRIVAL_KEY = 3 };

@@ -1,4 +1,4 @@
-#include "merge/nccl_members.h"
+#include "merge/nccl/members.h"
 
 typedef struct {
     gt_map members; /* of gt_nccl_member, by communicator */
