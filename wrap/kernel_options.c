@@ -2,6 +2,7 @@
 
 #include "trace/model.h"
 #include "util/memory.h"
+#include "util/number.h"
 #include "util/text.h"
 #include "wrap/collect/kernel_plan.h"
 #include "wrap/variables.h"
@@ -10,6 +11,7 @@
 
 /* The threshold is that of Nsight Systems. */
 enum { DEFAULT_COUNT = 5, DEFAULT_THRESHOLD_NS = 1000 };
+enum { LONGEST_EXPRESSION = 2000 };
 
 static const char *metrics, *name, *skip, *count, *backtraces;
 
@@ -32,6 +34,40 @@ const gt_option gt_kernel_options[] = {
 
 static char *launches, *thresholds;
 
+/* At most this long once its repeats are written out, which regcomp does: (a{999}){999} takes
+ * gigabytes. What repeats more than one character is taken to repeat the whole. */
+static int64_t written_out(const char *text)
+{
+    int64_t length = (int64_t)strlen(text), copies = 1;
+    for (const char *at = text + 1; *at && length * copies <= LONGEST_EXPRESSION; at++) {
+        int64_t count = *at == '+' ? 2 : 1;
+        if (*at == '{') {
+            char *end = NULL;
+            count = gt_clamp(strtol(at + 1, &end, 10), 0, LONGEST_EXPRESSION) + 1;
+            if (*end == ',')
+                count = gt_clamp(strtol(end + 1, NULL, 10), count, LONGEST_EXPRESSION + 1);
+        }
+        if (strchr(")}+*?", at[-1]))
+            copies *= count;
+        else
+            length += count - 1;
+    }
+    return length * copies;
+}
+
+static void check_cost(const char *text)
+{
+    for (const char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2)
+        if (at[1] >= '1' && at[1] <= '9')
+            gt_usage_error("--kernel-name takes no back reference such as \\%c, whose search could "
+                           "hold up the program",
+                           at[1]);
+    if (written_out(text) > LONGEST_EXPRESSION)
+        gt_usage_error("--kernel-name takes an expression of up to %d characters, with its repeats "
+                       "written out; use * for large counts",
+                       LONGEST_EXPRESSION);
+}
+
 static void check_name(void)
 {
     const char *text = name + (gt_begins_with(name, GT_REGEX_PREFIX) ? strlen(GT_REGEX_PREFIX) : 0);
@@ -47,6 +83,7 @@ static void check_name(void)
     /* ncu takes these, and regcomp would quietly read them as letters. */
     if (strcasestr(text, "\\d"))
         gt_usage_error("--kernel-name takes a POSIX expression: write [0-9] for \\d");
+    check_cost(text);
     regex_t expression;
     char reason[128];
     int error = regcomp(&expression, text, GT_REGEX_FLAGS);

@@ -7,6 +7,10 @@ from tools import prose, run
 @pytest.mark.parametrize("flags, why", [
     ("--kernel-metrics --kernel-name regex:a(", "bad expression"),
     ("--kernel-metrics --kernel-name regex:k\\d", "[0-9]"),
+    ("--kernel-metrics --kernel-name regex:(a{999}){999}", "written out"),
+    ("--kernel-metrics --kernel-name regex:.{0,5000}", "written out"),
+    ("--kernel-metrics --kernel-name regex:a" + 30 * "+", "written out"),
+    ("--kernel-metrics --kernel-name regex:(.*)\\1", "back reference"),
     ("--kernel-metrics --kernel-name regex:", "needs a name"),
     ("--kernel-metrics --kernel-name ns::f", "without scope"),
     ("--kernel-metrics --launch-skip -1", "whole number"),
@@ -27,6 +31,13 @@ def test_mistakes_are_usage_errors(flags, why):
 def test_thresholds_of_backtraces(value, thresholds):
     done = run("gtwrap", "--cudabacktrace", value, "sh", "-c", "echo $GTWRAP_CUDA_BACKTRACES")
     assert done.stdout == thresholds + "\n"
+
+
+def test_an_ordinary_expression_with_repeats_is_taken():
+    name = "regex:^(sm[0-9]{2,3}_)+gemm_[0-9]{1,3}x[0-9]{1,3}x[0-9]{1,3}(_[a-z]+){1,4}$"
+    done = run("gtwrap", "--kernel-metrics", "--kernel-name", name, "printenv",
+               "GTWRAP_KERNEL_NAME")
+    assert done.stdout == name + "\n"
 
 
 def test_a_program_without_cuda_runs_and_has_no_counters():
