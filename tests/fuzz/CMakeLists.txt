@@ -29,3 +29,20 @@ if(GT_SANITIZE STREQUAL "fuzz")
 endif()
 
 gt_fuzzer(block RUNS 2000 LIBRARIES gt_trace)
+
+# These build the few files that read a user's text, which is far quicker than their libraries.
+# The functions in them that report on a job are never called, and so may lack their callees.
+function(gt_option_fuzzer name runs folder)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/${folder}/\\0.c")
+  gt_fuzzer(${name} RUNS ${runs} SOURCES ${ARGN}
+            LIBRARIES gt_util m -Wl,--wrap=execlp,--unresolved-symbols=ignore-all,-E,-z,lazy)
+endfunction()
+
+gt_option_fuzzer(values 5000 wrap writer/meters/gpu_choice)
+gt_option_fuzzer(gtwrap_options 1500 wrap collect/kernel_choice command_file command_line
+                 cuda_options host_options kernel_options meter_options nsys pattern perf_event
+                 plan_options program subset variables)
+gt_option_fuzzer(gtanalyze_options 3000 analysis/gtanalyze conditions diagnosis/choice efficiency
+                 what_if)
+gt_option_fuzzer(gtstats_options 3000 analysis gtstats/catalogue gtstats/output gtstats/tasks
+                 output_name printer units)
