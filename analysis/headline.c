@@ -9,11 +9,10 @@
 
 enum { NOTABLE_SHARE = 20, MAIN_SHARE = 4 };
 
-/* Where ranks share a GPU, each is idle while another runs, so the device's figure comes first. */
-static bool write_sharing(FILE *out, const gt_query *query, gt_interval stretch, const char *when)
+char *gt_sharing_words(const gt_query *query, gt_interval stretch, const char *when)
 {
     if (!gt_job_shares_gpus(query))
-        return false;
+        return NULL;
     gt_device_times devices = gt_measure_devices(query, stretch);
     int64_t window_ns = 0, idle_ns = 0;
     bool is_shared = false;
@@ -23,15 +22,15 @@ static bool write_sharing(FILE *out, const gt_query *query, gt_interval stretch,
         idle_ns += devices.items[i].idle_ns;
     }
     gt_label share = gt_label_percent(idle_ns, window_ns);
-    char *ranks = is_shared ? gt_name_ranks(devices.items[0].ranks, 60) : NULL;
+    char *ranks = is_shared ? gt_name_ranks(devices.items[0].ranks, 60) : NULL, *text = NULL;
     if (is_shared && devices.count == 1)
-        fprintf(out, "The GPU, shared by %s, sat idle for %s of %s. ", ranks, share.text, when);
+        text = gt_format("The GPU, shared by %s, sat idle for %s of %s. ", ranks, share.text, when);
     else if (is_shared)
-        fprintf(out, "The %zu GPUs, which ranks share, sat idle for %s of %s. ", devices.count,
-                share.text, when);
+        text = gt_format("The %zu GPUs, which ranks share, sat idle for %s of %s. ", devices.count,
+                         share.text, when);
     free(ranks);
     gt_device_times_free(&devices);
-    return is_shared;
+    return text;
 }
 
 static void write_round_trips(FILE *out, const gt_totals *sum)
@@ -51,12 +50,14 @@ static void write_gpu_finding(FILE *out, const gt_query *query, gt_interval stre
                               const gt_totals *sum, const char *when)
 {
     gt_label share = gt_label_percent(sum->idle_ns, sum->gpu_window_ns);
-    if (write_sharing(out, query, stretch, when))
-        fprintf(out, "On average a rank had no work of its own running for %s of the time",
-                share.text);
+    char *sharing = gt_sharing_words(query, stretch, when);
+    if (sharing)
+        fprintf(out, "%sOn average a rank had no work of its own running for %s of the time",
+                sharing, share.text);
     else
         fprintf(out, "The %s sat idle for %s of %s", sum->gpus > 1 ? "GPUs" : "GPU", share.text,
                 when);
+    free(sharing);
     if (sum->idle_in_wait_ns)
         fprintf(out, ", and %s of that was spent waiting in MPI",
                 gt_label_percent(sum->idle_in_wait_ns, sum->idle_ns).text);

@@ -40,6 +40,12 @@ def one_gpu(period, kernel, steps=50, body=lambda rank, at: None):
     return ranks
 
 
+def test_a_shared_gpu_leads_with_the_device():
+    """Each rank is busy for a tenth of the time, and the four together for 80 of 194 ms."""
+    assert prose("gtanalyze", write(imbalanced(shared=True))).startswith(
+        "The GPU, shared by ranks 0-3, sat idle for 59% of the time. In the window (194 ms)")
+
+
 def test_the_page_names_the_culprit_the_gain_and_the_next_command():
     text = prose("gtanalyze", write(imbalanced()))
     assert "1. straggler, rank 1: costs up to 95.0 ms (49%)" in text

@@ -2,6 +2,7 @@
 #include "analysis/caveats.h"
 #include "analysis/gtanalyze/diagnosis/advice.h"
 #include "analysis/gtanalyze/ncu.h"
+#include "analysis/headline.h"
 #include "analysis/meters.h"
 #include "analysis/time/phase.h"
 #include "util/rank_words.h"
@@ -202,7 +203,9 @@ static void print_page(const gt_request *request, const gt_diagnosis *diagnosis)
         return;
     }
     char *headline = gt_diagnosis_headline(request, diagnosis, count);
-    gt_print_paragraph("%s", headline);
+    char *sharing = gt_sharing_words(&request->query, diagnosis->phases[GT_MAIN_PHASE], "the time");
+    gt_print_paragraph("%s%s", sharing ? sharing : "", headline);
+    free(sharing);
     free(headline);
     for (size_t i = 0; i < count; i++)
         print_verdict(request, diagnosis, &all[i], i + 1);
