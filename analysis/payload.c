@@ -39,10 +39,8 @@ static void write_field(FILE *out, const gt_query *query, const gt_field_row *fi
         fprintf(out, "%" PRIu64, (uint64_t)field->integer);
     else if (field->type == GT_FIELD_REAL)
         fputs(gt_label_real(field->real).text, out);
-    else if (field->type == GT_FIELD_TEXT)
-        write_text(out, gt_query_string(query, field->text));
     else
-        gt_source_reject(query->timeline, "a payload's field has an unknown type");
+        write_text(out, gt_query_string(query, field->text));
 }
 
 char *gt_payload_text(const gt_query *query, const gt_range_row *range)

@@ -4,6 +4,7 @@
 #include "analysis/window.h"
 #include "merge/merge.h"
 #include "util/parallel.h"
+#include "util/rank_words.h"
 #include "util/text.h"
 
 #include <malloc.h>
@@ -46,7 +47,7 @@ static bool is_range_name(const gt_query *query, uint32_t number)
     gt_cursor rows = gt_cursor_all(query->timeline, GT_TIMELINE_RANGES);
     const gt_range_row *row = NULL;
     while ((row = gt_cursor_next(&rows)))
-        if (row->style != GT_RANGE_MARK && (row->name == number || row->label == number))
+        if (gt_range_is_named(row, number))
             break;
     gt_cursor_close(&rows);
     return row != NULL;
@@ -104,10 +105,6 @@ static void check_ranks(const gt_query *query)
             gt_source_reject(query->timeline,
                              "its ranks are out of order or have impossible times");
     }
-    for (const gt_rank_row *rank = query->ranks; rank < query->ranks + query->rank_count; rank++)
-        if (rank->threads.count > gt_source_rows(query->timeline, GT_TIMELINE_THREADS) ||
-            rank->gpus.count > gt_source_rows(query->timeline, GT_TIMELINE_GPUS))
-            gt_source_reject(query->timeline, "it names rows that are not there");
     if (!query->rank_count)
         gt_source_reject(query->timeline, "it has no ranks");
     if (!gt_query_next_rank(query, NULL))
@@ -125,9 +122,9 @@ static void mention_losses(const gt_query *query)
         if (query->ranks[i].lost)
             gt_rank_list_add(&list, query->ranks[i].rank, query->ranks[i].rank);
     }
-    char *text = gt_rank_list_take(&list);
+    char *text = gt_rank_list_name(&list, 200);
     if (lost)
-        gt_say("%llu %s lost (rank %.200s); that time is unknown", lost,
+        gt_say("%llu %s lost (%s); that time is unknown", lost,
                lost == 1 ? "record was" : "records were", text);
     free(text);
 }
@@ -325,14 +322,14 @@ char *gt_symbols_note(const gt_query *query, const gt_rank_row *rank)
 
 bool gt_rank_has_ended(const gt_query *query, const gt_rank_row *rank)
 {
-    const char *ended = gt_query_string(query, rank->ended);
-    return strncmp(ended, "exit", 4) == 0 || strncmp(ended, "signal", 6) == 0;
+    return gt_rank_has_exited(query, rank) ||
+           gt_begins_with(gt_query_string(query, rank->ended), "signal");
 }
 
 bool gt_job_has_exited(const gt_query *query)
 {
     for (size_t i = 0; i < query->rank_count; i++)
-        if (!gt_begins_with(gt_query_string(query, query->ranks[i].ended), "exit"))
+        if (!gt_rank_has_exited(query, &query->ranks[i]))
             return false;
     return true;
 }

@@ -9,11 +9,8 @@ gt_stacks gt_stacks_load(const gt_query *query, const gt_rank_row *rank)
 {
     gt_stacks stacks = {.query = query};
     gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_STACKS, rank->stacks);
-    for (const gt_stack_row *row; (row = gt_cursor_next(&rows));) {
-        if (row->caller > stacks.rows.count)
-            gt_source_reject(query->timeline, "a frame comes before its caller");
+    for (const gt_stack_row *row; (row = gt_cursor_next(&rows));)
         gt_push(&stacks.rows, *row);
-    }
     stacks.own = gt_alloc(stacks.rows.count, sizeof *stacks.own);
     return stacks;
 }

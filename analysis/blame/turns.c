@@ -49,8 +49,6 @@ static void end_track(reader *from, track *done)
 static void arrive(void *context, bool on_gpu, uint64_t lane, int64_t time_ns)
 {
     reader *from = context;
-    if (lane >= from->rank->threads.count + from->rank->gpus.count)
-        gt_source_reject(from->query->timeline, "a row names a thread or GPU that is not there");
     from->lanes[lane] = true;
     put(from, &from->arrivals[on_gpu], time_ns, lane, GT_DEED_ARRIVES);
 }

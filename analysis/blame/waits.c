@@ -56,8 +56,6 @@ static void add(gt_wait_reader *from, part one, uint64_t lane, int32_t late_rank
     const gt_rank_row *late = gt_query_find_rank(from->query, late_rank);
     if (!late)
         gt_source_reject(from->query->timeline, "a wait is for a rank that is not there");
-    if (lane >= from->rank->threads.count + from->rank->gpus.count)
-        gt_source_reject(from->query->timeline, "a row names a thread that is not there");
     one.lane = (int64_t)lane;
     one.late = (uint32_t)(late - from->query->ranks);
     if (is_same_wait(&from->last, &one) && from->last.sweep == one.sweep) {

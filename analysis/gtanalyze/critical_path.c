@@ -20,7 +20,6 @@ typedef struct {
 } path_row;
 
 typedef struct {
-    const gt_query *query;
     gt_interval span;
     const gt_rank_row *rank;
     gt_deeds *deeds;
@@ -108,8 +107,7 @@ static void add_up_rank(void *context, const gt_rank_row *rank, void *result)
         return;
     gt_interval span = all->span;
     gt_window window = {&span, 1, 1};
-    tally own = {query,
-                 span,
+    tally own = {span,
                  rank,
                  gt_deeds_open(query, rank, &window),
                  gt_range_index_open(query, rank),

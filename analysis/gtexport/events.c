@@ -34,8 +34,6 @@ static bool read_unknown(const gt_events *events, const void *row, gt_event *eve
 static bool read_range(const gt_events *events, const void *row, gt_event *event)
 {
     const gt_range_row *range = row;
-    need(events, gt_thread_at(&events->parts, range->thread) && range->style <= GT_RANGE_MARK,
-         "a range has no thread, or an unknown style");
     event->range = *range;
     event->kind = range->style == GT_RANGE_MARK ? GT_EVENT_MARK : GT_EVENT_RANGE;
     event->name = gt_query_string(events->query, range->label);
@@ -45,11 +43,6 @@ static bool read_range(const gt_events *events, const void *row, gt_event *event
 static bool read_call(const gt_events *events, const void *row, gt_event *event)
 {
     const gt_call_row *call = row;
-    need(events,
-         gt_thread_at(&events->parts, call->thread) && call->pattern < GT_PATTERN_COUNT &&
-             call->role < GT_ROLE_COUNT,
-         "a call has no thread, or a pattern or role that does not exist");
-    gt_frame_at(&events->code->stacks, call->stack);
     event->call = *call;
     event->kind = gt_cause_is_mpi(call->cause) ? GT_EVENT_MPI
                   : gt_is_cuda_call(call)      ? GT_EVENT_CUDA
@@ -62,8 +55,6 @@ static bool read_call(const gt_events *events, const void *row, gt_event *event)
 static bool read_openmp(const gt_events *events, const void *row, gt_event *event)
 {
     event->openmp = *(const gt_host_call_row *)row;
-    need(events, gt_thread_at(&events->parts, event->openmp.thread), "a construct has no thread");
-    gt_frame_at(&events->code->stacks, event->openmp.stack);
     event->kind = GT_EVENT_OPENMP;
     event->name = gt_query_string(events->query, event->openmp.name);
     return true;
@@ -71,9 +62,8 @@ static bool read_openmp(const gt_events *events, const void *row, gt_event *even
 
 static bool read_descheduled(const gt_events *events, const void *row, gt_event *event)
 {
+    (void)events;
     event->descheduled = *(const gt_descheduled_row *)row;
-    need(events, gt_thread_at(&events->parts, event->descheduled.thread),
-         "a context switch has no thread");
     event->kind = GT_EVENT_DESCHEDULED;
     event->name = event->descheduled.is_preempted ? "preempted" : "blocked";
     return true;
@@ -82,7 +72,6 @@ static bool read_descheduled(const gt_events *events, const void *row, gt_event 
 static bool read_sample(const gt_events *events, const void *row, gt_event *event)
 {
     event->sample = *(const gt_sample_row *)row;
-    need(events, gt_thread_at(&events->parts, event->sample.thread), "a sample has no thread");
     const gt_stack_row *own = gt_own_frame(&events->code->stacks, event->sample.stack);
     event->kind = GT_EVENT_SAMPLE;
     event->name = own ? gt_code_function(events->code, own) : GT_MODULE_UNKNOWN;
@@ -93,12 +82,8 @@ static bool read_sample(const gt_events *events, const void *row, gt_event *even
 static bool read_work(const gt_events *events, const void *row, gt_event *event)
 {
     const gt_work_row *work = row;
-    gt_gpu_at(&events->parts, work->gpu);
-    gt_thread_at(&events->parts, work->thread);
-    need(events,
-         work->kind <= GT_GPU_PREFETCH && work->detail.source < GT_SPACE_COUNT &&
-             work->detail.target < GT_SPACE_COUNT,
-         "an operation has a kind, or a kind of memory, that does not exist");
+    need(events, work->detail.source < GT_SPACE_COUNT && work->detail.target < GT_SPACE_COUNT,
+         "an operation has a kind of memory that does not exist");
     event->work = *work;
     event->kind = GT_EVENT_KERNEL + work->kind;
     event->name = gt_query_string(events->query, work->name);

@@ -41,7 +41,6 @@ typedef struct {
 } longest_wait;
 
 typedef struct {
-    const gt_query *query;
     uint32_t gpu;
     gt_cursor work;
     const gt_work_row *next; /* the next operation to start on this GPU */
@@ -337,7 +336,6 @@ static gt_gpu_time sweep_gpu(const gt_query *query, const gt_rank_row *rank, con
     gt_extent others = gt_job_shares_gpus(query) ? gpu->device.busy : (gt_extent){0, 0};
     /* The operations on either side of the window count too, so none is passed over. */
     sweep state = {
-        .query = query,
         .gpu = gpu->index,
         .work = gt_cursor_over(query->timeline, GT_TIMELINE_WORK, rank->work),
         .last = {.thread = GT_NO_THREAD},

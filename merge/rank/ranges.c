@@ -54,8 +54,6 @@ static gt_sorter *sort_fields(gt_rank_writer *writer)
     gt_sorter *fields = gt_sorter_create(sizeof(keyed_field), 1, GT_SORTER_MEMORY / 2);
     gt_cursor rows = gt_cursor_all(writer->source, GT_TRACE_FIELDS);
     for (const gt_field_row *row; (row = gt_cursor_next(&rows));) {
-        if (row->type > GT_FIELD_TEXT)
-            gt_source_reject(writer->source, "a payload's field has an unknown type");
         if (row->serial)
             gt_sorter_add(fields, &(keyed_field){(int64_t)row->serial, *row});
     }

@@ -16,8 +16,6 @@ static void number_devices(gt_ids *ids, bool by_ordinal, gt_map *taken)
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
         gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_GPUS, rank->gpus);
         for (const gt_rank_gpu_row *gpu; (gpu = gt_cursor_next(&rows));) {
-            if (gpu->device >= ids->devices.count)
-                gt_source_reject(query->timeline, "a GPU is a device that does not exist");
             while (gt_map_get(taken, spare))
                 spare++;
             uint64_t id = by_ordinal ? (uint32_t)gpu->ordinal : spare;

@@ -35,10 +35,8 @@ static void put_json(FILE *out, const gt_query *query, const gt_field_row *field
         fprintf(out, "%llu", (unsigned long long)field->integer);
     else if (field->type == GT_FIELD_REAL)
         fputs(isfinite(field->real) ? gt_label_real(field->real).text : "null", out);
-    else if (field->type == GT_FIELD_TEXT)
-        gt_put_json_string(out, gt_query_string(query, field->text));
     else
-        gt_source_reject(query->timeline, "a payload's field has an unknown type");
+        gt_put_json_string(out, gt_query_string(query, field->text));
 }
 
 /* SQLite's integers are signed, so one from 2^63 up goes as JSON too. */

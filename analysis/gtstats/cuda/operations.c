@@ -7,14 +7,6 @@
 
 typedef gt_operation_walk walk;
 
-static int64_t device_of(const walk *at, const gt_rank_gpu_row *gpu)
-{
-    gt_source *timeline = at->request->query->timeline;
-    if (gpu->device >= gt_source_rows(timeline, GT_TIMELINE_DEVICES))
-        gt_source_reject(timeline, "a GPU is a device that does not exist");
-    return gpu->device;
-}
-
 static void take_work(walk *at, const gt_work_row *work, const gt_range_row *range)
 {
     at->has_whole_graphs = at->has_whole_graphs || work->kind == GT_GPU_GRAPH;
@@ -25,8 +17,8 @@ static void take_work(walk *at, const gt_work_row *work, const gt_range_row *ran
     const char *name = range && work->kind == GT_GPU_KERNEL
                            ? gt_kernel_name_within(at->namer, work, range)
                            : gt_kernel_name(at->namer, work);
-    at->visit(at->context, &(gt_operation){*work, name, device_of(at, gpu), at->rank->rank,
-                                           gpu->ordinal, thread ? thread->pid : GT_UNKNOWN,
+    at->visit(at->context, &(gt_operation){*work, name, gpu->device, at->rank->rank, gpu->ordinal,
+                                           thread ? thread->pid : GT_UNKNOWN,
                                            thread ? thread->tid : GT_UNKNOWN});
 }
 
@@ -77,7 +69,7 @@ static void walk_migrations(const walk *at)
                              .ordinal = (int32_t)row->device};
         for (size_t i = 0; i < at->parts->gpus.count; i++)
             if (at->parts->gpus.items[i].ordinal == copy.ordinal)
-                copy.device = device_of(at, &at->parts->gpus.items[i]);
+                copy.device = at->parts->gpus.items[i].device;
         at->visit(at->context, &copy);
     }
 }
@@ -129,9 +121,6 @@ bool gt_time_launch(const gt_request *request, const gt_work_row *work, gt_launc
                           : GT_LAUNCHES_UNTIED);
         return false;
     }
-    if (work->call_start_ns < -GT_NEVER / 2 || work->call_start_ns > GT_NEVER / 2 ||
-        work->call_duration_ns > GT_NEVER / 2)
-        gt_source_reject(request->query->timeline, "a launch has an impossible time");
     int64_t return_ns = work->call_start_ns + work->call_duration_ns;
     *times =
         (gt_launch_times){.total_ns = gt_max(return_ns, gt_work_end(work)) - work->call_start_ns,

@@ -5,10 +5,6 @@ enum { CALLS, BYTES, MPI_NS, WAIT_NS, UNMATCHED_NS }; /* a group's sums */
 
 static inline bool counts(const gt_batch *to, const gt_call_row *call)
 {
-    if (call->pattern >= GT_PATTERN_COUNT)
-        gt_source_reject(to->query->timeline, "a call has a pattern that does not exist");
-    if (call->memory >= GT_MEMORY_COUNT)
-        gt_source_reject(to->query->timeline, "a call has a kind of memory that does not exist");
     return gt_cause_is_mpi(call->cause) &&
            gt_window_touches(to->window, call->start_ns, call->duration_ns);
 }

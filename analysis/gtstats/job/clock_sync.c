@@ -12,8 +12,7 @@ static void run(const gt_request *request)
     const gt_query *query = request->query;
     int64_t worst_ns = 0, unbounded = 0;
     for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
-        if (rank->sync_method >= GT_COUNT(methods) ||
-            !(rank->drift_ppm > -1e15 && rank->drift_ppm < 1e15))
+        if (!(rank->drift_ppm > -1e15 && rank->drift_ppm < 1e15))
             gt_source_reject(query->timeline, "a rank's clock makes no sense");
         worst_ns = gt_max(worst_ns, rank->error_ns);
         unbounded += rank->error_ns < 0;

@@ -5,15 +5,13 @@
 #include "analysis/gtstats/report.h"
 #include "analysis/messages.h"
 
-/* For gt_is_mpi_call. */
-void gt_check_role(const gt_request *request, const gt_call_row *call);
-
-/* One from an older timeline has GT_ROLE_NONE, and its arguments mean nothing. */
+/* In a timeline without roles, its arguments mean nothing. */
 static inline bool gt_is_mpi_call(const gt_request *request, const gt_call_row *call)
 {
     bool is_mpi = gt_cause_is_mpi(call->cause);
-    if (is_mpi && (call->role == GT_ROLE_NONE || call->role >= GT_ROLE_COUNT))
-        gt_check_role(request, call);
+    if (is_mpi && call->role == GT_ROLE_NONE)
+        gt_add_caveat(request, "the timeline lacks the classes, peers and sizes of MPI calls; "
+                               "merge the traces again");
     return is_mpi;
 }
 

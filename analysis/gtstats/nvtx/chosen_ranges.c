@@ -17,8 +17,6 @@ static void leave(void *context, const gt_nested_range *range)
     walk *at = context;
     const gt_range_row *row = &range->row;
     const gt_rank_thread_row *thread = gt_thread_at(&at->parts, row->thread);
-    if (!thread)
-        gt_source_reject(at->parts.query->timeline, "a range has no thread");
     if ((!at->needs_work || range->launched.launches) &&
         gt_event_counts(at->parts.query, &at->window, row->start_ns, row->duration_ns))
         at->take(at->context, range, gt_range_name(&at->namer, row), thread);

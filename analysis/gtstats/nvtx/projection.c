@@ -41,9 +41,7 @@ static gt_sorter *sort_work(const gt_query *query, const gt_rank_row *rank, unsi
     gt_cursor rows =
         gt_cursor_over(query->timeline, GT_TIMELINE_WORK, kinds ? rank->work : (gt_extent){0, 0});
     for (const gt_work_row *row; (row = gt_cursor_next(&rows));) {
-        int64_t end_ns = 0, thread = row->call_duration_ns < 0 ? -1 : (int64_t)row->thread;
-        if (__builtin_add_overflow(row->call_start_ns, row->call_duration_ns, &end_ns))
-            gt_source_reject(query->timeline, "a launch has an impossible time");
+        int64_t thread = row->call_duration_ns < 0 ? -1 : (int64_t)row->thread;
         if (row->kind <= GT_GPU_PREFETCH && kinds >> row->kind & 1)
             gt_sorter_add(sorter, &(sorted_work){thread, row->call_start_ns,
                                                  (int64_t)row->correlation, *row});

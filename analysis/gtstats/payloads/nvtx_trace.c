@@ -16,8 +16,6 @@ static void add_range(const gt_request *request, int rank, const gt_rank_parts *
 {
     const gt_query *query = request->query;
     const gt_rank_thread_row *thread = gt_thread_at(parts, range->thread);
-    if (!thread || range->style >= GT_COUNT(styles))
-        gt_source_reject(query->timeline, "a range has no thread, or an unknown style");
     gt_label category = {""}, colour = {""};
     if (range->category)
         snprintf(category.text, sizeof category.text, "%" PRIu32, range->category);

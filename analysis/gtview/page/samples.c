@@ -108,14 +108,6 @@ static gt_scan scan_samples(const gt_keyed_stacks *stacks, const gt_rank_row *ra
     return gt_scan_begin(stacks->all.query, rank, GT_SAMPLES, rank->samples);
 }
 
-static uint32_t thread_of(const gt_keyed_stacks *stacks, const gt_rank_row *rank,
-                          const gt_sample_row *sample)
-{
-    if (sample->thread >= rank->threads.count)
-        gt_source_reject(stacks->all.query->timeline, "a row names a thread that is not there");
-    return sample->thread;
-}
-
 typedef struct {
     gt_item item; /* there is none while its `count` is 0 */
     int64_t last_ns;
@@ -137,7 +129,7 @@ void gt_add_sample_runs(gt_lanes *lanes, gt_keyed_stacks *stacks, const gt_rank_
     sample_run *runs = gt_alloc(rank->threads.count, sizeof *runs);
     gt_scan scan = scan_samples(stacks, rank);
     for (const gt_sample_row *sample; (sample = gt_scan_next(&scan));) {
-        sample_run *run = &runs[thread_of(stacks, rank, sample)];
+        sample_run *run = &runs[sample->thread];
         int64_t now_ns = sample->time_ns, half_ns = (period_of(sample) + 1) / 2;
         const gt_stack_row *own = gt_own_frame(&stacks->all, sample->stack);
         uint32_t name = own ? gt_frame_name(own) : 0;
@@ -174,7 +166,7 @@ void gt_name_sample_runs(gt_lanes *lanes, gt_keyed_stacks *stacks, const gt_rank
                 (lane_place){lane->items.items, .end = lane->items.items + lane->items.count};
     gt_scan scan = scan_samples(stacks, rank);
     for (const gt_sample_row *sample; (sample = gt_scan_next(&scan));) {
-        lane_place *at = &places[thread_of(stacks, rank, sample)];
+        lane_place *at = &places[sample->thread];
         for (; at->item != at->end && at->item->end_ns <= sample->time_ns; at->item++)
             name_item(at->item, &at->samples, stacks);
         if (at->item != at->end && at->item->start_ns <= sample->time_ns)
