@@ -2,6 +2,7 @@
 
 #include "util/help.h"
 #include "util/memory.h"
+#include "util/streams.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -111,8 +112,7 @@ static _Noreturn void answer(const gt_command *command, const gt_option *option,
         gt_print_completion(command);
     else
         gt_print_help(command);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        gt_die("cannot write to standard output");
+    gt_flush_output();
     exit(GT_EXIT_OK);
 }
 

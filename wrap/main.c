@@ -3,6 +3,7 @@
 #include "util/file.h"
 #include "util/message.h"
 #include "util/options.h"
+#include "util/outfile.h"
 #include "wrap/check/check.h"
 #include "wrap/command_line.h"
 #include "wrap/host_options.h"
@@ -35,6 +36,12 @@ static _Noreturn void give_up(const gt_launch *launch, gt_identity who, const ch
 
 static void prepare_folder(const gt_launch *launch, gt_identity who, const char *stem)
 {
+    /* Or root would find a trace called /dev/null.h5. */
+    if (gt_is_stream(stem)) {
+        gt_say("cannot record to %s, which is a pipe or a device; give -o the name of a file",
+               stem);
+        give_up(launch, who, NULL, 0);
+    }
     /* A folder that is named after the program's pid has to wait for the program. */
     gt_expansion other;
     gt_pattern_expand(launch->pattern, (gt_identity){0, who.rank, who.size}, &other);

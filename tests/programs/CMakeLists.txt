@@ -11,6 +11,7 @@ endfunction()
 add_subdirectory(os)
 add_subdirectory(synth)
 
+gt_test_program(bare_disk)
 gt_test_program(fixed_work)
 gt_test_program(print_signals)
 gt_test_program(seek_mpi)

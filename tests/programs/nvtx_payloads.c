@@ -2,6 +2,7 @@
  * tests/recording/test_payloads.py has what each must give. */
 #include <nvtx3/nvToolsExtPayload.h>
 
+#include <locale.h>
 #include <math.h>
 #include <mpi.h>
 #include <pthread.h>
@@ -406,6 +407,7 @@ int main(int argc, char **argv)
     } scenes[] = {
         {"attributes", attributes}, {"types", types},       {"calls", calls}, {"misuse", misuse},
         {"own_ids", own_ids},       {"captured", captured}, {"forks", forks}};
+    setlocale(LC_NUMERIC, "");
     domain = nvtxDomainCreateA("lib");
     for (size_t i = 0; argc == 2 && i < COUNT(scenes); i++)
         if (strcmp(argv[1], scenes[i].name) == 0) {

@@ -73,10 +73,22 @@ TEST(sorts_a_stream_that_is_nearly_in_order_and_then_strays)
     gt_sorter_free(sorter);
 }
 
+/* On failure the sorter ends the process. */
+TEST(needs_no_temporary_folder_for_what_fits_on_one_thread)
+{
+    enum { COUNT = 1000 };
+    setenv("TMPDIR", "/dev/null/absent", 1);
+    gt_sorter_share_memory(8);
+    key_words = 1;
+    check_against_qsort(1, COUNT, COUNT * sizeof(item));
+    gt_sorter_share_memory(1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sorts_stably_in_memory_and_through_files),
-        cmocka_unit_test(sorts_a_stream_that_is_nearly_in_order_and_then_strays)};
+        cmocka_unit_test(sorts_a_stream_that_is_nearly_in_order_and_then_strays),
+        cmocka_unit_test(needs_no_temporary_folder_for_what_fits_on_one_thread)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

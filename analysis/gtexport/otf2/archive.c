@@ -3,6 +3,7 @@
 #include "util/file.h"
 #include "util/memory.h"
 #include "util/options.h"
+#include "util/outfile.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -133,8 +134,9 @@ gt_archive gt_archive_open(const char *path)
     gt_archive archive = {.stem = gt_format("%.*s", (int)(dot - path), path),
                           .draft = gt_draft_path(path)};
     refuse_others_files(archive.stem);
+    gt_outfile_prepare(path);
     gt_remove_on_exit(archive.draft);
-    if (!gt_prepare_folder_of(path) || mkdir(archive.draft, 0777) != 0)
+    if (mkdir(archive.draft, 0777) != 0)
         give_up(strerror(errno));
     OTF2_Error_RegisterCallback(on_error, NULL);
     archive.handle =
