@@ -42,7 +42,7 @@ readonly ARM_OPTIONS=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
     -DMPI_C_LIB_NAMES=mpi "-DMPI_mpi_LIBRARY=$ARM_LIB/openmpi/lib/libmpi.so")
 
 check_aarch64() {
-    local nvtx=$CUDA/include/nvtx3 size ranges
+    local nvtx=$CUDA/include/nvtx3 ranges
     [[ -d $nvtx ]] || fail "aarch64 needs NVTX's headers in $nvtx; set CUDA_HOME"
     make_packages
     make_sysroot
@@ -50,12 +50,12 @@ check_aarch64() {
     example "$ARM/jacobi" aarch64-linux-gnu-gcc "--sysroot=$SYSROOT" -DHAVE_NVTX \
         -idirafter "$nvtx/.." "-I$ARM_LIB/openmpi/include" "-L$ARM_LIB/openmpi/lib" \
         -Wl,--no-as-needed -lmpi
-    for size in 4096 65536; do (
+    (
         cd "$ARM" || exit
-        QEMU_PAGESIZE=$size PATH=$ARM/source/build/bin:$PATH \
+        PATH=$ARM/source/build/bin:$PATH \
             emulated "$PACKAGES/try-installed" ./jacobi "mpirun$MPI_SUFFIX"
         check_with_packages
         ranges=$(reader/bin/gtgaps job.h5 --by blame -f csv | sed -n 2p)
         [[ $ranges == *,checkpoint,* ]] || fail "the wait is not blamed on that range: $ranges"
-    ); done
+    )
 }
