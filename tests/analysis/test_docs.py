@@ -5,7 +5,7 @@ import re
 import pytest
 
 import manual
-from tools import BUILD, PROGRAMS, ROOT, run
+from tools import BUILD, DATA, PROGRAMS, ROOT, run
 
 COMMANDS = {path.name: path for path in [*(BUILD / "bin").iterdir(), PROGRAMS / "gtsynth"]}
 OPTION = r"(?<![\w*-])--?[A-Za-z][a-z0-9-]*(?![\w*-])"
@@ -103,7 +103,7 @@ def test_every_report_and_rule_is_in_the_manual():
 def test_columns_are_those_that_the_commands_print():
     """Of gtwrap's own reports. A page may give a long header in pieces."""
     job = "job.h5"
-    run("gtmerge", ROOT / "tests" / "data" / "jacobi-h100", "-o", job)
+    run("gtmerge", DATA / "jacobi-h100", "-o", job)
     reports = [["gtstats", "-r", ",".join(names_in("gtstats", "--help-reports"))],
                *(["gtgaps", f"--by={by}"] for by in ("rank", "cause", "gap", "device", "blame")),
                ["gtanalyze"], ["gtanalyze", "--diff", job],

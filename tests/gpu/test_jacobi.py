@@ -1,13 +1,12 @@
 """The example on a real GPU, against its own timers and against Nsight Systems."""
-import os
-import shutil
 import sqlite3
 from collections import Counter
 
 import pytest
 
 from jacobi import check_planted_delay, check_snapshots
-from tools import EXAMPLES, MPIRUN, gaps, record, run
+from needs import needs_nsys
+from tools import EXAMPLES, MPIRUN, NSYS, gaps, record, run
 from traces import read_table
 
 pytestmark = pytest.mark.gpu
@@ -48,13 +47,11 @@ def test_devices_are_those_of_nvidia_smi():
     assert devices and all(f"(UUID: {device['gpu_uuid']})" in known for device in devices)
 
 
+@needs_nsys
 def test_counts_and_kernel_time_are_those_of_nsight_systems():
-    nsys = os.environ.get("GT_NSYS") or shutil.which("nsys")
-    if not nsys:
-        pytest.skip("nsys is not on PATH, and GT_NSYS does not name it")
     program = [JACOBI, "--size", 8192, "--steps", 200]
-    run(MPIRUN, "-n", 1, nsys, "profile", "-t", "cuda", "-s", "none", "-o", "peer", *program)
-    run(nsys, "export", "-t", "sqlite", "-o", "peer.sqlite", "peer.nsys-rep")
+    run(MPIRUN, "-n", 1, NSYS, "profile", "-t", "cuda", "-s", "none", "-o", "peer", *program)
+    run(NSYS, "export", "-t", "sqlite", "-o", "peer.sqlite", "peer.nsys-rep")
     record(1, *program)
 
     peer = sqlite3.connect("peer.sqlite")

@@ -11,9 +11,8 @@ import pytest
 
 import manual
 from jacobi import check_snapshots
-from tools import BUILD, ENVIRONMENT, EXAMPLES, MPIRUN, ROOT, run
+from tools import BUILD, DATA, ENVIRONMENT, EXAMPLES, MPIRUN, ROOT, run
 
-DATA = ROOT / "tests" / "data"
 
 NOT_RUN = {
     r"^scripts/(demo|test)\b": "they build the tree that this test runs in",
