@@ -79,7 +79,7 @@ static void print_synopsis(const gt_command *command)
 static bool names_its_offers(const gt_option *option)
 {
     for (const char *const *offer = option->offers; offer && *offer; offer++)
-        if (!strstr(option->help, *offer) && !strstr(option->hint, *offer))
+        if (!strstr(option->help, *offer) && !(option->hint && strstr(option->hint, *offer)))
             return false;
     return true;
 }
