@@ -134,6 +134,12 @@ static void write_culprit(FILE *out, const gt_query *query, gt_interval stretch,
     free(text);
 }
 
+char *gt_empty_window_words(const gt_query *query)
+{
+    return gt_format("There is nothing to report: no chosen rank %s in the window.",
+                     query->range ? "had that range open" : "was recording");
+}
+
 char *gt_headline(const gt_query *query, gt_interval stretch, const gt_totals *sum, bool is_phase,
                   gt_blame *blame)
 {
@@ -142,8 +148,7 @@ char *gt_headline(const gt_query *query, gt_interval stretch, const gt_totals *s
                          "to %s after the job's start.",
                          gt_label_time(stretch.from_ns).text, gt_label_time(stretch.to_ns).text);
     if (!sum->longest_window_ns)
-        return gt_format("There is nothing to report: no chosen rank %s in the window.",
-                         query->range ? "had that range open" : "was recording");
+        return gt_empty_window_words(query);
     char *text = NULL;
     size_t size = 0;
     FILE *out = gt_text_stream(&text, &size);

@@ -13,9 +13,9 @@ from scenes import imbalanced
 from surroundings import (AWKWARD_NAME, CONTROLS, bare_disk, comma_locale, contents, shell,
                           unprivileged)
 from synthetic import synthesise
-from tools import ROOT, run, stats
+from tools import DATA, run, stats
 
-UNFINISHED = ROOT / "tests" / "data" / "format-1" / "unfinished"
+UNFINISHED = DATA / "format-1" / "unfinished"
 REPORTS = ("gtgaps -f csv --by blame", "gtstats -f json")
 
 

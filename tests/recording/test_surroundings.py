@@ -11,10 +11,10 @@ import pytest
 from recorded import Job, captures, files, one_line, unshare, until
 from surroundings import (AWKWARD_NAME, CONTROLS, bare_disk, comma_locale, contents, shell,
                           unprivileged)
-from tools import PROGRAMS, ROOT, run
+from tools import DATA, PROGRAMS, run
 from traces import File
 
-TIMELINE = ROOT / "tests" / "data" / "format-1" / "timeline.h5"
+TIMELINE = DATA / "format-1" / "timeline.h5"
 PATTERN = AWKWARD_NAME.replace("%", "%%")
 
 

@@ -198,8 +198,9 @@ static void print_page(const gt_request *request, const gt_diagnosis *diagnosis)
            all[count].phase == GT_MAIN_PHASE && gt_verdict_counts(diagnosis, &all[count]))
         count++;
     if (!diagnosis->totals.longest_window_ns) {
-        gt_print_paragraph("There is nothing to report: no chosen rank %s in the window.",
-                           request->query.range ? "had that range open" : "was recording");
+        char *words = gt_empty_window_words(&request->query);
+        gt_print_paragraph("%s", words);
+        free(words);
         return;
     }
     char *headline = gt_diagnosis_headline(request, diagnosis, count);
