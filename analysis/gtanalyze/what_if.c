@@ -263,6 +263,14 @@ static bool is_felt(const gt_scenario *scenario)
     return true;
 }
 
+static bool is_on_gpu(const gt_scenario *scenario)
+{
+    for (size_t c = 0; c < scenario->changes.count; c++)
+        if (scenario->changes.items[c].is_on_gpu)
+            return true;
+    return false;
+}
+
 void gt_print_what_if(const gt_request *request, char *const *scenarios, size_t count)
 {
     const gt_query *query = &request->query;
@@ -271,12 +279,14 @@ void gt_print_what_if(const gt_request *request, char *const *scenarios, size_t 
     for (size_t i = 0; i < count; i++)
         all[i] = read_scenario(query, scenarios[i]);
     size_t known = 0;
+    bool changes_gpu_work = false;
     gt_printer *printer = gt_printer_begin(query->style, headings, GT_COUNT(headings));
     for (size_t i = 0; i < count; i++) {
         gt_interval span = span_of(request, &all[i].scenario);
         int64_t predicted_ns = gt_replay(query, span, &all[i].scenario);
         bool is_known = is_felt(&all[i].scenario);
         known += is_known;
+        changes_gpu_work = changes_gpu_work || is_on_gpu(&all[i].scenario);
         gt_printer_row(printer,
                        (gt_cell[]){gt_words(scenarios[i]), gt_number(gt_length(span)),
                                    gt_number_if(is_known, predicted_ns),
@@ -293,6 +303,9 @@ void gt_print_what_if(const gt_request *request, char *const *scenarios, size_t 
             query,
             "there is no prediction for a range that those ranks do not have, or only on threads "
             "that neither call MPI nor launch work: what waits for such a thread is not recorded");
+    if (changes_gpu_work && gt_job_shares_gpus(query))
+        gt_tell_caveat(query, "ranks share a GPU, and the replay keeps their waits for each "
+                              "other's turn as they were, so a change to GPU work may do more");
     gt_tell_phase(request);
     gt_tell_replay_caveats(query, request->window);
     free(all);

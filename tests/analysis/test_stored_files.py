@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from jacobi import check_planted_delay, own_timers
-from tools import ROOT, gaps, run, stats, table
+from tools import ROOT, gaps, prose, run, stats, table
 from traces import read_table
 
 DATA = ROOT / "tests" / "data"
@@ -77,6 +77,14 @@ def test_the_tutorials_prediction_came_true():
     for path, time in (slow, row["measured_ns"]), (fixed, row["predicted_ns"]):
         timers = own_timers(path.with_suffix(".txt").read_text())
         assert time == pytest.approx(timers[0]["loop"], rel=0.05)
+
+
+@pytest.mark.parametrize("path, scenario, is_said", [
+    ("tutorial/slow", "relax_rows=0.5", True), ("tutorial/slow", "solve@1=0.5", True),
+    ("tutorial/slow", "write=0.5", False), ("cuda-h100/pagerank", "solve=0.5", False)])
+def test_a_prediction_for_work_on_a_shared_gpu_says_what_it_misses(path, scenario, is_said):
+    report = prose("gtanalyze", DATA / path, "--what-if", scenario)
+    assert ("ranks share a GPU" in report) == is_said
 
 
 def test_unfinished_traces_read_as_they_lie_and_seal():

@@ -20,7 +20,8 @@ typedef struct {
     gt_map kernels;    /* a set of string numbers */
     const char *ranks; /* a list, or NULL for all */
     double factor;
-    atomic_bool is_felt; /* a replay has found the range on a thread which the job depends on */
+    atomic_bool is_felt;   /* a replay has found the range on a thread which the job depends on */
+    atomic_bool is_on_gpu; /* it has found GPU work that the change scales */
 } gt_change;
 
 typedef struct {

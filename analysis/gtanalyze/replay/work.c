@@ -6,13 +6,15 @@ static double factor_of(const gt_graph *graph, const gt_rank_row *rank, const gt
 {
     double factor = 1;
     for (size_t c = 0; c < graph->scenario->changes.count; c++) {
-        const gt_change *change = &graph->scenario->changes.items[c];
+        gt_change *change = &graph->scenario->changes.items[c];
         bool applies = change->range
                            ? work->call_duration_ns >= 0 &&
                                  gt_window_touches(&changed->of[c], work->call_start_ns, 0)
                            : gt_map_get(&change->kernels, work->name) &&
                                  gt_ranks_include(change->ranks, rank->rank, -1);
         factor *= applies ? change->factor : 1;
+        if (applies && !change->is_on_gpu)
+            change->is_on_gpu = true;
     }
     return factor;
 }
