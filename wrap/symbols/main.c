@@ -1,6 +1,7 @@
 /* gtsymbols: tells the writer which function and line lie at an offset in a file. */
 #include "util/intern.h"
 #include "util/text.h"
+#include "wrap/symbols/address.h"
 #include "wrap/symbols/debug_info.h"
 #include "wrap/symbols/protocol.h"
 #include "wrap/symbols/symbol_table.h"
@@ -86,19 +87,6 @@ static void open_file(code_file *file, const gt_question *question)
     file->info = is_libc ? NULL : open_info(file, question);
 }
 
-static bool find_address(Dwfl_Module *module, uint64_t offset, uint64_t *address)
-{
-    GElf_Addr bias = 0;
-    Elf *elf = dwfl_module_getelf(module, &bias);
-    GElf_Phdr segment;
-    for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
-            *address = offset - segment.p_offset + segment.p_vaddr + bias;
-            return true;
-        }
-    return false;
-}
-
 static size_t put_place(char *answer, gt_source_place place)
 {
     char *name = gt_symbol_in_words(place.function ? place.function : "");
@@ -113,9 +101,11 @@ static size_t put_place(char *answer, gt_source_place place)
 
 static size_t describe(code_file *file, uint64_t offset, char *answer)
 {
-    uint64_t address = 0;
-    if (!file->module || !find_address(file->module, offset, &address))
+    uint64_t address = 0, bias = 0;
+    Elf *elf = file->module ? dwfl_module_getelf(file->module, &bias) : NULL;
+    if (!elf || !gt_address_of(elf, gelf_getphdr, offset, &address))
         return 0;
+    address += bias;
     gt_source_place places[GT_MOST_INLINED] = {{0}};
     size_t count =
         file->info ? gt_debug_info_find(file->info, address - file->info_bias, places) : 0;

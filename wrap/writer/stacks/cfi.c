@@ -16,6 +16,7 @@ const gt_unwind_rule *gt_cfi_rule(gt_module *module, uint64_t offset)
 #else
 
 #include "util/intern.h"
+#include "wrap/symbols/address.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>
@@ -77,15 +78,6 @@ static struct gt_call_frames *open_frames(const gt_module *module)
     if (fd >= 0)
         close(fd);
     return frames;
-}
-
-static Dwarf_Addr address_of(Elf *elf, uint64_t offset)
-{
-    GElf_Phdr segment;
-    for (int i = 0; dw.gelf_getphdr(elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
-            return offset - segment.p_offset + segment.p_vaddr;
-    return 0;
 }
 
 /* Reads an expression of the form base + offset, perhaps loaded and added to. With `is_place`, it
@@ -176,9 +168,10 @@ const gt_unwind_rule *gt_cfi_rule(gt_module *module, uint64_t offset)
     if (gt_cfi_lack())
         return NULL;
     module->cfi = module->cfi ? module->cfi : open_frames(module);
-    Dwarf_Addr address = module->cfi->cfi ? address_of(module->cfi->elf, offset) : 0;
+    Dwarf_Addr address = 0;
     Dwarf_Frame *frame = NULL;
-    if (!address || dw.dwarf_cfi_addrframe(module->cfi->cfi, address, &frame) != 0)
+    if (!module->cfi->cfi || !gt_address_of(module->cfi->elf, dw.gelf_getphdr, offset, &address) ||
+        dw.dwarf_cfi_addrframe(module->cfi->cfi, address, &frame) != 0)
         return NULL;
     gt_unwind_rule rule;
     memset(&rule, 0, sizeof rule);
