@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -94,8 +95,11 @@ bool gt_launch_prepare(gt_launch *launch)
             "gtwrap was built without CUPTI; install the CUDA toolkit and rebuild it";
     launch->cycles = gt_host_trusts_cycles();
     launch->started = gt_read_clocks(launch->cycles);
-    snprintf(launch->socket_name, sizeof launch->socket_name, "gtwrap-%016llx",
-             (unsigned long long)gt_mix((uint64_t)getpid(), (uint64_t)launch->started.ns));
+    /* Another user who could guess the name could take it first. */
+    unsigned long long secret = 0;
+    if (getrandom(&secret, sizeof secret, 0) != sizeof secret)
+        return gt_fail("cannot name a local socket for the writer: %s", strerror(errno));
+    snprintf(launch->socket_name, sizeof launch->socket_name, "gtwrap-%016llx", secret);
     struct sockaddr_un address;
     socklen_t length = gt_socket_address(&address, launch->socket_name);
     launch->listener = lift(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));

@@ -41,7 +41,9 @@ static void load_candidate(const void *argument)
     const gt_launch *launch = mpi->report->launch;
     gt_variables_set(launch->variables);
     const char *before = getenv("LD_LIBRARY_PATH");
-    char *folders = gt_format("%s%s%s", before ? before : "", before ? ":" : "", mpi->folders);
+    /* An empty entry would stand for the current folder, in which others may be able to write. */
+    char *folders =
+        before && *before ? gt_format("%s:%s", before, mpi->folders) : gt_strdup(mpi->folders);
     setenv("LD_LIBRARY_PATH", folders, 1);
     free(folders);
     gt_child_exec((const char *[]){mpi->report->probe, "mpi", mpi->library,
@@ -78,10 +80,7 @@ static bool judge_list(gt_report *report, const gt_outcome *list)
             continue;
         if (!library && gt_binary_defines(path, "PMPI_Init"))
             library = path;
-        char *more =
-            gt_format("%s%s%.*s", folders, *folders ? ":" : "", (int)(basename(path) - path), path);
-        free(folders);
-        folders = more;
+        gt_append(&folders, "%s%.*s", *folders ? ":" : "", (int)(basename(path) - path), path);
     }
     if (missing)
         gt_report_line(report, "MPI", GT_FAILED,

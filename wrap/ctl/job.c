@@ -89,7 +89,8 @@ static bool visit(gt_listeners *found, const FTSENT *entry, const char *job)
                        strerror(entry->fts_errno ? entry->fts_errno : ENOTDIR));
     if (!is_state)
         return true;
-    if (access(entry->fts_path, R_OK) != 0 && errno == EACCES) {
+    /* Whoever can write to the folder could put a file of their own there. */
+    if (entry->fts_statp->st_uid != geteuid()) {
         gt_say("passing over %s: it is another user's", entry->fts_path);
         return true;
     }

@@ -1,12 +1,16 @@
 #include "wrap/writer/stacks/python_map.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* Stubs begin at multiples of the first, and are shorter than the second. */
 enum { GRANULE = 16, LONGEST_STUB = 256, MOST_STUBS = 1 << 20 };
+
+/* A line has a function's name and its file's. */
+enum { LONGEST_LINE = 2 * PATH_MAX, MOST_NAME_BYTES = 64 << 20 };
 
 static char *path_of(int32_t pid)
 {
@@ -28,16 +32,17 @@ static FILE *open_own(int32_t pid)
     return file;
 }
 
-static void add_stub(gt_python_map *map, char *line, size_t length)
+static void add_stub(gt_python_map *map, char *line)
 {
     static const char prefix[] = " py::";
     char *rest = NULL;
     uint64_t start = strtoull(line, &rest, 16), size = strtoull(rest, &rest, 16);
-    if (strncmp(rest, prefix, strlen(prefix)) != 0 || size > LONGEST_STUB ||
-        map->stubs.count > MOST_STUBS)
+    if (strncmp(rest, prefix, strlen(prefix)) != 0 || !size || size > LONGEST_STUB ||
+        map->stubs.count > MOST_STUBS || map->names.starts.count > MOST_STUBS ||
+        map->names.bytes.count > MOST_NAME_BYTES)
         return;
     rest += strlen(prefix);
-    uint32_t name = gt_pool_intern(&map->names, rest, (size_t)(line + length - rest));
+    uint32_t name = gt_pool_intern(&map->names, rest, strlen(rest));
     for (uint64_t at = 0; at < size; at += GRANULE)
         *(uint32_t *)gt_map_put(&map->stubs, (start + at) / GRANULE) = name;
 }
@@ -48,14 +53,14 @@ static long read_from(gt_python_map *map, int32_t pid, long position)
     FILE *file = open_own(pid);
     if (!file)
         return position;
-    char *line = NULL;
-    size_t size = 0;
+    char line[LONGEST_LINE];
     fseek(file, position, SEEK_SET);
-    for (ssize_t length; (length = getline(&line, &size, file)) > 0 && line[length - 1] == '\n';) {
-        add_stub(map, line, (size_t)length - 1);
-        position += length;
+    /* One that is too long comes in pieces, and the last may not be whole yet. */
+    while (fgets(line, sizeof line, file) && !feof(file)) {
+        line[strcspn(line, "\n")] = '\0';
+        add_stub(map, line);
+        position = ftell(file);
     }
-    free(line);
     fclose(file);
     return position;
 }
@@ -81,6 +86,10 @@ void gt_python_map_free(gt_python_map *map)
 
 void gt_python_map_remove(int32_t pid)
 {
+    FILE *file = open_own(pid);
+    if (!file)
+        return;
+    fclose(file);
     char *path = path_of(pid);
     unlink(path);
     free(path);
