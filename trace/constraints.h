@@ -36,4 +36,12 @@ typedef struct {
 
 extern const gt_table_constraints gt_constraints[GT_TABLE_COUNT];
 
+/* With a constant `size` and `is_signed`, this is one instruction. */
+static inline int64_t gt_cell_value(const char *cell, size_t size, bool is_signed)
+{
+    if (size == 4)
+        return is_signed ? *(const int32_t *)cell : (int64_t) * (const uint32_t *)cell;
+    return size == 8 ? *(const int64_t *)cell : *(const uint8_t *)cell;
+}
+
 #endif

@@ -4,6 +4,8 @@
  * the writer reads before any event that could refer to them. Each other ring belongs to one
  * thread. Both sides come from the same build, so this layout has no version to keep.
  *
+ * The memory is a file that is sealed against shrinking, which would kill the writer.
+ *
  * Times are ticks (see gt_ticks), except where CUPTI supplies them: those are nanoseconds. */
 #ifndef GT_TRACE_RING_H
 #define GT_TRACE_RING_H
@@ -34,6 +36,26 @@ static inline int64_t gt_ticks(bool cycles)
     (void)cycles;
 #endif
     return gt_now(CLOCK_MONOTONIC_RAW);
+}
+
+typedef struct {
+    int64_t ticks, ns;
+} gt_reading;
+
+/* Both clocks at one instant: the tightest of a few tries. */
+static inline gt_reading gt_read_clocks(bool cycles)
+{
+    gt_reading best = {0};
+    int64_t tightest = GT_NEVER;
+    for (int i = 0; i < 6; i++) {
+        int64_t before = gt_ticks(cycles), ns = gt_now(CLOCK_MONOTONIC_RAW);
+        int64_t spread = gt_ticks(cycles) - before;
+        if (spread < tightest) {
+            tightest = spread;
+            best = (gt_reading){cycles ? before + spread / 2 : ns, ns};
+        }
+    }
+    return best;
 }
 
 /* Why capture is off. It is on while none of these holds. The writer alone sets and clears the
@@ -67,7 +89,7 @@ static inline void gt_capture_switch(gt_capture_state *capture, unsigned reasons
 }
 
 typedef enum {
-    GT_RECORD_PADDING, /* to the end of the ring */
+    GT_RECORD_PADDING, /* reaches to the end of the ring */
     GT_RECORD_MPI_CALL,
     GT_RECORD_MPI_POLLS,
     GT_RECORD_MPI_OP, /* of the ring's last MPI_CALL */
@@ -114,6 +136,12 @@ typedef struct {
     uint8_t type, kind;
     uint32_t name;
 } gt_record;
+
+/* The size of a record of `fixed` bytes with a text of `length` and its NUL. */
+static inline size_t gt_record_size(size_t fixed, size_t length)
+{
+    return (fixed + length + 8) / 8 * 8;
+}
 
 enum { GT_STALLED_BY_WRITER, GT_STALLED_BY_SITE };
 
@@ -291,11 +319,16 @@ enum { GT_SNAPSHOT_FREE, GT_SNAPSHOT_CLAIMED, GT_SNAPSHOT_FULL };
 
 enum { GT_RING_COUNT = 1024, GT_SEGMENT_MAGIC = 0x67747231 };
 
+/* It never changes, so the writer can tell if it has been overwritten. */
 typedef struct {
     uint32_t magic;
     int32_t pid;
-    int32_t forked_from;              /* the pid whose memory it began with a copy of, or 0 */
-    int32_t rank, size;               /* as this process's launcher has them, or -1 */
+    int32_t forked_from; /* the pid whose memory it began with a copy of, or 0 */
+    int32_t rank, size;  /* as this process's launcher has them, or -1 */
+} gt_origin;
+
+typedef struct {
+    gt_origin origin;
     int32_t worker_rank, worker_size; /* RANK and WORLD_SIZE, as torchrun sets them, or -1 */
     _Atomic uint32_t collectors;
     _Atomic uint32_t rings_used;

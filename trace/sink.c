@@ -1,5 +1,6 @@
 #include "trace/sink.h"
 
+#include "trace/constraints.h"
 #include "trace/h5.h"
 #include "trace/journal.h"
 #include "util/intern.h"
@@ -72,6 +73,11 @@ static void put_rows(gt_sink *sink, gt_table table, size_t first, size_t end)
 {
     if (sink->error || first == end)
         return;
+    uint64_t most_rows = gt_constraints[table].most_rows;
+    if (!sink->h5 && most_rows && sink->tables[table].rows > most_rows) {
+        sink->error = GT_SINK_BEYOND_CAPACITY;
+        return;
+    }
     const char *rows = sink->tables[table].block + first * gt_schemas[table].row_size;
     gt_block_pack(&sink->packed, table, rows, end - first, end - first, sink->level);
     if (sink->limit && sink->journal.size + sink->packed.bytes.count > sink->limit) {
@@ -120,6 +126,18 @@ uint64_t gt_sink_add(gt_sink *sink, gt_table table, const void *row)
 {
     memcpy(gt_sink_room(sink, table), row, gt_schemas[table].row_size);
     return gt_sink_keep(sink, table);
+}
+
+bool gt_sink_accepts(gt_table table, const void *row)
+{
+    for (const gt_constraint *rule = gt_constraints[table].columns; rule && rule->kind; rule++) {
+        if (rule->kind != GT_IS_WITHIN)
+            continue;
+        int64_t value = gt_cell_value((const char *)row + rule->offset, rule->size, rule->low < 0);
+        if (value < rule->low || value > rule->high)
+            return false;
+    }
+    return true;
 }
 
 void gt_sink_pack(gt_block *block, gt_table table, const void *rows, bool compressed)

@@ -21,6 +21,9 @@ gt_sink *gt_sink_create_timeline(const char *path, bool compressed);
 uint64_t gt_sink_add(gt_sink *sink, gt_table table, const void *row);
 uint64_t gt_sink_rows(const gt_sink *sink, gt_table table);
 
+/* False if readers would refuse the row for a value that is out of its column's fixed range. */
+bool gt_sink_accepts(gt_table table, const void *row);
+
 /* Timelines only: a table's full blocks may be packed by other processes, and stored in any order.
  * Rows may be added again once no block is missing. */
 void gt_sink_pack(gt_block *block, gt_table table, const void *rows, bool compressed);
@@ -47,6 +50,9 @@ void gt_sink_set_number(gt_sink *sink, const char *name, int64_t number);
 enum { GT_SINK_FULL = EMSGSIZE };
 void gt_sink_limit(gt_sink *sink, uint64_t bytes);
 bool gt_sink_nears_limit(const gt_sink *sink);
+
+/* Writing a trace fails with this where a table would pass what readers take; see capacity.h. */
+enum { GT_SINK_BEYOND_CAPACITY = EOVERFLOW };
 
 /* Traces only: goes on in a copy of the file. */
 void gt_sink_continue(gt_sink *sink, const char *path);

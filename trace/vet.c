@@ -121,21 +121,13 @@ static int64_t rows_to_name(const stretch *at, gt_table table)
     return (int64_t)gt_source_stored_rows(at->source, table);
 }
 
-/* With a constant `size` and `is_signed`, this is one instruction. */
-static inline int64_t value_at(const char *cell, size_t size, bool is_signed)
-{
-    if (size == 4)
-        return is_signed ? *(const int32_t *)cell : (int64_t) * (const uint32_t *)cell;
-    return size == 8 ? *(const int64_t *)cell : *(const uint8_t *)cell;
-}
-
 static inline size_t first_outside(const stretch *at, size_t offset, size_t size, bool is_signed,
                                    int64_t low, int64_t high)
 {
     const char *cell = at->rows + offset;
     const size_t count = at->count, row_size = at->row_size;
     size_t i = 0;
-    while (i < count && (uint64_t)value_at(cell, size, is_signed) - (uint64_t)low <=
+    while (i < count && (uint64_t)gt_cell_value(cell, size, is_signed) - (uint64_t)low <=
                             (uint64_t)high - (uint64_t)low)
         i++, cell += row_size;
     return high < low ? 0 : i;
@@ -213,7 +205,7 @@ static _Noreturn void reject_cell(const stretch *at, const gt_constraint *constr
         column++;
     const char *cell = at->rows + i * at->row_size + constraint->offset;
     gt_source_reject_table(at->source, at->table, "has %s %lld in row %llu, which %s", column->name,
-                           (long long)value_at(cell, column->size, column->type == GT_SIGNED),
+                           (long long)gt_cell_value(cell, column->size, column->type == GT_SIGNED),
                            (unsigned long long)at->first + i, flaws[constraint->kind]);
 }
 

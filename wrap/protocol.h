@@ -28,26 +28,6 @@ enum {
 
 enum { GT_NEWS_SIGTERM = -1 };
 
-typedef struct {
-    int64_t ticks, ns;
-} gt_reading;
-
-/* Both clocks at one instant: the tightest of a few tries. */
-static inline gt_reading gt_read_clocks(bool cycles)
-{
-    gt_reading best = {0};
-    int64_t tightest = GT_NEVER;
-    for (int i = 0; i < 6; i++) {
-        int64_t before = gt_ticks(cycles), ns = gt_now(CLOCK_MONOTONIC_RAW);
-        int64_t spread = gt_ticks(cycles) - before;
-        if (spread < tightest) {
-            tightest = spread;
-            best = (gt_reading){cycles ? before + spread / 2 : ns, ns};
-        }
-    }
-    return best;
-}
-
 /* Who the program is, as far as the environment tells before MPI does. */
 static inline gt_identity gt_guess_identity(int pid)
 {

@@ -6,7 +6,8 @@
 
 #include "wrap/collect/collect.h"
 #include "wrap/collect/socket.h"
-#include "wrap/writer/process.h"
+#include "wrap/writer/open_calls.h"
+#include "wrap/writer/thread_rows.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

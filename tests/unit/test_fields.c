@@ -29,14 +29,16 @@ static gt_source *end_trace(void)
 }
 
 /* In a block of its own, so that AddressSanitizer sees any reading beyond it. */
-static void decode(const char *parts, size_t size, gt_nvtx_lengths lengths)
+static bool decode(const char *parts, size_t size, gt_nvtx_lengths lengths)
 {
-    gt_nvtx_detailed_record *record = gt_alloc(1, sizeof *record + size);
-    gt_record head = {(uint16_t)(sizeof *record + size), GT_RECORD_NVTX_DETAILED, GT_NVTX_MARK, 0};
-    *record = (gt_nvtx_detailed_record){head, .serial = 1, .lengths = lengths};
+    gt_record head = {(uint16_t)gt_record_size(sizeof(gt_nvtx_detailed_record), size),
+                      GT_RECORD_NVTX_DETAILED, GT_NVTX_MARK, 0};
+    gt_nvtx_detailed_record *record = gt_alloc(1, head.size);
+    *record = (gt_nvtx_detailed_record){head, process.latest.ticks, 1, .lengths = lengths};
     memcpy(record->parts, parts, size);
-    assert_true(gt_decode(&process, &(gt_ring_reader){0}, head, record));
+    bool is_taken = gt_decode(&process, &(gt_ring_holder){0}, head, record);
     free(record);
+    return is_taken;
 }
 
 /* A field whose name is one letter. */
@@ -58,12 +60,12 @@ TEST(only_whole_fields_that_make_sense_are_kept)
     size += put(fields + size, GT_VALUE_FLOAT, 'b', 8);
     begin_trace();
     for (size_t cut = 0; cut <= size; cut++)
-        decode(fields, cut, (gt_nvtx_lengths){.fields = (uint16_t)cut});
-    decode(fields, size, (gt_nvtx_lengths){.name = 1, .fields = (uint16_t)size});
+        assert_true(decode(fields, cut, (gt_nvtx_lengths){.fields = (uint16_t)cut}));
+    assert_false(decode(fields, size, (gt_nvtx_lengths){.name = 8, .fields = (uint16_t)size}));
     gt_source *source = end_trace();
     size_t count = 0;
     gt_field_row *rows = gt_source_load(source, GT_TRACE_FIELDS, &count);
-    assert_int_equal(gt_source_rows(source, GT_TRACE_NVTX), size + 2);
+    assert_int_equal(gt_source_rows(source, GT_TRACE_NVTX), size + 1);
     assert_int_equal(count, size - first + 2);
     for (size_t i = 0; i < count; i++)
         assert_string_equal(gt_source_string(source, rows[i].name), i + 1 < count ? "a" : "b");
@@ -80,9 +82,9 @@ TEST(noise_leaves_a_readable_trace)
         char parts[200];
         for (size_t at = 0; at < sizeof parts; at++)
             parts[at] = (char)(draw(&seed, 2) ? 0 : draw(&seed, draw(&seed, 8) ? 18 : 256));
-        decode(parts, (size_t)draw(&seed, sizeof parts),
-               (gt_nvtx_lengths){(uint16_t)draw(&seed, 9), (uint16_t)draw(&seed, 9),
-                                 (uint16_t)draw(&seed, 9), (uint16_t)draw(&seed, 150)});
+        gt_nvtx_lengths lengths = {(uint16_t)draw(&seed, 9), (uint16_t)draw(&seed, 9),
+                                   (uint16_t)draw(&seed, 9), (uint16_t)draw(&seed, 150)};
+        assert_true(decode(parts, gt_nvtx_size(lengths), lengths));
     }
     gt_source *source = end_trace();
     assert_int_equal(gt_source_rows(source, GT_TRACE_NVTX), RECORDS);
@@ -100,6 +102,8 @@ int main(void)
     path = gt_draft_path("fields");
     gt_remove_on_exit(path);
     gt_ticks_add(&ticks, gt_read_clocks(false));
+    process.latest = gt_read_clocks(false);
+    gt_ticks_add(&ticks, process.latest);
     const struct CMUnitTest tests[] = {cmocka_unit_test(only_whole_fields_that_make_sense_are_kept),
                                        cmocka_unit_test(noise_leaves_a_readable_trace)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -65,6 +65,7 @@ static void mark(uint64_t thread, uint64_t step)
     gt_nvtx_record *record = reserve(size);
     *record = (gt_nvtx_record){
         {(uint16_t)size, GT_RECORD_NVTX, GT_NVTX_MARK, 0}, gt_clock(), thread << 32 | step};
+    memset(record->text, 0, size - sizeof *record);
     gt_copy_text(record->text, text, length);
     gt_ring_publish(size);
 }
@@ -126,7 +127,7 @@ static void consume(gt_process *process)
         is_last = lanes_done == LANES;
         gt_process_look(process);
         gt_ticks_add(&ticks, gt_read_clocks(false));
-        gt_process_note_open_calls(process, gt_clock(), 0);
+        gt_open_calls_note(process, gt_clock(), 0);
         gt_process_take_definitions(process);
         gt_process_drain(process);
     }
@@ -230,7 +231,7 @@ TEST(a_definition_within_another_is_refused)
     assert_false(has_defined);
 }
 
-static const gt_call_record any_call = {.head = {.type = GT_RECORD_OS_CALL}};
+static gt_call_record any_call = {.head = {.type = GT_RECORD_OS_CALL, .kind = GT_OS_IO}};
 
 static void put_inner(void)
 {
@@ -245,6 +246,7 @@ static void *put_outer(void *unused)
 
 TEST(side_records_within_each_other_are_whole_and_in_small_rings)
 {
+    any_call.start = any_call.end = gt_clock();
     set_trap(&any_call, sizeof any_call, put_inner);
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, put_outer, NULL), 0);
@@ -264,6 +266,7 @@ TEST(side_records_within_each_other_are_whole_and_in_small_rings)
 static int set_up(void **state)
 {
     (void)state;
+    gt_ticks_add(&ticks, gt_read_clocks(false));
     attached = attach();
     return 0;
 }
@@ -274,7 +277,6 @@ TEST(every_record_arrives_once_and_in_order)
     gt_run run = {.start_ns = gt_clock()};
     gt_recording recording = {.run = &run, .sink = gt_sink_create_trace(path)};
     assert_non_null(recording.sink);
-    gt_ticks_add(&ticks, gt_read_clocks(false));
     gt_process *process = attached;
     gt_process_join(process, &recording);
 

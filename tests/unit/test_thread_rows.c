@@ -52,7 +52,7 @@ static int count_descriptors(void)
 
 TEST(a_thread_is_met_while_its_first_call_lasts)
 {
-    assert_int_equal(gt_process_thread(process, getpid()), 0);
+    assert_int_equal(gt_thread_row_of(process, getpid()), 0);
     start_worker();
     gt_process_look(process);
     gt_process_drain(process);
@@ -62,11 +62,11 @@ TEST(a_thread_is_met_while_its_first_call_lasts)
 TEST(ended_threads_are_forgotten_and_others_keep_their_rows)
 {
     for (int32_t i = 0; i < ENDED; i++)
-        assert_int_equal(gt_process_thread(process, FIRST_ENDED + i), 2 + i);
+        assert_int_equal(gt_thread_row_of(process, FIRST_ENDED + i), 2 + i);
     assert_in_range(process->threads.count, 2, ENDED - 30000);
-    assert_int_equal(gt_process_thread(process, getpid()), 0);
-    assert_int_equal(gt_process_thread(process, worker_tid), 1);
-    assert_int_equal(gt_process_thread(process, FIRST_ENDED + ENDED - 30000), 2 + ENDED - 30000);
+    assert_int_equal(gt_thread_row_of(process, getpid()), 0);
+    assert_int_equal(gt_thread_row_of(process, worker_tid), 1);
+    assert_int_equal(gt_thread_row_of(process, FIRST_ENDED + ENDED - 30000), 2 + ENDED - 30000);
     end_worker();
 }
 
@@ -77,7 +77,7 @@ TEST(threads_are_not_watched_after_an_exec)
     int watched = access("/proc/self/schedstat", R_OK) == 0 ? 2 : 0, before = count_descriptors();
     gt_process_note_exec(process);
     start_worker();
-    gt_process_thread(process, worker_tid);
+    gt_thread_row_of(process, worker_tid);
     assert_int_equal(count_descriptors(), before - 2 * watched);
     end_worker();
 }

@@ -42,7 +42,7 @@ static int64_t loaded_ticks, loaded_ns;
 /* The child of a fork is a new process with memory of its own, should it ever record. */
 static void forget_parent(void)
 {
-    forked_from = segment ? segment->pid : 0;
+    forked_from = segment ? segment->origin.pid : 0;
     if (segment)
         munmap(segment, GT_SEGMENT_SIZE);
     segment = NULL;
@@ -103,17 +103,22 @@ static void measure_ticks(void)
     gt_config.ticks_per_us = gt_scale(ticks, GT_US, ns);
 }
 
+/* Anyone can fill the socket's queue, which is worth a short wait; and anyone can take its name
+ * once the writer has gone. */
 static bool send_to_writer(int memory)
 {
-    int link = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int link = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (link < 0)
         return false;
+    struct timeval patience = {.tv_usec = GT_PATIENCE / 4 / GT_US};
+    pid_t writer = 0;
     struct sockaddr_un address;
     socklen_t length = gt_socket_address(&address, socket_name);
     gt_fd_message message;
     gt_fd_message_init(&message, memory);
-    bool sent = connect(link, (struct sockaddr *)&address, length) == 0 &&
-                sendmsg(link, &message.header, MSG_NOSIGNAL) == 1;
+    bool sent = setsockopt(link, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
+                connect(link, (struct sockaddr *)&address, length) == 0 &&
+                gt_peer_is_ours(link, &writer) && sendmsg(link, &message.header, MSG_NOSIGNAL) == 1;
     int error = errno;
     close(link);
     errno = error;
@@ -128,16 +133,14 @@ static gt_segment *map_memory(int memory)
         errno = EFBIG;
         return NULL;
     }
-    if (ftruncate(memory, (off_t)GT_SEGMENT_SIZE) != 0)
+    if (ftruncate(memory, (off_t)GT_SEGMENT_SIZE) != 0 ||
+        syscall(SYS_fcntl, memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
         return NULL;
     gt_segment *mapped = mmap(NULL, GT_SEGMENT_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     if (mapped == MAP_FAILED)
         return NULL;
-    mapped->magic = GT_SEGMENT_MAGIC;
-    mapped->pid = getpid();
-    mapped->forked_from = forked_from;
-    mapped->rank = gt_launcher_rank();
-    mapped->size = gt_launcher_size();
+    mapped->origin = (gt_origin){GT_SEGMENT_MAGIC, getpid(), forked_from, gt_launcher_rank(),
+                                 gt_launcher_size()};
     mapped->worker_rank = gt_worker_rank();
     mapped->worker_size = gt_worker_size();
     mapped->collectors = running;
@@ -159,10 +162,13 @@ static void await_admission(void)
 
 static void attach(void)
 {
-    int memory = memfd_create("gtwrap", MFD_CLOEXEC);
+    int memory = memfd_create("gtwrap", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     gt_segment *mapped = memory < 0 ? NULL : map_memory(memory);
     if (mapped && send_to_writer(memory))
         segment = mapped;
+    else if (errno == GT_PEER_IS_FOREIGN)
+        dprintf(STDERR_FILENO, "gtwrap: process %d runs unrecorded: the writer is another user's\n",
+                getpid());
     else if (errno != ECONNREFUSED) /* the supervisor has told of a writer that is gone */
         dprintf(STDERR_FILENO, "gtwrap: process %d runs unrecorded: no shared memory: %s%s\n",
                 getpid(), strerror(errno), errno == EFBIG ? " (raise ulimit -f)" : "");

@@ -149,12 +149,6 @@ static inline uint64_t gt_next_serial(void)
     return gt_self.serial++;
 }
 
-/* The size of a record of `fixed` bytes with a text of `length` and its NUL. */
-static inline size_t gt_record_size(size_t fixed, size_t length)
-{
-    return (fixed + length + 8) / 8 * 8;
-}
-
 /* Copies the first `length` bytes and a NUL, marking the end if the text was longer. */
 static inline void gt_copy_text(char *to, const char *text, size_t length)
 {

@@ -69,7 +69,7 @@ static void use_ring(gt_thread *thread, gt_segment *segment, size_t index)
     thread->ring = &segment->rings[index];
     thread->data = (char *)segment + gt_ring_offset(index);
     thread->mask = gt_ring_size(index) - 1;
-    thread->head = thread->ring->head;
+    thread->head = thread->ring->head / 8 * 8; /* whatever the program has done to it */
     thread->limit = 0;
 }
 
@@ -109,7 +109,7 @@ static bool claim_ring(gt_segment *segment)
 {
     int32_t tid = (int32_t)syscall(SYS_gettid);
     /* Ring 1 is kept for the main thread, which may be the last to record and yet the busiest. */
-    if (!take_ring(&gt_self, segment, tid, tid == segment->pid ? 1 : 2, GT_RING_COUNT))
+    if (!take_ring(&gt_self, segment, tid, tid == segment->origin.pid ? 1 : 2, GT_RING_COUNT))
         return false;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_exit_key);
@@ -144,7 +144,7 @@ static bool claim_side_ring(gt_thread *thread, gt_segment *segment)
     close_orphans(segment, 4);
     int32_t tid = (int32_t)syscall(SYS_gettid);
     gt_ring *old = thread->ring;
-    bool is_busy = old || (tid == segment->pid && thread == &sides[0].thread);
+    bool is_busy = old || (tid == segment->origin.pid && thread == &sides[0].thread);
     uint32_t index = take_ring(thread, segment, tid, is_busy ? FIRST_SIDE_MEDIUM : FIRST_SMALL,
                                old ? FIRST_SMALL : SIDE_END);
     if (index)
@@ -199,7 +199,8 @@ static bool make_room(gt_thread *thread, gt_segment *segment, size_t size)
     if (thread->head + padding + size - tail > capacity)
         return false;
     if (padding) {
-        *(gt_record *)(thread->data + capacity - padding) = (gt_record){.type = GT_RECORD_PADDING};
+        *(gt_record *)(thread->data + capacity - padding) =
+            (gt_record){(uint16_t)padding, GT_RECORD_PADDING, 0, 0};
         thread->head += padding;
     }
     uint64_t wrap = (thread->head | thread->mask) + 1;

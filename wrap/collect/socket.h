@@ -2,10 +2,13 @@
 #ifndef GT_COLLECT_SOCKET_H
 #define GT_COLLECT_SOCKET_H
 
+#include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 enum { GT_SOCKET_NAME_SIZE = 64 };
 
@@ -17,7 +20,23 @@ static inline socklen_t gt_socket_address(struct sockaddr_un *address, const cha
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
 
-/* Points into itself: do not copy. */
+enum { GT_PEER_IS_FOREIGN = EKEYREJECTED };
+
+/* An abstract socket has no permissions, so both ends ask who the other is. False with the cause in
+ * errno. */
+static inline bool gt_peer_is_ours(int link, pid_t *pid)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(link, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
+        return false;
+    *pid = peer.pid;
+    if (peer.uid != geteuid())
+        errno = GT_PEER_IS_FOREIGN;
+    return peer.uid == geteuid();
+}
+
+/* Points into itself: do not copy. Its padding is left out, or a second descriptor could come. */
 typedef struct {
     char byte;
     struct iovec data;
@@ -31,7 +50,7 @@ static inline void gt_fd_message_init(gt_fd_message *message, int fd)
                                .header = {.msg_iov = &message->data,
                                           .msg_iovlen = 1,
                                           .msg_control = message->control,
-                                          .msg_controllen = sizeof message->control}};
+                                          .msg_controllen = CMSG_LEN(sizeof fd)}};
     struct cmsghdr *control = (struct cmsghdr *)message->control;
     control->cmsg_len = CMSG_LEN(sizeof fd);
     control->cmsg_level = SOL_SOCKET;

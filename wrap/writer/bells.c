@@ -2,6 +2,7 @@
 
 #include "util/memory.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
 
@@ -48,8 +49,13 @@ void gt_bell_detach(gt_bell *bell)
     if (!bell)
         return;
     bell->is_detached = true;
-    gt_ring_bell(bell->segment);
-    pthread_join(bell->thread, NULL);
+    /* A program that overwrites the count can make the thread miss a ring. */
+    for (int error = ETIMEDOUT; error == ETIMEDOUT;) {
+        gt_ring_bell(bell->segment);
+        int64_t until_ns = gt_now(CLOCK_REALTIME) + 10 * GT_MS;
+        error = pthread_timedjoin_np(
+            bell->thread, NULL, &(struct timespec){until_ns / GT_SECOND, until_ns % GT_SECOND});
+    }
     free(bell);
 }
 

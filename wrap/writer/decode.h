@@ -1,12 +1,16 @@
-/* Turns ring records into rows of a trace, but for those of decode_mpi.h. */
+/* Turns ring records into rows of a trace, but for those of gt_decode_mpi. */
 #ifndef GT_WRITER_DECODE_H
 #define GT_WRITER_DECODE_H
 
 #include "wrap/writer/process.h"
 
-/* `head` is a checked copy of the record's first bytes. False if the record is malformed. */
-bool gt_decode(gt_process *process, gt_ring_reader *reader, gt_record head, const void *record);
+static inline bool gt_is_definition(gt_record head)
+{
+    return head.type >= GT_RECORD_NAME;
+}
 
-void gt_decode_polls(gt_process *process, uint32_t thread, const gt_polls *polls);
+/* `head` is a copy of the record's first bytes, and that many can be read. False if the record is
+ * malformed. */
+bool gt_decode(gt_process *process, gt_ring_holder *holder, gt_record head, const void *record);
 
 #endif

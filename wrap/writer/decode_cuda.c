@@ -1,129 +1,171 @@
 #include "wrap/writer/decode_cuda.h"
 
+#include "wrap/writer/thread_rows.h"
+
 #include <string.h>
+
+/* CUPTI converts the GPU's times, and may be a little off. */
+#define SLACK (10 * GT_SECOND)
 
 static uint32_t device_key(const gt_ring_input *in, uint64_t ordinal)
 {
-    return (uint32_t)(in->process->serial << 16 | (ordinal & 0xffff));
+    return (uint32_t)(in->process->serial << 16 | ordinal % GT_MOST_RANK_GPUS);
 }
 
-static gt_span span_of(int64_t start_ns, int64_t end_ns)
+/* If not, the record is counted as lost. It is the work of that launch, unless that is 0. */
+static bool is_usable(const gt_ring_input *in, gt_interval time, bool has_values,
+                      uint32_t correlation)
 {
-    start_ns = gt_plausible(start_ns);
-    return (gt_span){start_ns, gt_duration(start_ns, gt_plausible(end_ns))};
+    gt_recording *recording = in->process->recording;
+    bool is_possible = gt_has_times(time.from_ns, time.to_ns) &&
+                       time.from_ns >= recording->run->start_ns - SLACK &&
+                       time.to_ns <= in->process->latest.ns + SLACK && has_values;
+    if (!is_possible)
+        gt_recording_add_unplaced(recording, 1, gt_input_unique(in, correlation));
+    return is_possible;
 }
 
-void gt_decode_cuda_call(const gt_ring_input *in)
+static gt_interval interval_of(int64_t start_ns, int64_t duration_ns)
+{
+    return (gt_interval){start_ns, (int64_t)((uint64_t)start_ns + (uint64_t)duration_ns)};
+}
+
+bool gt_decode_cuda_call(const gt_ring_input *in)
 {
     const gt_cuda_record *call = in->record;
-    gt_span span = span_of(call->start_ns, call->end_ns);
-    gt_cuda_call_row row = {.start_ns = span.start_ns,
-                            .duration_ns = span.duration_ns,
+    if (in->head.name >= GT_NAMES_END || in->head.kind > GT_CUDA_MODULE || call->submits > 1)
+        return false;
+    if (!is_usable(in, (gt_interval){call->start_ns, call->end_ns}, true, 0))
+        return true;
+    gt_cuda_call_row row = {.start_ns = call->start_ns,
+                            .duration_ns = call->end_ns - call->start_ns,
                             .correlation = gt_input_unique(in, call->correlation),
-                            .thread = gt_process_thread(in->process, (int32_t)call->tid),
+                            .thread = gt_thread_row_of(in->process, (int32_t)call->tid),
                             .name = gt_process_name(in->process, in->head.name),
                             .kind = in->head.kind,
                             .submits = call->submits,
                             .result = call->result,
                             .polls = call->polls,
-                            .pause_ns = gt_clamp(call->pause_ns, 0, span.duration_ns),
-                            .stack = gt_process_take_backtrace(in->process, call->correlation)};
+                            .pause_ns = gt_clamp(call->pause_ns, 0, call->end_ns - call->start_ns),
+                            .stack = gt_code_take_backtrace(&in->process->code, call->correlation)};
     gt_sieve_call(in->process->sieve, &row);
+    return true;
 }
 
-void gt_decode_cupti_stall(const gt_ring_input *in)
+bool gt_decode_cupti_stall(const gt_ring_input *in)
 {
     const gt_cuda_record *stall = in->record;
-    gt_span span = span_of(stall->start_ns, stall->end_ns);
-    gt_stall_row row = {span.start_ns, span.duration_ns,
-                        gt_process_thread(in->process, (int32_t)stall->tid), .kind = in->head.kind};
-    gt_recording_add_stall(in->process->recording, row, gt_input_text(in));
+    if (in->head.kind > GT_STALL_MODULE)
+        return false;
+    if (!is_usable(in, (gt_interval){stall->start_ns, stall->end_ns}, true, 0))
+        return true;
+    gt_stall_row row = {stall->start_ns, stall->end_ns - stall->start_ns,
+                        gt_thread_row_of(in->process, (int32_t)stall->tid), .kind = in->head.kind};
+    gt_recording_add_stall(in->process->recording, row, in->text);
+    return true;
 }
 
-static void lose_work(const gt_ring_input *in, uint32_t correlation)
-{
-    gt_recording *recording = in->process->recording;
-    recording->lost++;
-    recording->gpu_records_missing = true;
-    gt_sink_add(in->sink, GT_TRACE_HOLES,
-                &(gt_hole_row){recording->run->start_ns, 0, 1, gt_input_unique(in, correlation)});
-}
-
-void gt_decode_gpu(const gt_ring_input *in)
+bool gt_decode_gpu(const gt_ring_input *in)
 {
     const gt_gpu_record *work = in->record;
-    if (!gt_has_times(work->start_ns, work->end_ns)) {
-        lose_work(in, work->correlation);
-        return;
-    }
-    gt_span span = span_of(work->start_ns, work->end_ns);
-    const char *text = gt_input_text(in);
-    uint32_t symbol = gt_sink_bytes(in->sink, text, in->length);
-    gt_gpu_row row = {.start_ns = span.start_ns,
-                      .duration_ns = span.duration_ns,
+    if (in->head.kind > GT_GPU_GRAPH || work->detail.source >= GT_SPACE_COUNT ||
+        work->detail.target >= GT_SPACE_COUNT)
+        return false;
+    bool has_values = work->bytes <= GT_MOST_BYTES && work->ordinal < GT_MOST_RANK_GPUS &&
+                      gt_sink_accepts(GT_TRACE_GPU, &(gt_gpu_row){.detail = work->detail});
+    if (!is_usable(in, (gt_interval){work->start_ns, work->end_ns}, has_values, work->correlation))
+        return true;
+    uint32_t symbol = gt_sink_bytes(in->sink, in->text, in->length);
+    gt_gpu_row row = {.start_ns = work->start_ns,
+                      .duration_ns = work->end_ns - work->start_ns,
                       .correlation = gt_input_unique(in, work->correlation),
                       .bytes = work->bytes,
                       .device = device_key(in, work->ordinal),
                       .context = work->context,
                       .stream = work->stream,
-                      .name = gt_recording_demangle(in->process->recording, symbol, text),
+                      .name = gt_recording_demangle(in->process->recording, symbol, in->text),
                       .symbol = symbol,
                       .kind = in->head.kind,
                       .detail = work->detail};
     gt_sieve_work(in->process->sieve, &row);
+    return true;
 }
 
-void gt_decode_paging(const gt_ring_input *in)
+bool gt_decode_paging(const gt_ring_input *in)
 {
     gt_paging_row row = ((const gt_paging_record *)in->record)->row;
-    row.start_ns = gt_plausible(row.start_ns);
-    row.duration_ns = gt_plausible(row.duration_ns);
+    if (row.kind >= GT_PAGING_KINDS)
+        return false;
+    gt_interval time = interval_of(row.start_ns, row.duration_ns);
     row.device = row.kind == GT_PAGING_CPU_FAULT ? 0 : device_key(in, row.device);
-    row.pid = in->process->own_pid;
-    if (gt_capture_touches(&in->process->recording->capture, row.start_ns,
-                           row.start_ns + row.duration_ns))
+    row.pid = in->process->origin.pid;
+    row.reason = row.reason <= GT_MOVED_BY_COUNTERS ? row.reason : GT_MOVED_UNKNOWN;
+    if (is_usable(in, time, row.amount <= GT_MOST_BYTES, 0) &&
+        gt_capture_touches(&in->process->recording->capture, time.from_ns, time.to_ns))
         gt_sink_add(in->sink, GT_PAGING, &row);
+    return true;
 }
 
 /* Also while capture is off: what is in use at any time depends on all that came before. */
-void gt_decode_allocation(const gt_ring_input *in)
+bool gt_decode_allocation(const gt_ring_input *in)
 {
     gt_allocation_row row = ((const gt_allocation_record *)in->record)->row;
-    row.time_ns = gt_plausible(row.time_ns);
+    if (row.space >= GT_SPACE_COUNT || row.is_free > 1)
+        return false;
     row.device = row.space <= GT_SPACE_PINNED ? 0 : device_key(in, row.device);
-    row.pid = in->process->own_pid;
-    gt_sink_add(in->sink, GT_ALLOCATIONS, &row);
+    row.pid = in->process->origin.pid;
+    if (is_usable(in, interval_of(row.time_ns, 0), row.bytes <= GT_MOST_BYTES, 0))
+        gt_sink_add(in->sink, GT_ALLOCATIONS, &row);
+    return true;
 }
 
-void gt_decode_device(const gt_ring_input *in)
+bool gt_decode_device(const gt_ring_input *in)
 {
-    const char *text = gt_input_text(in);
+    const char *text = in->text;
     size_t uuid_length = strcspn(text, " ");
-    int64_t ordinal = gt_input_value(in, 0);
-    gt_device_row row = {device_key(in, (uint64_t)ordinal), (int32_t)ordinal,
+    uint16_t ordinal = (uint64_t)gt_input_value(in, 0) % GT_MOST_RANK_GPUS;
+    gt_device_row row = {device_key(in, ordinal), ordinal,
                          gt_sink_bytes(in->sink, text, uuid_length),
                          gt_sink_string(in->sink, text + uuid_length + (text[uuid_length] != 0))};
     gt_sink_add(in->sink, GT_TRACE_DEVICES, &row);
+    return true;
 }
 
-void gt_decode_cuda_extras(const gt_ring_input *in)
+bool gt_decode_cuda_extras(const gt_ring_input *in)
 {
+    if ((uint64_t)gt_input_value(in, 0) > UINT16_MAX)
+        return false;
     gt_sink_set_number(in->sink, "cuda_extras", gt_input_value(in, 0));
-    gt_sink_set_text(in->sink, "cupti", gt_input_text(in));
+    gt_sink_set_text(in->sink, "cupti", in->text);
+    return true;
 }
 
-void gt_decode_device_limits(const gt_ring_input *in)
+bool gt_decode_device_limits(const gt_ring_input *in)
 {
     gt_device_limits_row row = ((const gt_device_limits_record *)in->record)->row;
     row.device = device_key(in, row.device);
-    gt_sink_add(in->sink, GT_DEVICE_LIMITS, &row);
+    if (gt_sink_accepts(GT_DEVICE_LIMITS, &row))
+        gt_sink_add(in->sink, GT_DEVICE_LIMITS, &row);
+    return true;
 }
 
-void gt_decode_kernel_metrics(const gt_ring_input *in)
+/* Counters of several runs can come to a little over 100. */
+static double share_or_unknown(double percent)
+{
+    return percent >= 0 && percent < 1000 ? percent : -1;
+}
+
+bool gt_decode_kernel_metrics(const gt_ring_input *in)
 {
     gt_kernel_metrics_row row = ((const gt_kernel_metrics_record *)in->record)->row;
-    row.start_ns = gt_plausible(row.start_ns);
-    row.duration_ns = gt_plausible(row.duration_ns);
-    row.correlation = gt_input_unique(in, (uint32_t)row.correlation);
-    gt_sink_add(in->sink, GT_KERNEL_METRICS, &row);
+    row = (gt_kernel_metrics_row){row.start_ns,
+                                  row.duration_ns,
+                                  gt_input_unique(in, (uint32_t)row.correlation),
+                                  share_or_unknown(row.compute_pct),
+                                  share_or_unknown(row.memory_pct),
+                                  share_or_unknown(row.dram_pct),
+                                  share_or_unknown(row.occupancy_pct)};
+    if (is_usable(in, interval_of(row.start_ns, row.duration_ns), true, 0))
+        gt_sink_add(in->sink, GT_KERNEL_METRICS, &row);
+    return true;
 }

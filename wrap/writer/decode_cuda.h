@@ -5,14 +5,8 @@
 #include "trace/ring_cuda.h"
 #include "wrap/writer/decode_input.h"
 
-void gt_decode_cuda_call(const gt_ring_input *in);
-void gt_decode_cupti_stall(const gt_ring_input *in);
-void gt_decode_gpu(const gt_ring_input *in);
-void gt_decode_paging(const gt_ring_input *in);
-void gt_decode_allocation(const gt_ring_input *in);
-void gt_decode_device(const gt_ring_input *in);
-void gt_decode_cuda_extras(const gt_ring_input *in);
-void gt_decode_device_limits(const gt_ring_input *in);
-void gt_decode_kernel_metrics(const gt_ring_input *in);
+gt_decoder gt_decode_cuda_call, gt_decode_cupti_stall, gt_decode_gpu, gt_decode_paging,
+    gt_decode_allocation, gt_decode_device, gt_decode_cuda_extras, gt_decode_device_limits,
+    gt_decode_kernel_metrics;
 
 #endif

@@ -1,70 +1,50 @@
 #include "wrap/writer/process.h"
 
-#include "util/memory.h"
-#include "wrap/writer/awaited.h"
 #include "wrap/writer/bells.h"
 #include "wrap/writer/decode.h"
 #include "wrap/writer/decode_mpi.h"
 #include "wrap/writer/intrusion.h"
+#include "wrap/writer/open_calls.h"
 #include "wrap/writer/samples/sampler.h"
+#include "wrap/writer/thread_rows.h"
 
+#include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 /* Lets a waiting producer go on before a long drain is over. */
 enum { TAIL_STEP = 64 << 10 };
 
-enum { LATEST_THREADS = 1 << 15 };
-
-typedef struct {
-    uint32_t row;
-    int32_t tid;
-} known_thread;
-
-/* As we see it, or 0. In another PID namespace, only the main thread can be found. */
-static pid_t find_task(const gt_process *process, int32_t tid)
+bool gt_process_is_memory(int fd)
 {
-    return tid == process->own_pid ? process->pid : process->pid == process->own_pid ? tid : 0;
+    struct stat status;
+    int seals = fcntl(fd, F_GET_SEALS);
+    return seals > 0 && seals & F_SEAL_SHRINK && fstat(fd, &status) == 0 &&
+           (size_t)status.st_size == GT_SEGMENT_SIZE;
 }
 
-static gt_task look_at_task(const gt_process *process, int32_t own_tid)
+/* One that is impossible is replaced, so that the first look finds it overwritten. */
+static gt_origin read_origin(const gt_segment *segment, pid_t pid)
 {
-    gt_task task = {.priority = -1};
-    pid_t tid = find_task(process, own_tid);
-    char *path = gt_format("/proc/%d/task/%d/comm", process->pid, tid);
-    FILE *file = fopen(path, "re");
-    free(path);
-    if (!file)
-        return task;
-    size_t length = fread(task.name, 1, sizeof task.name, file);
-    fclose(file);
-    task.name[length ? length - 1 : 0] = '\0';
-    errno = 0;
-    int niceness = getpriority(PRIO_PROCESS, (id_t)tid);
-    task.priority = errno ? -1 : 20 + niceness;
-    return task;
+    gt_origin found;
+    gt_copy_shared(&found, &segment->origin, sizeof found);
+    bool is_possible = found.magic == GT_SEGMENT_MAGIC && found.pid > 0 &&
+                       gt_is_rank_and_size(found.rank, found.size);
+    return is_possible ? found : (gt_origin){GT_SEGMENT_MAGIC, pid, 0, -1, -1};
 }
 
 gt_process *gt_process_attach(int fd, pid_t pid, const gt_run *run)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0 || (size_t)status.st_size != GT_SEGMENT_SIZE)
-        return NULL;
     gt_segment *segment = mmap(NULL, GT_SEGMENT_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (segment == MAP_FAILED)
         return NULL;
-    if (segment->magic != GT_SEGMENT_MAGIC) {
-        munmap(segment, GT_SEGMENT_SIZE);
-        return NULL;
-    }
     gt_process *process = gt_alloc(1, sizeof *process);
     process->segment = segment;
+    process->origin = read_origin(segment, pid);
     process->pid = pid;
-    process->own_pid = segment->pid;
-    process->main_task = look_at_task(process, process->own_pid);
-    process->threads = (gt_map)GT_MAP_OF(known_thread);
-    process->code = gt_code_begin(pid, segment);
+    gt_thread_rows_begin(process);
+    process->code = gt_code_begin(pid, &process->origin);
     process->sampler = gt_sampler_start(process, run);
     return process;
 }
@@ -76,6 +56,7 @@ static void leave_recording(gt_process *process)
     gt_capture_leave(&process->recording->capture, process->segment);
     gt_sieve_free(process->sieve);
     gt_intrusion_forget(process);
+    gt_thread_rows_forget(process);
 }
 
 void gt_process_join(gt_process *process, gt_recording *recording)
@@ -88,8 +69,8 @@ void gt_process_join(gt_process *process, gt_recording *recording)
     process->owes_gpu_records = false;
     process->serial = recording->processes++;
     process->collectors = 0;
+    process->members_left = 0;
     gt_code_join(&process->code, recording);
-    gt_map_clear(&process->threads);
     for (size_t i = 0; i < GT_NAMES_END; i++)
         if (process->names[i].number)
             process->names[i].number = 0;
@@ -101,157 +82,170 @@ void gt_process_note_exec(gt_process *process)
     gt_intrusion_forget(process);
 }
 
-/* A program may start a thread for every task. The latest stay in any case, since records of theirs
- * may be yet to come. */
-static void forget_ended_threads(gt_process *process)
+static void stop_listening(gt_process *process)
 {
-    uint64_t rows = gt_sink_rows(process->recording->sink, GT_TRACE_THREADS);
-    gt_map kept = GT_MAP_OF(known_thread);
-    size_t position = 0;
-    for (const known_thread *one; (one = gt_map_next(&process->threads, &position));) {
-        pid_t tid = find_task(process, one->tid);
-        if (rows - one->row <= LATEST_THREADS || tid <= 0 || tid == process->pid ||
-            syscall(SYS_tgkill, process->pid, tid, 0) == 0 || errno != ESRCH)
-            *(known_thread *)gt_map_put(&kept, (uint32_t)one->tid) = *one;
-    }
-    gt_map_clear(&process->threads);
-    process->threads = kept;
+    process->is_closed = true;
+    process->segment->closed = 1;
 }
 
-uint32_t gt_process_thread(gt_process *process, int32_t tid)
+void gt_process_damaged(gt_process *process, const char *what)
 {
-    const known_thread *known = gt_map_get(&process->threads, (uint32_t)tid);
-    if (known)
-        return known->row;
-    if (process->threads.count % (2 * (size_t)LATEST_THREADS) == 2 * LATEST_THREADS - 1)
-        forget_ended_threads(process);
-    gt_sink *sink = process->recording->sink;
-    gt_task task = tid == process->own_pid ? process->main_task : look_at_task(process, tid);
-    gt_thread_row added = {process->own_pid, tid, gt_sink_string(sink, task.name), task.priority};
-    uint32_t row = (uint32_t)gt_sink_add(sink, GT_TRACE_THREADS, &added);
-    *(known_thread *)gt_map_put(&process->threads, (uint32_t)tid) = (known_thread){row, tid};
-    if (process->code.mappings.pid)
-        gt_intrusion_watch(process, find_task(process, tid), row);
-    return row;
+    if (process->is_damaged)
+        return;
+    process->is_damaged = true;
+    stop_listening(process);
+    char *why = gt_format("process %d has overwritten %s in gtwrap's buffers (look for a stray "
+                          "pointer, as with AddressSanitizer) and runs on unrecorded",
+                          process->origin.pid, what);
+    gt_recording_lose_track(process->recording, why);
+    free(why);
 }
 
-uint32_t gt_process_take_backtrace(gt_process *process, uint32_t correlation)
+/* Only we free a ring, and move its tail. Ring 0 is never claimed. */
+static bool look_at_ring(gt_process *process, size_t index)
 {
-    return gt_code_take_backtrace(&process->code, correlation);
+    const gt_ring *ring = &process->segment->rings[index];
+    gt_ring_reader *reader = &process->rings[index];
+    uint32_t state = ring->state;
+    if (state < reader->state || state > (index ? GT_RING_CLOSED : GT_RING_FREE))
+        return false;
+    if (state != reader->state)
+        process->threads_changed_ns = process->looked_ns;
+    reader->state = state;
+    reader->head = !index || state >= GT_RING_OPEN ? ring->head : reader->tail;
+    return ring->tail == reader->tail && reader->head % 8 == 0 &&
+           reader->head - reader->tail <= gt_ring_size(index);
 }
 
 /* The definitions come last, so that they cover all that the other rings were seen to hold. */
 void gt_process_look(gt_process *process)
 {
+    if (process->is_damaged)
+        return;
+    const gt_segment *segment = process->segment;
     process->looked_ns = gt_now(CLOCK_MONOTONIC_RAW);
-    process->gpu_flushed = process->segment->gpu_flushed;
-    process->gpu_known_ns = gt_max(process->segment->gpu_known_ns, 0);
-    uint32_t used = process->segment->rings_used;
-    process->ring_count = (size_t)gt_clamp(used, 1, GT_RING_COUNT);
-    for (size_t i = process->ring_count; i-- > 0;) {
-        const gt_ring *ring = &process->segment->rings[i];
-        gt_ring_reader *reader = &process->rings[i];
-        uint32_t state = ring->state;
-        if (state != reader->state)
-            process->threads_changed_ns = process->looked_ns;
-        reader->state = state;
-        bool is_owned = i == 0 || reader->state == GT_RING_OPEN || reader->state == GT_RING_CLOSED;
-        reader->head = is_owned ? ring->head : reader->tail;
+    uint32_t flushed = segment->gpu_flushed, used = segment->rings_used;
+    if (memcmp(&segment->origin, &process->origin, sizeof process->origin) != 0 || flushed > 1 ||
+        !used || used < process->ring_count || used > GT_RING_COUNT ||
+        (segment->closed && !process->is_closed)) {
+        gt_process_damaged(process, "the header");
+        return;
     }
-}
-
-static void add_hole(gt_process *process, int64_t start_ns, int64_t end_ns, uint64_t count)
-{
-    process->recording->lost += count;
-    gt_sink_add(process->recording->sink, GT_TRACE_HOLES,
-                &(gt_hole_row){start_ns, gt_max(end_ns - start_ns, 0), count, 0});
+    process->gpu_flushed = flushed;
+    process->gpu_known_ns = gt_clamp(segment->gpu_known_ns, 0, GT_NEVER);
+    process->capture_word = segment->capture.word;
+    process->ring_count = used;
+    for (size_t i = process->ring_count; i-- > 0;)
+        if (!look_at_ring(process, i))
+            gt_process_damaged(process, "the state of a ring");
+    process->latest =
+        (gt_reading){gt_ticks(process->recording->run->cycles), gt_now(CLOCK_MONOTONIC_RAW)};
 }
 
 /* Of the records that lie unbroken in `size` bytes, takes at least one, and returns what it took; 0
- * if that is no record. Padding reaches to the end of the ring. */
-static uint64_t decode_some(gt_process *process, gt_ring_reader *reader, const char *records,
-                            uint64_t size, uint64_t to_end)
+ * if it has met something that is no record. */
+static uint64_t decode_some(gt_process *process, size_t index, const char *records, uint64_t size,
+                            uint64_t to_end)
 {
-    gt_record head = *(const gt_record *)records;
+    gt_ring_holder *holder = &process->rings[index].holder;
+    gt_record head;
+    gt_copy_shared(&head, records, sizeof head);
+    if (head.size > size || head.size % 8)
+        return 0;
     if (head.type == GT_RECORD_PADDING)
-        return size == to_end ? size : 0;
-    if (gt_is_mpi_record(head) && process->recording->sink)
-        return gt_decode_mpi(process, reader, records, size < TAIL_STEP ? size : TAIL_STEP);
-    bool fits = head.size % 8 == 0 && head.size <= size;
-    return fits && gt_decode(process, reader, head, records) ? head.size : 0;
+        return head.size == to_end ? to_end : 0;
+    if (gt_is_definition(head) != (index == 0))
+        return 0;
+    if (gt_is_mpi_record(head))
+        return gt_decode_mpi(process, holder, records, size < TAIL_STEP ? size : TAIL_STEP);
+    return gt_decode(process, holder, head, records) ? head.size : 0;
 }
 
-/* False if the ring does not hold records. */
-static bool decode_ring(gt_process *process, size_t index)
+static void decode_ring(gt_process *process, size_t index)
 {
-    gt_ring *ring = &process->segment->rings[index];
     gt_ring_reader *reader = &process->rings[index];
     const char *data = (const char *)process->segment + gt_ring_offset(index);
     const uint64_t capacity = gt_ring_size(index);
-    if (reader->head - reader->tail > capacity || (reader->head | reader->tail) % 8)
-        return false;
-    if (index && reader->tail != reader->head)
-        reader->thread = gt_process_thread(process, ring->tid);
     for (uint64_t told = reader->tail; reader->tail < reader->head;) {
         uint64_t offset = reader->tail & (capacity - 1), to_end = capacity - offset;
         uint64_t unread = reader->head - reader->tail;
         uint64_t size =
-            decode_some(process, reader, data + offset, unread < to_end ? unread : to_end, to_end);
-        if (!size)
-            return false;
+            decode_some(process, index, data + offset, unread < to_end ? unread : to_end, to_end);
+        if (!size) {
+            gt_process_damaged(process, "a record");
+            return;
+        }
         reader->tail += size;
         if (reader->tail - told >= TAIL_STEP) {
             told = reader->tail;
-            atomic_store_explicit(&ring->tail, told, memory_order_release);
+            atomic_store_explicit(&process->segment->rings[index].tail, told, memory_order_release);
             gt_intrusion_go_on();
         }
     }
-    return true;
 }
 
 static void drain_ring(gt_process *process, size_t index)
 {
     gt_ring *ring = &process->segment->rings[index];
     gt_ring_reader *reader = &process->rings[index];
-    if ((process->recording->sink || !index) && !decode_ring(process, index) &&
-        process->recording->sink) {
-        /* How many messages were in there is anyone's guess, and so is their time. */
-        int64_t start_ns = process->recording->run->start_ns;
-        add_hole(process, start_ns, gt_now(CLOCK_MONOTONIC_RAW), 1);
-        gt_sink_add(process->recording->sink, GT_TRACE_MPI_SKIPS,
-                    &(gt_mpi_skip_row){start_ns, start_ns, 1, .op = GT_OP_UNKNOWN});
-    }
+    if (!process->is_damaged && reader->tail != reader->head &&
+        (!index || (process->recording->sink && gt_thread_rows_meet(process, index))))
+        decode_ring(process, index);
+    if (process->is_damaged)
+        return;
     reader->tail = reader->head;
     atomic_store_explicit(&ring->tail, reader->tail, memory_order_release);
     if (reader->state == GT_RING_CLOSED) {
-        reader->call = 0;
+        gt_thread_rows_leave(process, &reader->holder);
         ring->state = reader->state = GT_RING_FREE;
     }
 }
 
 /* Takes the count last: a loss that races with us is then in this hole or the next. */
-static void take_loss(gt_process *process, gt_loss *loss, bool in_ticks)
+static bool take_loss(gt_process *process, gt_loss *loss, bool in_ticks)
 {
     if (!loss->count)
-        return;
+        return true;
     int64_t first = atomic_exchange(&loss->first, GT_NEVER);
     uint64_t count = atomic_exchange(&loss->count, 0);
     int64_t last = gt_clamp(loss->last, 0, GT_NEVER / 8);
+    if (count > GT_MOST_COUNTED)
+        return false;
     first = gt_clamp(first, 0, last);
     /* Unlike the rings' records, a loss can be newer than this pass's reading of the clocks. */
     gt_ticks_add(process->ticks, gt_read_clocks(process->recording->run->cycles));
+    gt_interval time = {first, last};
     if (in_ticks)
-        add_hole(process, gt_ticks_to_ns(process->ticks, first),
-                 gt_ticks_to_ns(process->ticks, last), count);
-    else
-        add_hole(process, first, last, count);
+        time = (gt_interval){gt_ticks_to_ns(process->ticks, first),
+                             gt_ticks_to_ns(process->ticks, last)};
+    gt_recording_add_hole(process->recording, time, count);
+    return true;
 }
 
-static void take_state(gt_process *process)
+/* A process that took its capture to be off would leave out calls unnoticed. */
+static bool is_capture_sound(const gt_process *process)
+{
+    const gt_plan *plan = &process->recording->run->plan;
+    bool has_ranges = plan->trigger || plan->ranges;
+    unsigned possible = gt_plan_reasons(plan) | (has_ranges ? GT_OFF_RANGE : 0) |
+                        (process->has_paused ? GT_OFF_PAUSED : 0) |
+                        (has_ranges || plan->duration_ns ? GT_OFF_OVER : 0);
+    int64_t word = process->capture_word, since = word & ~(int64_t)GT_OFF_ANY;
+    unsigned reasons = word & GT_OFF_ANY;
+    return !(reasons & ~possible) &&
+           (!since || (reasons && gt_process_could_be_at(process, since)));
+}
+
+/* False if the header makes no sense. */
+static bool take_state(gt_process *process)
 {
     gt_recording *recording = process->recording;
     gt_segment *segment = process->segment;
     unsigned started = segment->collectors & ~process->collectors;
+    uint64_t unplaced = segment->gpu_unplaced;
+    if (started >= GT_COLLECT_END || unplaced < process->gpu_unplaced ||
+        unplaced > GT_MOST_COUNTED || !is_capture_sound(process))
+        return false;
     if (started) {
         process->collectors |= started;
         gt_recording_add_collectors(recording, started);
@@ -259,15 +253,13 @@ static void take_state(gt_process *process)
     bool owes = process->collectors & GT_COLLECT_CUDA && !process->gpu_flushed;
     recording->gpu_unflushed += (uint32_t)owes - process->owes_gpu_records;
     process->owes_gpu_records = owes;
-    take_loss(process, &segment->lost_ticks, true);
-    take_loss(process, &segment->lost_ns, false);
-    uint64_t unplaced = segment->gpu_unplaced;
-    if (unplaced > process->gpu_unplaced) {
-        /* They have no time of their own; the launches that they leave unanswered show it. */
-        add_hole(process, recording->run->start_ns, 0, unplaced - process->gpu_unplaced);
-        process->gpu_unplaced = unplaced;
-        recording->gpu_records_missing = true;
-    }
+    if (!take_loss(process, &segment->lost_ticks, true) ||
+        !take_loss(process, &segment->lost_ns, false))
+        return false;
+    if (unplaced > process->gpu_unplaced)
+        gt_recording_add_unplaced(recording, unplaced - process->gpu_unplaced, 0);
+    process->gpu_unplaced = unplaced;
+    return true;
 }
 
 void gt_process_take_definitions(gt_process *process)
@@ -280,23 +272,25 @@ static void meet_thread_in_call(gt_process *process, size_t index)
 {
     const gt_ring *ring = &process->segment->rings[index];
     if (process->rings[index].state == GT_RING_OPEN && ring->open_start &&
-        ring->tid != process->own_pid && process->recording->sink &&
+        ring->tid != process->origin.pid && process->recording->sink &&
         !process->recording->capture.reasons)
-        gt_process_thread(process, ring->tid);
+        gt_thread_rows_meet(process, index);
 }
 
 void gt_process_drain(gt_process *process)
 {
-    for (size_t i = 1; i < process->ring_count; i++) {
+    for (size_t i = 1; i < process->ring_count && !process->is_damaged; i++) {
         drain_ring(process, i);
         meet_thread_in_call(process, i);
     }
+    if (process->is_damaged)
+        return;
     process->segment->unanswered = 0;
     gt_sampler_drain(process->sampler);
-    if (process->recording->sink)
-        take_state(process);
-    else
-        process->segment->closed = 1;
+    if (!process->recording->sink)
+        stop_listening(process);
+    else if (!take_state(process))
+        gt_process_damaged(process, "the header");
 }
 
 void gt_process_catch_up(gt_process *process, int64_t now_ns)
@@ -307,51 +301,11 @@ void gt_process_catch_up(gt_process *process, int64_t now_ns)
         recording->gpu_known_ns = gt_min(recording->gpu_known_ns, process->gpu_known_ns);
 }
 
-bool gt_process_note_open_calls(gt_process *process, int64_t now_ns, int64_t polled_since_ns)
-{
-    bool found = false;
-    for (size_t i = 1; i < process->ring_count && process->recording->sink; i++) {
-        const gt_ring *ring = &process->segment->rings[i];
-        if (process->rings[i].state != GT_RING_OPEN)
-            continue;
-        int64_t start = ring->open_start;
-        uint32_t name = ring->open_name;
-        uint64_t site = ring->open_site;
-        gt_polls spin = gt_glimpse_polls(&ring->spin);
-        if (spin.count && gt_ticks_to_ns(process->ticks, spin.end) > polled_since_ns &&
-            (!start || name == spin.name)) {
-            start = spin.start;
-            name = spin.name;
-            site = spin.site;
-        }
-        if (!start)
-            continue;
-        found = true;
-        gt_open_call_row call = {now_ns, gt_ticks_to_ns(process->ticks, start),
-                                 gt_process_thread(process, ring->tid),
-                                 gt_process_name(process, name), gt_process_site(process, site)};
-        gt_sink_add(process->recording->sink, GT_TRACE_OPEN_CALLS, &call);
-        gt_note_awaited(process, ring, &call, name, start);
-    }
-    return found;
-}
-
-static void take_open_folds(gt_process *process)
-{
-    for (size_t i = 1; i < process->ring_count; i++) {
-        const gt_ring *ring = &process->segment->rings[i];
-        const gt_polls folds[] = {ring->scattered, ring->spin};
-        for (size_t f = 0; f < GT_COUNT(folds); f++)
-            if (folds[f].count && process->rings[i].state == GT_RING_OPEN)
-                gt_decode_polls(process, gt_process_thread(process, ring->tid), &folds[f]);
-    }
-}
-
 void gt_process_detach(gt_process *process)
 {
-    process->segment->closed = 1;
-    if (process->is_dead && process->recording->sink)
-        take_open_folds(process);
+    stop_listening(process);
+    if (process->is_dead)
+        gt_open_folds_take(process);
     if (process->owes_gpu_records || process->gpu_unplaced)
         process->recording->gpu_lost_ns =
             gt_min(process->recording->gpu_lost_ns, process->gpu_known_ns);
@@ -362,6 +316,5 @@ void gt_process_detach(gt_process *process)
     munmap(process->segment, GT_SEGMENT_SIZE);
     for (size_t i = 0; i < GT_NAMES_END; i++)
         free(process->names[i].text);
-    gt_map_clear(&process->threads);
     free(process);
 }

@@ -140,9 +140,13 @@ static bool begin_local_file(gt_recording *recording)
     return false;
 }
 
-gt_recording *gt_recording_open(const gt_run *run, gt_identity who, unsigned reasons)
+gt_recording *gt_recording_open(gt_recordings *all, const gt_run *run, gt_identity who,
+                                unsigned reasons)
 {
     gt_recording *recording = gt_alloc(1, sizeof *recording);
+    gt_push(all, recording);
+    reasons |= (gt_plan_reasons(&run->plan) & GT_OFF_RANGE) |
+               (run->released_ns == GT_NEVER ? GT_OFF_HELD : 0);
     *recording = (gt_recording){.run = run,
                                 .who = who,
                                 .gpu_known_ns = GT_NEVER,
@@ -241,10 +245,56 @@ void gt_recording_add_stall(gt_recording *recording, gt_stall_row row, const cha
     gt_sink_add(recording->sink, GT_TRACE_STALLS, &row);
 }
 
+void gt_recording_add_hole(gt_recording *recording, gt_interval time, uint64_t count)
+{
+    recording->lost += count;
+    gt_sink_add(recording->sink, GT_TRACE_HOLES,
+                &(gt_hole_row){time.from_ns, gt_max(time.to_ns - time.from_ns, 0), count, 0});
+}
+
+/* The launches that they leave unanswered show their time. */
+void gt_recording_add_unplaced(gt_recording *recording, uint64_t count, uint64_t correlation)
+{
+    recording->lost += count;
+    recording->gpu_records_missing = true;
+    gt_sink_add(recording->sink, GT_TRACE_HOLES,
+                &(gt_hole_row){recording->run->start_ns, 0, count, correlation});
+}
+
+/* From the start: what is lost may have begun at any time, and damage need not show at once. */
+void gt_recording_lose_track(gt_recording *recording, const char *why)
+{
+    if (!recording->sink)
+        return;
+    if (!recording->unknown_until_ns) {
+        gt_say("%s; reports show the time of %s.h5 as unknown", why, recording->stem);
+        recording->unknown_until_ns = recording->run->start_ns;
+        recording->has_news = true;
+    }
+    recording->untracked++;
+    recording->gpu_records_missing = true;
+}
+
+static void extend_unknown(gt_recording *recording, int64_t now_ns)
+{
+    int64_t start_ns = recording->run->start_ns;
+    gt_recording_add_hole(recording, (gt_interval){recording->unknown_until_ns, now_ns},
+                          recording->untracked);
+    recording->unknown_until_ns = now_ns;
+    recording->untracked = 0;
+    if (recording->has_given_up_counts || !gt_sink_rows(recording->sink, GT_TRACE_COMMS))
+        return;
+    recording->has_given_up_counts = true;
+    gt_sink_add(recording->sink, GT_TRACE_MPI_SKIPS,
+                &(gt_mpi_skip_row){start_ns, start_ns, 1, .op = GT_OP_UNKNOWN});
+}
+
 void gt_recording_commit(gt_recording *recording, int64_t now_ns)
 {
     if (!recording->sink)
         return;
+    if (recording->unknown_until_ns)
+        extend_unknown(recording, now_ns);
     if (recording->collectors & GT_COLLECT_CUDA) {
         gt_sink_set_number(recording->sink, "gpu_complete",
                            !recording->gpu_unflushed && !recording->gpu_records_missing);
@@ -259,6 +309,11 @@ void gt_recording_commit(gt_recording *recording, int64_t now_ns)
     if (errno == GT_SINK_FULL)
         gt_say("%s has reached --max-size; the program runs on, and the trace ends here",
                recording->path);
+    else if (errno == GT_SINK_BEYOND_CAPACITY)
+        gt_say(
+            "%s has as many names, threads or the like as a trace can hold; the program runs on, "
+            "and the trace ends here",
+            recording->path);
     else
         gt_say("cannot write %s: %s; the program runs on, and the trace ends here", recording->path,
                strerror(errno));
@@ -307,7 +362,7 @@ char *gt_recording_seal(gt_recording *recording, void (*progress)(void))
     bool is_sealed = recording->path && gt_seal(recording->path, progress);
     gt_message_mute(false);
     gt_recording_move_home(recording, progress);
-    if (is_whole && is_sealed && recording->lost)
+    if (is_whole && is_sealed && recording->lost && !recording->unknown_until_ns)
         gt_say("%s is incomplete (lost records: %llu); reports show that time as unknown",
                recording->path, (unsigned long long)recording->lost);
     if (is_whole && recording->capture.first_ns == GT_NEVER && getenv(GT_ENV_FIRST))

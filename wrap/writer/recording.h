@@ -35,6 +35,10 @@ typedef struct {
     /* The earliest gpu_known_ns of its processes as of the next commit, and of those now gone. */
     int64_t gpu_known_ns, gpu_lost_ns;
     uint64_t lost;
+    /* Once a process cannot be followed, a hole covers all the time up to each commit. */
+    int64_t unknown_until_ns; /* 0 before */
+    uint64_t untracked;       /* such processes that no hole counts yet */
+    bool has_given_up_counts;
     gt_map demangled;         /* from a symbol's string number to its name's */
     gt_map locations, stacks; /* their numbers plus 1; see stacks/code.c */
     gt_sampling_faults sampling;
@@ -42,8 +46,9 @@ typedef struct {
 
 typedef GT_VECTOR(gt_recording *) gt_recordings;
 
-/* `reasons` are why its capture is off at first. */
-gt_recording *gt_recording_open(const gt_run *run, gt_identity who, unsigned reasons);
+/* Adds it to `all`. Its capture is off at first as the plan has it, and for those `reasons`. */
+gt_recording *gt_recording_open(gt_recordings *all, const gt_run *run, gt_identity who,
+                                unsigned reasons);
 
 /* MPI has the last word on the rank, which may change the file's name. */
 void gt_recording_set_rank(gt_recording *recording, int rank, int size);
@@ -64,6 +69,14 @@ uint32_t gt_recording_demangle(gt_recording *recording, uint32_t number, const c
 
 /* If it bears on the capture. */
 void gt_recording_add_stall(gt_recording *recording, gt_stall_row row, const char *name);
+
+/* Records were lost within that time; or without any, and were then work of that launch unless
+ * `correlation` is 0. These need a sink. */
+void gt_recording_add_hole(gt_recording *recording, gt_interval time, uint64_t count);
+void gt_recording_add_unplaced(gt_recording *recording, uint64_t count, uint64_t correlation);
+
+/* What one of its processes does, and has done, is not known. Says `why`, the first time. */
+void gt_recording_lose_track(gt_recording *recording, const char *why);
 
 /* Everything up to `now_ns` has been added. */
 void gt_recording_commit(gt_recording *recording, int64_t now_ns);

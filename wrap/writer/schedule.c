@@ -8,12 +8,6 @@
 #define KILL_AFTER GT_SECOND
 #define KILL_AT_THE_LATEST (5 * GT_SECOND)
 
-unsigned gt_first_reasons(const gt_run *run)
-{
-    return (gt_plan_reasons(&run->plan) & GT_OFF_RANGE) |
-           (run->released_ns == GT_NEVER ? GT_OFF_HELD : 0);
-}
-
 gt_schedule gt_schedule_begin(gt_run *run, const gt_recordings *recordings)
 {
     gt_schedule schedule = {run, recordings, .committed_ns = run->start_ns,

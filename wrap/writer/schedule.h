@@ -15,9 +15,6 @@ typedef struct {
     bool has_killed;
 } gt_schedule;
 
-/* Why the capture of a rank that begins now is off. */
-unsigned gt_first_reasons(const gt_run *run);
-
 /* Once there is a recording. */
 gt_schedule gt_schedule_begin(gt_run *run, const gt_recordings *recordings);
 void gt_schedule_end(gt_schedule *schedule);

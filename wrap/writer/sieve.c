@@ -8,6 +8,10 @@
 /* A launch and its work come close together, so a slot is free again long before its next turn.
  * Ranges beyond the limit are kept whether they are needed or not. */
 enum { LAUNCH_SLOTS = 1 << 14, MOST_HELD_WORK = 1 << 16, MOST_HELD_RANGES = 1 << 16 };
+enum { MOST_HELD_BYTES = 16 << 20 };
+
+/* Beyond this they are forgotten, and stored again when they come again. */
+enum { MOST_CATEGORIES = 1 << 16 };
 
 typedef struct {
     gt_nvtx_row row;
@@ -29,7 +33,7 @@ struct gt_sieve {
     gt_map categories; /* those that the trace has a name for, by domain and number */
     gt_nccl_skips nccl;
     launch *launches;
-    size_t held_work;
+    size_t held_work, held_bytes;
 };
 
 gt_sieve *gt_sieve_create(const gt_capture *capture, gt_sink *const *sink)
@@ -57,6 +61,8 @@ void gt_sieve_free(gt_sieve *sieve)
 
 static bool *is_named(gt_sieve *sieve, uint32_t domain, uint32_t category)
 {
+    if (sieve->categories.count > MOST_CATEGORIES)
+        gt_map_clear(&sieve->categories);
     return gt_map_put(&sieve->categories, (uint64_t)domain << 32 | category);
 }
 
@@ -82,10 +88,19 @@ static void add_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *parts, gt_nvt
         gt_add_fields(sink, row.serial, category + lengths.category_name, lengths.fields);
 }
 
+static void hold(gt_sieve *sieve, gt_nvtx_row row, const char *parts, gt_nvtx_lengths lengths)
+{
+    size_t size = gt_nvtx_size(lengths);
+    sieve->held_bytes += size;
+    *(held_range *)gt_map_put(&sieve->ranges, row.serial) =
+        (held_range){row, memcpy(gt_alloc(size + 1, 1), parts, size), lengths};
+}
+
 static void let_go(gt_sieve *sieve, held_range *range, bool is_kept)
 {
     if (is_kept)
         add_nvtx(sieve, range->row, range->parts, range->lengths);
+    sieve->held_bytes -= gt_nvtx_size(range->lengths);
     free(range->parts);
     gt_map_remove(&sieve->ranges, range->row.serial);
 }
@@ -101,11 +116,10 @@ void gt_sieve_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *parts, gt_nvtx_
 {
     held_range *held = sieve->ranges.count ? gt_map_get(&sieve->ranges, row.serial) : NULL;
     int64_t other_ns = held ? held->row.time_ns : row.time_ns;
-    bool is_kept =
-        (!held && (row.action == GT_NVTX_POP || sieve->ranges.count == MOST_HELD_RANGES)) ||
-        gt_capture_touches(sieve->capture, gt_min(row.time_ns, other_ns),
-                           gt_max(row.time_ns, other_ns));
-    size_t size = gt_nvtx_size(lengths);
+    bool is_full = sieve->ranges.count == MOST_HELD_RANGES || sieve->held_bytes > MOST_HELD_BYTES;
+    bool is_kept = (!held && (row.action == GT_NVTX_POP || is_full)) ||
+                   gt_capture_touches(sieve->capture, gt_min(row.time_ns, other_ns),
+                                      gt_max(row.time_ns, other_ns));
     if (held && !is_kept && row.action == GT_NVTX_POP)
         gt_nccl_skips_count(&sieve->nccl, *sieve->sink, other_ns,
                             (gt_range_end){held->parts, held->lengths},
@@ -115,8 +129,7 @@ void gt_sieve_nvtx(gt_sieve *sieve, gt_nvtx_row row, const char *parts, gt_nvtx_
     if (is_kept)
         add_nvtx(sieve, row, parts, lengths);
     else if (!held && row.action != GT_NVTX_MARK)
-        *(held_range *)gt_map_put(&sieve->ranges, row.serial) =
-            (held_range){row, memcpy(gt_alloc(size + 1, 1), parts, size), lengths};
+        hold(sieve, row, parts, lengths);
 }
 
 bool gt_sieve_is_open(const gt_sieve *sieve, int64_t time_ns)

@@ -3,7 +3,7 @@
 #ifndef GT_WRITER_TICKS_H
 #define GT_WRITER_TICKS_H
 
-#include "wrap/protocol.h"
+#include "trace/ring.h"
 
 enum { GT_READINGS = 4096 };
 
@@ -15,6 +15,15 @@ typedef struct {
 } gt_tick_map;
 
 void gt_ticks_add(gt_tick_map *map, gt_reading reading);
+
+/* Some milliseconds. Clocks that are read on several cores differ by far less. */
+enum { GT_TICK_SLACK = 1 << 24 };
+
+/* Whether it lies between the first reading and `latest`. */
+static inline bool gt_ticks_could_be(const gt_tick_map *map, int64_t ticks, int64_t latest)
+{
+    return ticks >= map->readings[0].ticks - GT_TICK_SLACK && ticks <= latest + GT_TICK_SLACK;
+}
 
 /* Selects the segment for `ticks`, and returns the nearest value within it. */
 int64_t gt_ticks_seek(gt_tick_map *map, int64_t ticks);

@@ -95,7 +95,7 @@ static void add_process(const gt_process *process, const gt_cpus *cpus)
     gt_sink *sink = process->recording->sink;
     gt_cpus cores = cores_of(cpus), nodes = nodes_of(cpus);
     gt_sink_add(sink, GT_PLACEMENTS,
-                &(gt_placement_row){.pid = process->own_pid,
+                &(gt_placement_row){.pid = process->origin.pid,
                                     .collectors = process->collectors,
                                     .cpus = add_set(sink, cpus),
                                     .cores = add_set(sink, &cores),

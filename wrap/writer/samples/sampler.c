@@ -4,6 +4,7 @@
 #include "wrap/writer/samples/perf_buffer.h"
 #include "wrap/writer/samples/sample.h"
 #include "wrap/writer/task.h"
+#include "wrap/writer/thread_rows.h"
 
 #include <dirent.h>
 #include <string.h>
@@ -73,7 +74,8 @@ static bool watch(gt_sampler *sampler, pid_t tid)
             return false;
     pid_t pid = sampler->process->pid;
     watched_thread thread = {
-        .tid = tid, .own_tid = pid == sampler->process->own_pid ? tid : gt_task_own_tid(pid, tid)};
+        .tid = tid,
+        .own_tid = pid == sampler->process->origin.pid ? tid : gt_task_own_tid(pid, tid)};
     size_t size = buffer_size(tid == pid, sampler->threads.count);
     const char *why = gt_perf_buffer_open(&thread.buffer, sampler->run, tid, size);
     int64_t now_ns = gt_now(CLOCK_MONOTONIC_RAW);
@@ -127,7 +129,7 @@ static void end_absence(gt_process *process, watched_thread *thread, int64_t end
     if (!row.start_ns || row.duration_ns < SHORTEST_ABSENCE || !process->recording->sink ||
         !gt_capture_touches(&process->recording->capture, row.start_ns, end_ns))
         return;
-    row.thread = gt_process_thread(process, thread->own_tid);
+    row.thread = gt_thread_row_of(process, thread->own_tid);
     gt_sink_add(process->recording->sink, GT_DESCHEDULED, &row);
 }
 
@@ -296,7 +298,7 @@ void gt_sampler_stop(gt_sampler *sampler)
         gt_perf_buffer_close(&sampler->threads.items[i].buffer);
     }
     if (sampler->run->plan.has_python_map && has_interpreter(&process->code.mappings))
-        gt_python_map_remove(process->own_pid);
+        gt_python_map_remove(process->origin.pid);
     /* Not of the scripts that only start the program. */
     bool is_program = process->collectors & (GT_COLLECT_MPI | GT_COLLECT_CUDA) ||
                       process->recording->processes == 1;

@@ -14,10 +14,10 @@ static void *remember(gt_map *map, uint64_t key)
     return gt_map_put(map, key);
 }
 
-gt_code gt_code_begin(pid_t pid, const gt_segment *segment)
+gt_code gt_code_begin(pid_t pid, const gt_origin *origin)
 {
     return (gt_code){.mappings = {.pid = pid},
-                     .python = {.pid = segment->pid, .forked_from = segment->forked_from},
+                     .python = {.pid = origin->pid, .forked_from = origin->forked_from},
                      .places = GT_MAP_OF(gt_place),
                      .sites = GT_MAP_OF(uint32_t),
                      .backtraces = GT_MAP_OF(uint32_t)};
@@ -151,10 +151,9 @@ uint32_t gt_code_stack(gt_code *code, const gt_place *places, size_t count, bool
 
 void gt_code_announce(gt_code *code, uint32_t number, const char *line)
 {
-    while (code->announced.count <= number && number <= GT_MOST_MAPPINGS)
+    while (code->announced.count <= number)
         gt_push(&code->announced, (gt_mapping){0});
-    if (number && number < code->announced.count)
-        code->announced.items[number] = gt_mapping_read(&code->mappings, line);
+    code->announced.items[number] = gt_mapping_read(&code->mappings, line);
 }
 
 /* A return address may belong to the next line already. */

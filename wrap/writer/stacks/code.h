@@ -44,7 +44,7 @@ typedef struct {
 
 enum { GT_DEEPEST_STACK = 512 };
 
-gt_code gt_code_begin(pid_t pid, const gt_segment *segment);
+gt_code gt_code_begin(pid_t pid, const gt_origin *origin);
 void gt_code_join(gt_code *code, gt_recording *recording);
 void gt_code_free(gt_code *code);
 
@@ -54,7 +54,7 @@ gt_place gt_code_place(gt_code *code, uint64_t address, int64_t seen_ns, bool ne
 /* `places` has the innermost first. */
 uint32_t gt_code_stack(gt_code *code, const gt_place *places, size_t count, bool is_whole);
 
-/* As GT_RECORD_MAPPING has it. */
+/* As GT_RECORD_MAPPING has it, with a number from 1 to GT_MOST_MAPPINGS. */
 void gt_code_announce(gt_code *code, uint32_t number, const char *line);
 
 static inline gt_recent_site *gt_code_recent(gt_code *code, uint64_t site)

@@ -5,9 +5,12 @@
 
 #include <string.h>
 
+enum { MOST_MODULES = 1 << 16, MOST_PATH_BYTES = 16 << 20 };
+
 gt_module *gt_module_get(const char *path)
 {
     static gt_map modules = GT_MAP_OF(gt_module *);
+    static size_t path_bytes;
     static const char deleted[] = " (deleted)";
     if (!*path || gt_begins_with(path, "//anon") || gt_begins_with(path, "[anon"))
         path = GT_MODULE_UNKNOWN;
@@ -18,10 +21,15 @@ gt_module *gt_module_get(const char *path)
     if (*path == '/' && !is_gone && stat(path, &status) == 0 && S_ISREG(status.st_mode))
         stamp = gt_stamp_of(&status);
     uint64_t key = gt_mix(gt_mix(gt_hash_text(path, length), stamp.inode), stamp.changed_ns);
-    gt_module **known = gt_map_put(&modules, key);
-    if (*known)
+    gt_module *const *known = gt_map_get(&modules, key);
+    if (known)
         return *known;
-    gt_module *module = *known = gt_alloc(1, sizeof *module);
+    if (modules.count >= MOST_MODULES || path_bytes > MOST_PATH_BYTES) {
+        static gt_module beyond = {.path = GT_MODULE_UNKNOWN};
+        return &beyond;
+    }
+    path_bytes += length;
+    gt_module *module = *(gt_module **)gt_map_put(&modules, key) = gt_alloc(1, sizeof *module);
     module->path = gt_format("%.*s", (int)(length - (is_gone ? strlen(deleted) : 0)), path);
     module->stamp = stamp;
     module->is_ours = gt_begins_with(basename(path), "libgtwrap");

@@ -27,6 +27,8 @@
  * this is ended when idle, and the next begins after this many times the CPU time that it used. */
 enum { NICENESS = 19, MOST_IDLE_BYTES = 32 << 20, REST_FACTOR = 100, MOST_FAILURES = 4 };
 
+enum { MOST_QUESTIONS = 1 << 20 };
+
 typedef struct {
     gt_recording *recording;
     gt_module *module;
@@ -100,8 +102,12 @@ static void give_up(const char *why)
 
 void gt_symbols_ask(gt_recording *recording, uint32_t location, gt_module *module, uint64_t offset)
 {
-    if (module->stamp.inode && !module->defeats_symbols)
-        gt_push(&queue, (question){recording, module, offset, location});
+    question asked = {recording, module, offset, location};
+    if (!module->stamp.inode || module->defeats_symbols || queue.count > MOST_QUESTIONS)
+        return;
+    gt_push(&queue, asked);
+    if (queue.count > MOST_QUESTIONS)
+        note(&asked, "new addresses came faster than they could be looked up");
 }
 
 static void add_frames(const question *asked, const char *answer, size_t size)
