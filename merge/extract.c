@@ -70,6 +70,13 @@ static gt_end *begin_end(const extractor *state, bool sends, uint32_t comm, int3
     return end;
 }
 
+/* A persistent one is not told, as its posting is an MPI_Start. */
+static bool is_synchronous(const extractor *state, const call_state *posting)
+{
+    const char *name = gt_source_string(state->source, posting->name);
+    return strcmp(name, "MPI_Ssend") == 0 || strcmp(name, "MPI_Issend") == 0;
+}
+
 static void add_end(const extractor *state, const gt_mpi_op_row *op, int64_t order,
                     const call_state *posting, const call_state *completing)
 {
@@ -88,6 +95,7 @@ static void add_end(const extractor *state, const gt_mpi_op_row *op, int64_t ord
     end->was_polled = completing->was_polled;
     end->bytes = op->bytes;
     end->is_request = op->serial != 0;
+    end->is_synchronous = sends && is_synchronous(state, posting);
     end->is_certain = end->comm && op->peer >= 0 && end->posted_ns < state->uncounted_since_ns;
 }
 

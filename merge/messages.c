@@ -84,8 +84,8 @@ static gt_end as_probe(const gt_end *receive)
     return probe;
 }
 
-/* A short send ends whether or not its receive is posted. Libraries differ in what is short, so
- * between the two sizes it goes by whether the send seems to have waited. */
+/* A short standard send ends whether or not its receive is posted. Libraries differ in what is
+ * short, so between the two sizes it goes by whether the send seems to have waited. */
 static void add_rendezvous(const gt_job *job, const gt_end *send, const gt_end *receive,
                            message *row)
 {
@@ -95,7 +95,8 @@ static void add_rendezvous(const gt_job *job, const gt_end *send, const gt_end *
     int64_t posted_ns = gt_job_time(job, receive->input, receive->posted_ns);
     int64_t sent_ns = gt_job_time(job, send->input, send->done_end_ns);
     int64_t wait_ns = posted_ns - gt_job_time(job, send->input, send->done_start_ns);
-    if (posted_ns < sent_ns && send->bytes > (wait_ns > CHANCE_NS ? SHORT_BYTES : LONG_BYTES)) {
+    bool is_long = send->bytes > (wait_ns > CHANCE_NS ? SHORT_BYTES : LONG_BYTES);
+    if (posted_ns < sent_ns && (is_long || send->is_synchronous)) {
         row->posted_ns = posted_ns;
         row->sent_ns = sent_ns;
     }

@@ -35,6 +35,7 @@ typedef struct {
     bool was_polled; /* polls before `done_start_ns` also wait for it */
     bool is_counted; /* an unpaired receive whose message an unpaired send stands for */
     bool is_signal;  /* of a window: no message of the program's, and it need not be waited for */
+    bool is_synchronous; /* a send that cannot end before its receive is posted */
 } gt_end;
 
 enum { GT_END_KEY = 5 };

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from planted import Cuda, Thread, job, merged, write
+from planted import Cuda, Kind, Op, Thread, job, merged, op, write
 from simulated import LATENCY, Simulation, random_program
 from tools import MS, ROOT, US, prose, run, table
 
@@ -123,6 +123,23 @@ def test_a_spin_of_polls_is_a_wait():
     early.fold(US, 10 * MS, 9000)
     early.wait(10 * MS, 10 * MS + US, request, name="MPI_Test", polled_since=US)
     assert what_if(write(ranks), "pack=0.5") == [(12 * MS, 7 * MS)]
+
+
+@pytest.mark.parametrize("call, predicted", [("MPI_Ssend", 24), ("MPI_Issend", 24),
+                                             ("MPI_Send", 20)])
+def test_a_synchronous_send_needs_its_receive_however_short(call, predicted):
+    """As measured it did not wait. Its receive is then posted at 20, and 4 of work follow it."""
+    sender, receiver = ranks = job(2, 15 * MS)
+    receiver.range(0, 10 * MS, "pack")
+    receiver.recv(10 * MS, 11 * MS + US, 0)
+    receiver.range(11 * MS + US, 15 * MS, "rest")
+    if call == "MPI_Issend":
+        sender.mpi(11 * MS, 11 * MS + 1, call, Kind.POST, op(Op.POST_SEND, 1, serial=1))
+        sender.wait(11 * MS + 1, 11 * MS + US, op(Op.SENT, 1, serial=1))
+    else:
+        sender.mpi(11 * MS, 11 * MS + US, call, Kind.OTHER, op(Op.SEND, 1))
+    [(_, found)] = what_if(write(ranks), "pack=2,rest=0")
+    assert found == pytest.approx(predicted * MS, abs=2 * US)
 
 
 def test_pop_metrics():
