@@ -16,7 +16,7 @@ static void prepare(gt_call *call, gt_posting posting, MPI_Request handle)
 
 void gt_partitions_prepare(gt_call *call, gt_posting send, int partitions, MPI_Request handle)
 {
-    send.partitions = partitions;
+    send.partitions = send.has_action ? partitions : 0;
     prepare(call, send, handle);
 }
 

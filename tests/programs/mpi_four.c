@@ -124,6 +124,18 @@ static void partitions(void)
         CALL(Request_free, &requests[i]);
 }
 
+#ifdef OPEN_MPI /* MPICH crashes on this */
+static void partitions_for_nobody(void)
+{
+    MPI_Request requests[2];
+    CALL(Psend_init, out, 2, 4, MPI_INT, MPI_PROC_NULL, 8, WORLD, MPI_INFO_NULL, &requests[0]);
+    CALL(Precv_init, in, 2, 4, MPI_INT, MPI_PROC_NULL, 8, WORLD, MPI_INFO_NULL, &requests[1]);
+    CALL(Startall, 2, requests);
+    CALL(Pready_range, 0, 1, requests[0]);
+    CALL(Waitall, 2, requests, MPI_STATUSES_IGNORE);
+}
+#endif
+
 static void duplicate(void)
 {
     MPI_Comm made;
@@ -145,6 +157,9 @@ int main(void)
 #ifdef HAS_MPI_4
     exchanges();
     partitions();
+#ifdef OPEN_MPI
+    partitions_for_nobody();
+#endif
     duplicate();
 #endif
 #if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
