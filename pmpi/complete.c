@@ -79,7 +79,8 @@ GT_INLINE bool awaited_of(const gt_claim *claim, gt_awaited *item)
     }
     const gt_posting *posting = &claim->posting;
     *item = posting->has_action ? gt_awaited_request(posting) : GT_AWAITED_UNKNOWN;
-    return posting->is_active || (!posting->has_action && !posting->is_persistent);
+    return posting->has_action ? posting->is_active && !posting->is_buffered
+                               : !posting->is_persistent;
 }
 
 GT_INLINE void await(const batch *wait, gt_call_id id)

@@ -13,6 +13,12 @@ GT_INLINE gt_posting gt_outgoing(gt_call *call, int dest, int tag, gt_data data)
                         .has_action = dest != MPI_PROC_NULL};
 }
 
+GT_INLINE gt_posting gt_buffered(gt_posting send)
+{
+    send.is_buffered = true;
+    return send;
+}
+
 GT_INLINE gt_posting gt_incoming(gt_call *call, int source, int tag, const void *buffer)
 {
     gt_comm *comm = gt_on(call);

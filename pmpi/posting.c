@@ -47,12 +47,16 @@ static void end_message(gt_call *call, const gt_posting *posting, const MPI_Stat
     done.op = is_cancelled ? GT_OP_CANCELLED : sends ? GT_OP_SEND_DONE : GT_OP_RECV_DONE;
     if (has_arrived)
         read_status(posting, status, code, &done);
+    if (posting->is_buffered && !is_cancelled) {
+        done.op = GT_OP_FREED;
+        done.bytes = 0;
+    }
     if (!posting->is_recorded &&
         (sends || gt_skip_receive_ended(done.op, done.serial, done.peer, done.tag))) {
         gt_call_add_unknown(call);
         if (sends && is_cancelled)
             gt_skip_give_up(posting->began);
-    } else if (!gt_call_add(call, &done) && done.op != GT_OP_SEND_DONE) {
+    } else if (!gt_call_add(call, &done) && (!sends || is_cancelled)) {
         gt_skip_outcome(done.op, done.serial, done.peer, done.tag);
     }
 }

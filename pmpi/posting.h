@@ -14,6 +14,7 @@ typedef struct {
     bool has_action;    /* not so for MPI_PROC_NULL */
     bool is_persistent, is_active, is_recorded, has_ended;
     bool is_exchange;
+    bool is_buffered;          /* a send that ends without its receiver, and travels afterwards */
     bool is_sized;             /* a receive whose `bytes` are known beforehand */
     bool is_among_collectives; /* a file access, whose `serial` is its position there */
 } gt_posting;
@@ -93,7 +94,7 @@ void gt_posting_pass_slowly(gt_call *call, gt_posting posting);
 
 GT_INLINE void gt_posting_pass(gt_call *call, const gt_posting *posting)
 {
-    if (posting->has_action && posting->action.op == GT_OP_SEND_POST)
+    if (posting->has_action && posting->action.op == GT_OP_SEND_POST && !posting->is_buffered)
         gt_message_add(call, &posting->action); /* with serial 0 */
     else
         gt_posting_pass_slowly(call, *posting);

@@ -54,6 +54,18 @@ static void wait_for_next(void)
     MPI_Waitall(3, requests, statuses);
 }
 
+/* Nobody receives the buffered message either, but that holds nothing up. */
+static void send_both_ways(void)
+{
+    static char attached[LARGE + MPI_BSEND_OVERHEAD];
+    MPI_Request requests[2];
+    MPI_Buffer_attach(attached, sizeof attached);
+    MPI_Bsend_init(large, LARGE, MPI_BYTE, previous, TAG, MPI_COMM_WORLD, &requests[0]);
+    MPI_Start(&requests[0]);
+    MPI_Isend(large, LARGE, MPI_BYTE, next, TAG, MPI_COMM_WORLD, &requests[1]);
+    MPI_Waitall(2, requests, (MPI_Status[2]){0});
+}
+
 /* Rank 2 polls in two ways. */
 static void spin_for_next(void)
 {
@@ -126,6 +138,8 @@ int main(int argc, char **argv)
 
     if (is_word(how, "recv"))
         receive(next);
+    else if (is_word(how, "send") && rank == 2)
+        send_both_ways();
     else if (is_word(how, "send"))
         MPI_Send(large, LARGE, MPI_BYTE, next, TAG, MPI_COMM_WORLD);
     else if (is_word(how, "wait"))

@@ -25,7 +25,8 @@ static void send_tag(int tag)
 static void finish(MPI_Request *request, const char *op, int tag)
 {
     CALL(Wait, request, MPI_STATUS_IGNORE);
-    did(op, other, tag, 4 * tag);
+    if (op)
+        did(op, other, tag, 4 * tag);
 }
 
 static void send_modes(void)
@@ -40,25 +41,27 @@ static void send_modes(void)
                  {"Rsend", "Irsend", "Rsend_init", MPI_Rsend, MPI_Irsend, MPI_Rsend_init}};
     for (int m = 0; m < 4; m++) {
         int tag = LONG + m;
+        bool is_buffered = modes[m].send == MPI_Bsend; /* no call sees such a message go */
+        const char *ending = is_buffered ? NULL : "send_done";
         MPI_Request receives[4], send;
         for (int i = 0; i < 4; i++)
             post_receive(i, tag, &receives[i]);
         barrier();
         called(modes[m].blocking);
         modes[m].send(out, tag, MPI_INT, other, tag, WORLD);
-        did("send", other, tag, 4 * tag);
+        did(is_buffered ? "send_post" : "send", other, tag, 4 * tag);
 
         called(modes[m].immediate);
         modes[m].post(out, tag, MPI_INT, other, tag, WORLD, &send);
         did("send_post", other, tag, 4 * tag);
-        finish(&send, "send_done", tag);
+        finish(&send, ending, tag);
 
         called(modes[m].persistent);
         modes[m].prepare(out, tag, MPI_INT, other, tag, WORLD, &send);
         for (int i = 0; i < 2; i++) {
             CALL(Start, &send);
             did("send_post", other, tag, 4 * tag);
-            finish(&send, "send_done", tag);
+            finish(&send, ending, tag);
         }
         CALL(Wait, &send, MPI_STATUS_IGNORE); /* inactive */
         CALL(Request_free, &send);
@@ -95,7 +98,7 @@ static void restart_before_delivery(void)
         else
             CALL(Startall, 1, &send);
         did("send_post", other, HUGE, 4 * HUGE);
-        finish(&send, "send_done", HUGE);
+        finish(&send, NULL, HUGE);
     }
     CALL(Request_free, &send);
     barrier();

@@ -252,6 +252,22 @@ static void stalled_broadcast(void)
     post_in_turn(post_broadcast, 1);
 }
 
+/* The send returns at once, but the message stays in its buffer until the sender is back in MPI. */
+static void buffered(void)
+{
+    static char attached[sizeof data + MPI_BSEND_OVERHEAD];
+    MPI_Buffer_attach(attached, sizeof attached);
+    if (rank == 1) {
+        MPI_Bsend(data, sizeof data, MPI_BYTE, 0, 0, WORLD);
+        reach("posted", 1);
+    }
+    await_file("posted.1");
+    take_turn();
+    if (rank == 0)
+        receive_large(1);
+    MPI_Barrier(WORLD);
+}
+
 static long long work(void)
 {
     long long start = now_ns(), now = start;
@@ -317,6 +333,7 @@ int main(int argc, char **argv)
                   SCENE(epoch),
                   SCENE(open_file),
                   SCENE(halo),
+                  SCENE(buffered),
                   SCENE(stalled_broadcast)};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (is_word(argv[1], scenes[i].name))

@@ -27,7 +27,8 @@ def without_rank_2(call):
 CYCLE = "Deadlock: rank 0 waits for 1, 1 for 2, 2 for 0, in "
 CASES = {
     "recv": (cycle(*["MPI_Recv"] * 3), CYCLE + "MPI_Recv"),
-    "send": (cycle(*["MPI_Send"] * 3), CYCLE + "MPI_Send"),
+    "send": (cycle("MPI_Send", "MPI_Send", "MPI_Waitall"),
+             "Deadlock: rank 0 waits for 1 in MPI_Send, 1 for 2 in MPI_Send, 2 for 0"),
     "wait": (cycle("MPI_Wait", "MPI_Waitall", "MPI_Waitall"),
              "Deadlock: rank 0 waits for 1 in MPI_Wait, 1 for 2 in MPI_Waitall"),
     "spin": (cycle("MPI_Test", "MPI_Iprobe", "MPI_Test"), "Deadlock: rank 0 waits for 1"),

@@ -183,11 +183,11 @@ def test_serials_tie_a_request_to_its_end(job):
     for trace in traces(job("openmpi", "mpi_messages")):
         ops = defaultdict(list)
         for op in (op for call in trace.calls() for op in call.ops):
-            if op.op.endswith(("_post", "_done", "cancelled")):
+            if op.op.endswith(("_post", "_done", "cancelled", "freed")):
                 ops[op.serial].append(op)
         assert len(ops) > 600
         for post, end in ops.values():
-            assert end.op in (post.op.replace("post", "done"), "cancelled")
+            assert end.op in (post.op.replace("post", "done"), "cancelled", "freed")
             assert post.tag in (end.tag, -1)
 
 

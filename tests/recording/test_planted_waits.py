@@ -37,6 +37,7 @@ SCENES = [
     ("fence", 2, "MPI_Win_fence", "collective"),
     ("open_file", 2, "MPI_File_open", "collective"),
     ("halo", 2, "MPI_Waitall", "late_progress"),
+    ("buffered", 2, "MPI_Recv", "late_progress"),
     ("stalled_broadcast", 2, "MPI_Waitall", "late_progress")]
 
 
