@@ -2,7 +2,9 @@
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_library(gtwrap-mpi MODULE preload/absent.c preload/bind.c preload/choose.c preload/dlsym.c
-                              preload/names.c preload/objects.c preload/stubs.c)
+                              preload/names.c preload/objects.c preload/stubs.c
+                              ../wrap/collect/direct.c)
+set_source_files_properties(../wrap/collect/direct.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 target_link_libraries(gtwrap-mpi PRIVATE gtwrap-core ${CMAKE_DL_LIBS})
 # absent.c counts our symbols by the classic hash table.
 target_link_options(gtwrap-mpi PRIVATE "LINKER:--hash-style=both")

@@ -58,8 +58,9 @@ static int judge_object(struct dl_phdr_info *object, size_t size, void *address)
     (void)size;
     if (!gt_loaded_part(object, PT_LOAD, *(uintptr_t *)address))
         return 0;
+    const char *slash = strrchr(object->dlpi_name, '/'); /* `basename` may be the program's */
     for (size_t i = 0; i < sizeof beginnings / sizeof *beginnings; i++)
-        if (gt_begins_with(basename(object->dlpi_name), beginnings[i]))
+        if (gt_begins_with(slash ? slash + 1 : object->dlpi_name, beginnings[i]))
             return 1;
     return -1;
 }

@@ -190,3 +190,10 @@ world = MPI.COMM_WORLD
 world.Sendrecv_replace(bytearray(5), 1 - world.rank)
 assert solver.solve() == 2 + 2 * {used_first}""")
     assert (done.stderr, matrix()) == ("", {(0, 1): (1, 5, 0), (1, 0): (1, 5, 0)})
+
+
+def test_names_of_libc_stay_the_programs_own():
+    """At start-up the stubs read the program's file, to see whether MPI is linked into it."""
+    run("cc", "-w", "-rdynamic", "-xc", "-", "-o", "app",
+        input="int access, close, open, pread, read, write = 5; int main(void) { return write; }")
+    assert run("gtwrap", "./app", status=5).stderr == ""
