@@ -133,14 +133,15 @@ static const launcher launchers[LAUNCHERS] = {
 };
 static const launcher no_launcher = {.name = ""};
 
-/* srun --mpi= adds the variables of PMIx, PMI or PALS to its own, which say more. */
+/* srun --mpi= adds the variables of PMIx, PMI or PALS to its own, which say more. A job also
+ * inherits those of the step that submitted it, whose JOB.STEP is then another job's. */
 static bool is_named_by_slurm(const char *launch)
 {
     const char *job = text_of("SLURM_JOB_ID");
     if (number_of(launchers[SLURM].rank) < 0)
         return false;
-    return gt_begins_with(launch, "slurm.pmix.") ||
-           (*job && gt_begins_with(launch, job) && strcspn(launch, ".") == strlen(job));
+    bool is_step = strchr(launch, '.') && !launch[strspn(launch, "0123456789.")];
+    return is_step || gt_begins_with(launch, "slurm.pmix.") || (*job && strcmp(launch, job) == 0);
 }
 
 static bool has_spoken(const launcher *row)

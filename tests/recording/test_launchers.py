@@ -40,6 +40,8 @@ def who(path):
     (dict(STEP, PMIX_RANK=5, PMIX_NAMESPACE="slurm.pmix.77.3"), "77", "77.3"),
     (dict(STEP, PMI_RANK=5, PMI_SIZE=8, PMI_JOBID="77.3"), "77", "77.3"),
     ({**STEP, **PALS, "PALS_APID": "77.3", "PMI_JOBID": 77}, "77", "77.3"),
+    # The job was submitted from a step of another, such as srun --mpi=pmi2 --pty bash.
+    (dict(STEP, PMI_RANK=0, PMI_SIZE=1, PMI_JOBID="55.0"), "77", "77.3"),
     (OPEN_MPI, "prterun-a-9@1", "prterun-a-9@1"),
     ({**BATCH, **OPEN_MPI}, "77", "prterun-a-9@1"),
     ({**OUTER_PMIX, **OPEN_MPI}, "77", "prterun-a-9@1"),
