@@ -61,11 +61,14 @@ def test_status_outlives_a_failed_report(command, status):
     assert "holds no gtwrap trace" in run("gtbatch", "run", *command, status=status).stderr
 
 
-def test_warning_signal_reaches_the_program():
-    script = 'trap "echo saved; exit 4" USR1; touch up; while sleep 0.05; do :; done'
-    with Job("gtbatch", "run", "gtwrap", "-o", "run/t", "sh", "-c", script) as job:
+@pytest.mark.parametrize("name", ["USR1", "INT"])
+def test_warning_signal_reaches_the_program(name):
+    script = f'trap "echo saved; exit 4" {name}; touch up; while sleep 0.05; do :; done'
+    # Tests that are run in the background inherit an ignored SIGINT.
+    with Job("env", "--default-signal=INT", "gtbatch", "run", "gtwrap", "-o", "run/t", "sh", "-c",
+             script) as job:
         until(Path("up").exists, "the program")
-        os.kill(job.pid, signal.SIGUSR1)
+        os.kill(job.pid, signal.Signals[f"SIG{name}"])
         output = job.finish(4).stdout
     assert output.startswith("saved\n") and "the launcher exited with 4" in output
 

@@ -3,7 +3,8 @@ import pytest
 
 import cluster
 import mpis
-from recorded import files
+from recorded import captures, files
+from tools import BUILD
 from traces import File
 
 
@@ -40,6 +41,19 @@ def test_srun_inside_mpirun(slurm):
     slurm.run("salloc", "-N", 2, "-n", 4, mpis.find("openmpi").mpirun, "-n", 1, "srun", "--overlap",
               "-n", 3, "gtwrap", "-o", "run/%r", "true")
     assert facts("run", "rank", "size") == [(0, 3), (1, 3), (2, 3)]
+
+
+def test_traces_are_fetched_from_all_parts_of_a_heterogeneous_job(slurm):
+    """The script is gtbatch itself, of which sbatch runs a copy, and the step gets no environment.
+    Each rank kills itself and its writer."""
+    die = f"until ls {slurm.local}/*/$SLURM_PROCID.h5; do sleep 0.05; done &>/dev/null; kill -9 0"
+    job = slurm.submit("-w", "node1", ":", "-w", "node2", BUILD / "bin/gtbatch", "run", "srun",
+                       "--het-group=0,1", "--export=NONE", BUILD / "bin/gtwrap", "-o", "run/%r",
+                       "--tmpdir", slurm.local, "/bin/bash", "-c", die)
+    output = job.finish("FAILED", None)
+    assert "gtbatch: " not in output, output
+    assert [(row["rank"], row["host"]) for row in captures("run/job.h5")] == [
+        (0, "node1"), (1, "node2")]
 
 
 def test_check_on_two_nodes(slurm):

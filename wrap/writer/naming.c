@@ -92,7 +92,7 @@ char *gt_take_name(const char *from, const char *stem, int rank, bool force)
 char *gt_make_local_folder(const char *tmpdir)
 {
     /* From gtbatch, which must not fetch the traces of the job's other steps. */
-    const char *mark = getenv("GTWRAP_BATCH");
+    const char *mark = getenv("SLURM_GTWRAP_BATCH");
     char *folder = gt_format("%s/gtwrap-%s-%sXXXXXX", tmpdir,
                              *gt_launcher_job() ? gt_launcher_job() : "0", mark ? mark : "");
     if (gt_prepare_folder_of(folder) && mkdtemp(folder))
