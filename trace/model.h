@@ -198,10 +198,12 @@ typedef enum {
 } gt_cuda_kind;
 
 /* A correlation has CUPTI's id in its low 32 bits, how often that has wrapped around in the next
- * 16, and the number of its process above those. */
+ * 8, and the number of its process above those. */
+enum { GT_PROCESS_SHIFT = 40 };
+
 static inline bool gt_same_process(uint64_t correlation, uint64_t other)
 {
-    return correlation >> 48 == other >> 48;
+    return correlation >> GT_PROCESS_SHIFT == other >> GT_PROCESS_SHIFT;
 }
 
 typedef struct {

@@ -26,6 +26,7 @@ static int begin_trace(__attribute__((unused)) void **state)
     recording.lost = recording.processes = 0;
     recording.gpu_records_missing = false;
     gt_process_join(process, &recording);
+    process->correlation = 0;
     return !recording.sink;
 }
 
@@ -253,6 +254,27 @@ TEST(every_node_of_a_graph_is_kept_and_tied_to_the_launch)
     EXPECT((launch->kind, launch->correlation, launch->submits), (GT_CUDA_LAUNCH, 9, true));
 }
 
+/* Each kernel's record comes after the next call's. */
+TEST(correlations_count_on_where_cuptis_wrap_around)
+{
+    enum { LAUNCHES = 12 };
+    const uint64_t first = 3000000000, step = UINT64_C(1) << 30;
+    for (uint64_t i = 0; i <= LAUNCHES; i++) {
+        if (i < LAUNCHES)
+            CALL(LAUNCH, .start = 1000 + i, .end = 2000,
+                 .correlationId = (uint32_t)(first + i * step));
+        if (i)
+            KERNEL(.start = 3000 + i, .end = 4000,
+                   .correlationId = (uint32_t)(first + (i - 1) * step));
+    }
+    const gt_cuda_call_row *launch = rows(GT_TRACE_CUDA_CALLS, LAUNCHES);
+    for (uint64_t i = 0; i < LAUNCHES; i++)
+        assert_int_equal(launch[i].correlation, first + i * step);
+    const gt_gpu_row *kernel = rows(GT_TRACE_GPU, LAUNCHES);
+    for (uint64_t i = 0; i < LAUNCHES; i++)
+        assert_int_equal(kernel[i].correlation, first + i * step);
+}
+
 /* In each step the process has one more context. */
 TEST(graph_that_begins_on_the_host_is_on_no_gpu_of_its_own)
 {
@@ -359,6 +381,7 @@ int main(void)
         TRACED(allocations),
         TRACED(anything_else_without_times_is_counted),
         TRACED(every_node_of_a_graph_is_kept_and_tied_to_the_launch),
+        TRACED(correlations_count_on_where_cuptis_wrap_around),
         TRACED(graph_that_begins_on_the_host_is_on_no_gpu_of_its_own),
         TRACED(launches_submit_nothing_during_capture_or_when_they_fail),
         TRACED(failed_queries_fold_by_thread_and_name)};

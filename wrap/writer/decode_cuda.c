@@ -12,6 +12,19 @@ static uint32_t device_key(const gt_ring_input *in, uint64_t ordinal)
     return (uint32_t)(in->process->serial << 16 | ordinal % GT_MOST_RANK_GPUS);
 }
 
+/* A program that polls can use up CUPTI's ids within hours. Records come a little out of order, so
+ * an id means the number nearest to the highest so far that ends in it. */
+static uint64_t correlation_of(const gt_ring_input *in, uint32_t id)
+{
+    if (!id)
+        return 0;
+    uint64_t *highest = &in->process->correlation;
+    int64_t nearest = (int64_t)*highest + (int32_t)(id - (uint32_t)*highest);
+    uint64_t whole = nearest > 0 ? (uint64_t)nearest : id;
+    *highest = whole > *highest ? whole : *highest;
+    return gt_input_unique(in, whole % (UINT64_C(1) << GT_PROCESS_SHIFT));
+}
+
 /* If not, the record is counted as lost. It is the work of that launch, unless that is 0. */
 static bool is_usable(const gt_ring_input *in, gt_interval time, bool has_values,
                       uint32_t correlation)
@@ -21,7 +34,7 @@ static bool is_usable(const gt_ring_input *in, gt_interval time, bool has_values
                        time.from_ns >= recording->run->start_ns - SLACK &&
                        time.to_ns <= in->process->latest.ns + SLACK && has_values;
     if (!is_possible)
-        gt_recording_add_unplaced(recording, 1, gt_input_unique(in, correlation));
+        gt_recording_add_unplaced(recording, 1, correlation_of(in, correlation));
     return is_possible;
 }
 
@@ -39,7 +52,7 @@ bool gt_decode_cuda_call(const gt_ring_input *in)
         return true;
     gt_cuda_call_row row = {.start_ns = call->start_ns,
                             .duration_ns = call->end_ns - call->start_ns,
-                            .correlation = gt_input_unique(in, call->correlation),
+                            .correlation = correlation_of(in, call->correlation),
                             .thread = gt_thread_row_of(in->process, (int32_t)call->tid),
                             .name = gt_process_name(in->process, in->head.name),
                             .kind = in->head.kind,
@@ -78,7 +91,7 @@ bool gt_decode_gpu(const gt_ring_input *in)
     uint32_t symbol = gt_sink_bytes(in->sink, in->text, in->length);
     gt_gpu_row row = {.start_ns = work->start_ns,
                       .duration_ns = work->end_ns - work->start_ns,
-                      .correlation = gt_input_unique(in, work->correlation),
+                      .correlation = correlation_of(in, work->correlation),
                       .bytes = work->bytes,
                       .device = device_key(in, work->ordinal),
                       .context = work->context,
@@ -160,7 +173,7 @@ bool gt_decode_kernel_metrics(const gt_ring_input *in)
     gt_kernel_metrics_row row = ((const gt_kernel_metrics_record *)in->record)->row;
     row = (gt_kernel_metrics_row){row.start_ns,
                                   row.duration_ns,
-                                  gt_input_unique(in, (uint32_t)row.correlation),
+                                  correlation_of(in, (uint32_t)row.correlation),
                                   share_or_unknown(row.compute_pct),
                                   share_or_unknown(row.memory_pct),
                                   share_or_unknown(row.dram_pct),

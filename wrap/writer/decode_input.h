@@ -30,7 +30,7 @@ static inline int64_t gt_input_ns(const gt_ring_input *in, int64_t ticks)
 /* Each process counts from the same start, so its number goes into the upper bits. */
 static inline uint64_t gt_input_unique(const gt_ring_input *in, uint64_t serial)
 {
-    return serial ? in->process->serial << 40 ^ serial : 0;
+    return serial ? in->process->serial << GT_PROCESS_SHIFT ^ serial : 0;
 }
 
 /* Of a definition. */

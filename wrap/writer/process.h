@@ -56,6 +56,7 @@ typedef struct gt_process {
     int32_t members_left; /* of the communicator that it defined last */
     unsigned collectors;
     uint64_t gpu_unplaced;
+    uint64_t correlation; /* the highest so far, counted on past CUPTI's 32 bits */
     int64_t looked_ns;    /* when this pass began */
     int64_t gpu_known_ns; /* as it was then */
     bool gpu_flushed;     /* the same */
