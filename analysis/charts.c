@@ -57,9 +57,8 @@ static void advance(gt_chart *chart)
     chart->last = chart->now;
     chart->now = chart->next;
     chart->next = row ? *row : (gt_counter_value_row){GT_NEVER, 0};
-    if (row && (row->value < 0 || row->time_ns < -GT_NEVER / 4 || row->time_ns > GT_NEVER / 4 ||
-                (chart->now.time_ns != GT_NEVER && row->time_ns <= chart->now.time_ns)))
-        gt_source_reject(chart->rows.source, "a reading is below 0, or not in order of time");
+    if (row && row->time_ns == chart->now.time_ns)
+        gt_source_reject(chart->rows.source, "a counter has two readings at one time");
 }
 
 static gt_chart first_reading(const gt_query *query, gt_extent values)

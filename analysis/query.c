@@ -100,16 +100,30 @@ static void check_ranks(const gt_query *query)
 {
     for (size_t i = 0; i < query->rank_count; i++) {
         const gt_rank_row *rank = &query->ranks[i];
-        if ((i && rank->rank <= rank[-1].rank) || rank->start_ns < 0 ||
-            rank->end_ns < rank->start_ns || rank->end_ns > GT_NEVER / 2)
+        if ((i && rank->rank <= rank[-1].rank) || rank->end_ns < rank->start_ns ||
+            rank->gpu_end_ns < rank->gpu_start_ns)
             gt_source_reject(query->timeline,
-                             "its ranks are out of order or have impossible times");
+                             "its ranks are out of order, or end before they start");
     }
     if (!query->rank_count)
         gt_source_reject(query->timeline, "it has no ranks");
     if (!gt_query_next_rank(query, NULL))
         gt_die("none of the ranks %s was recorded; gtstats -r capture_sum lists those that were",
                ranks);
+}
+
+/* Sums over ranks and GPUs are nanoseconds in 64 bits. */
+static void check_total_time(const gt_query *query)
+{
+    double total_ns = 0;
+    for (const gt_rank_row *rank = NULL; (rank = gt_query_next_rank(query, rank));) {
+        int64_t ns = gt_min(rank->end_ns, query->limits.to_ns) -
+                     gt_max(rank->start_ns, query->limits.from_ns);
+        total_ns += (double)gt_max(ns, 0) * (double)gt_max((int64_t)rank->gpus.count, 1);
+    }
+    if (total_ns > (double)GT_NEVER)
+        gt_die("the ranks' times add up to over 146 years, which is more than a report can hold; "
+               "choose a part with --ranks, --from or --to");
 }
 
 /* So that no report, in any format, hides a loss. */
@@ -180,6 +194,7 @@ void gt_query_open(gt_query *query, char *const *paths, int count)
     gt_cursor_on_fill(gt_count_rows_read);
     query->ranks = gt_source_load(query->timeline, GT_TIMELINE_RANKS, &query->rank_count);
     check_ranks(query);
+    check_total_time(query);
     plan_memory(query);
     sort_by_host(query);
     query->job_window = gt_find_job_window(query);

@@ -80,16 +80,10 @@ void gt_rank_parts_free(gt_rank_parts *parts)
 
 const gt_rank_thread_row *gt_thread_at(const gt_rank_parts *parts, uint32_t thread)
 {
-    if (thread == GT_NO_THREAD)
-        return NULL;
-    if (thread >= parts->threads.count)
-        gt_source_reject(parts->query->timeline, "a row names a thread that is not there");
-    return &parts->threads.items[thread];
+    return thread == GT_NO_THREAD ? NULL : &parts->threads.items[thread];
 }
 
 const gt_rank_gpu_row *gt_gpu_at(const gt_rank_parts *parts, uint32_t gpu)
 {
-    if (gpu >= parts->gpus.count)
-        gt_source_reject(parts->query->timeline, "a row names a GPU that is not there");
     return &parts->gpus.items[gpu];
 }

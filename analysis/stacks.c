@@ -23,8 +23,6 @@ void gt_stacks_free(gt_stacks *stacks)
 
 const gt_stack_row *gt_frame_at(const gt_stacks *stacks, uint32_t stack)
 {
-    if (stack > stacks->rows.count)
-        gt_source_reject(stacks->query->timeline, "a row names a stack that is not there");
     return stack ? &stacks->rows.items[stack - 1] : NULL;
 }
 

@@ -153,4 +153,17 @@ static inline void gt_drop_ended_calls(gt_calls *calls, int64_t now_ns)
     calls->count = kept;
 }
 
+/* Each step of a sweep looks at all the calls that are under way, so their number has a limit. */
+static inline void gt_add_open_call(gt_calls *calls, const gt_call_row *call, int64_t now_ns)
+{
+    enum { MOST_AT_ONCE = 4096 };
+    gt_drop_ended_calls(calls, now_ns);
+    if (calls->count == MOST_AT_ONCE)
+        gt_die("a rank is in over %d calls at once, %lld ns after the job's start, which is more "
+               "than gtwrap follows; "
+               "leave that time out with --from or --to",
+               MOST_AT_ONCE, (long long)now_ns);
+    gt_push(calls, *call);
+}
+
 #endif

@@ -71,16 +71,36 @@ static bool is_placed(const side *of)
            of->end->posted_ns < of->doubtful_since_ns;
 }
 
-/* From when on an open wildcard may have taken a message of this channel. */
-static int64_t first_open_wildcard(const gt_job *job, const gt_end *receive)
+static uint64_t wildcard_key(int64_t input, int64_t comm, int32_t sender, int32_t tag)
 {
-    const gt_input *input = &job->inputs.items[receive->input];
+    return gt_mix(gt_mix((uint64_t)input, (uint64_t)comm), (uint64_t)sender << 32 | (uint32_t)tag);
+}
+
+/* When the first of each kind was posted. */
+static gt_map index_open_wildcards(const gt_job *job)
+{
+    gt_map firsts = GT_MAP_OF(int64_t);
+    for (size_t i = 0; i < job->inputs.count; i++)
+        for (size_t w = 0; w < job->inputs.items[i].wildcards.count; w++) {
+            const gt_open_wildcard *open = &job->inputs.items[i].wildcards.items[w];
+            uint64_t key = wildcard_key((int64_t)i, open->comm, open->sender, open->tag);
+            const int64_t *known_ns = gt_map_get(&firsts, key);
+            int64_t first_ns = gt_min(known_ns ? *known_ns : GT_NEVER, open->posted_ns);
+            *(int64_t *)gt_map_put(&firsts, key) = first_ns;
+        }
+    return firsts;
+}
+
+/* From when on an open wildcard may have taken a message of this channel. */
+static int64_t first_open_wildcard(const gt_map *wildcards, const gt_end *receive)
+{
+    const int32_t sender = gt_end_sender(receive), tag = (int32_t)receive->tag;
+    const int32_t kinds[][2] = {{GT_ANY, GT_ANY}, {GT_ANY, tag}, {sender, GT_ANY}};
     int64_t first_ns = GT_NEVER;
-    for (size_t i = 0; i < input->wildcards.count; i++) {
-        const gt_open_wildcard *open = &input->wildcards.items[i];
-        if (open->comm == receive->comm && (open->tag == GT_ANY || open->tag == receive->tag) &&
-            (open->sender == GT_ANY || open->sender == gt_end_sender(receive)))
-            first_ns = gt_min(first_ns, open->posted_ns);
+    for (size_t i = 0; i < GT_COUNT(kinds) && wildcards->count; i++) {
+        const int64_t *posted_ns = gt_map_get(
+            wildcards, wildcard_key(receive->input, receive->comm, kinds[i][0], kinds[i][1]));
+        first_ns = gt_min(first_ns, posted_ns ? *posted_ns : GT_NEVER);
     }
     return first_ns;
 }
@@ -106,13 +126,13 @@ static bool match_probe(const gt_matcher *matcher, const gt_tangle *tangle, cons
 
 /* A pair that cannot be true shows that calls which we do not see have shifted the count. */
 static void match_channel(const gt_matcher *matcher, side *sends, side *receives,
-                          const gt_end *channel, gt_tangle *tangle)
+                          const gt_end *channel, gt_tangle *tangle, const gt_map *wildcards)
 {
     begin_channel(sends);
     begin_channel(receives);
     gt_tangle_reset(tangle);
     if (peek(receives, channel))
-        receives->doubtful_since_ns = first_open_wildcard(matcher->job, receives->end);
+        receives->doubtful_since_ns = first_open_wildcard(wildcards, receives->end);
     for (bool is_in_step = true;;) {
         const gt_end *send = peek(sends, channel), *receive = peek(receives, channel);
         bool are_level = send && receive && sends->position == receives->position;
@@ -152,9 +172,11 @@ void gt_match(const gt_matcher *matcher)
     side sends = {.sorter = traffic->sends, .end = gt_sorter_first(traffic->sends)};
     side receives = {.sorter = traffic->receives, .end = gt_sorter_first(traffic->receives)};
     gt_tangle *tangle = gt_alloc(1, sizeof *tangle);
+    gt_map wildcards = index_open_wildcards(matcher->job);
     while (sends.end || receives.end) {
         gt_end channel = *gt_first_end(sends.end, receives.end);
-        match_channel(matcher, &sends, &receives, &channel, tangle);
+        match_channel(matcher, &sends, &receives, &channel, tangle, &wildcards);
     }
+    gt_map_clear(&wildcards);
     free(tangle);
 }

@@ -2,8 +2,7 @@
 
 #include "trace/capacity.h"
 
-/* Kinds that the merge passes over, or that CUPTI numbers, have no constraint: there may come more.
- */
+/* Kinds that the merge passes over have no constraint, so that a later version may add some. */
 
 /* clang-format off */
 #define IS(kind, field, ...) \
@@ -30,7 +29,8 @@
 #define LAUNCH(field) WITHIN(detail.field, GT_UNKNOWN, INT32_MAX)
 #define GPU_DETAIL LAUNCH(grid_x), LAUNCH(grid_y), LAUNCH(grid_z), LAUNCH(block_x), \
                    LAUNCH(block_y), LAUNCH(block_z), LAUNCH(registers), LAUNCH(static_shared), \
-                   LAUNCH(dynamic_shared)
+                   LAUNCH(dynamic_shared), BELOW(detail.source, GT_SPACE_COUNT), \
+                   BELOW(detail.target, GT_SPACE_COUNT)
 #define COLUMNS(...) (const gt_constraint[]){__VA_ARGS__, {0}}
 #define OWNED_BY(table, row, extent) .owner = (table), .extent_offset = offsetof(row, extent)
 #define OF_RANK(extent) OWNED_BY(GT_TIMELINE_RANKS, gt_rank_row, extent)
@@ -39,10 +39,11 @@ const gt_table_constraints gt_constraints[GT_TABLE_COUNT] = {
     [GT_STRINGS] = {.most_rows = GT_MOST_LISTED},
     [GT_TEXT] = {.most_rows = GT_MOST_TEXT},
 #define ROW gt_paging_row
-    [GT_PAGING] = {COLUMNS(SPAN, AMOUNT(amount)), OF_RANK(paging)},
+    [GT_PAGING] = {COLUMNS(SPAN, AMOUNT(amount), BELOW(kind, GT_PAGING_KINDS)), OF_RANK(paging)},
 #undef ROW
 #define ROW gt_allocation_row
-    [GT_ALLOCATIONS] = {COLUMNS(TIME(time_ns), AMOUNT(bytes)), OF_RANK(allocations)},
+    [GT_ALLOCATIONS] = {COLUMNS(TIME(time_ns), AMOUNT(bytes), BELOW(space, GT_SPACE_COUNT)),
+                        OF_RANK(allocations)},
 #undef ROW
 #define ROW gt_sample_row
     [GT_SAMPLES] = {COLUMNS(TIME(time_ns), LENGTH(period_ns, 0), THREAD(thread), STACK(stack)),

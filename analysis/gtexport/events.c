@@ -16,12 +16,6 @@ const char *const gt_event_kind_names[GT_EVENT_KINDS] = {
 /* These fill in an event from its row, or are false if it is none. */
 typedef bool reader(const gt_events *events, const void *row, gt_event *event);
 
-static void need(const gt_events *events, bool holds, const char *otherwise)
-{
-    if (!holds)
-        gt_source_reject(events->query->timeline, otherwise);
-}
-
 static bool read_unknown(const gt_events *events, const void *row, gt_event *event)
 {
     (void)events;
@@ -82,8 +76,6 @@ static bool read_sample(const gt_events *events, const void *row, gt_event *even
 static bool read_work(const gt_events *events, const void *row, gt_event *event)
 {
     const gt_work_row *work = row;
-    need(events, work->detail.source < GT_SPACE_COUNT && work->detail.target < GT_SPACE_COUNT,
-         "an operation has a kind of memory that does not exist");
     event->work = *work;
     event->kind = GT_EVENT_KERNEL + work->kind;
     event->name = gt_query_string(events->query, work->name);
@@ -92,10 +84,10 @@ static bool read_work(const gt_events *events, const void *row, gt_event *event)
 
 static bool read_paging(const gt_events *events, const void *row, gt_event *event)
 {
+    (void)events;
     static const char *const names[GT_PAGING_KINDS] = {GT_MIGRATION_NAMES, "CPU page fault",
                                                        "GPU page fault"};
     const gt_paging_row *paging = row;
-    need(events, paging->kind < GT_PAGING_KINDS, "a migration has a kind that does not exist");
     event->paging = *paging;
     event->kind = paging->kind < GT_PAGING_CPU_FAULT ? GT_EVENT_MIGRATION : GT_EVENT_PAGE_FAULT;
     event->name = names[paging->kind];
@@ -104,9 +96,8 @@ static bool read_paging(const gt_events *events, const void *row, gt_event *even
 
 static bool read_allocation(const gt_events *events, const void *row, gt_event *event)
 {
+    (void)events;
     const gt_allocation_row *allocation = row;
-    need(events, allocation->space < GT_SPACE_COUNT && allocation->bytes <= INT64_MAX,
-         "an allocation has an impossible kind or size");
     event->allocation = *allocation;
     event->kind = GT_EVENT_ALLOCATION;
     event->name = allocation->is_free ? "free" : "allocate";
@@ -141,14 +132,12 @@ static void advance_table(gt_events *events, size_t table, gt_event *event)
 {
     gt_cursor *cursor = &events->sources->cursors[table];
     bool has_durations = gt_schemas[tables[table].table].timing == GT_SPANS;
-    int64_t last_ns = event->start_ns;
     for (const gt_span *row; (row = gt_cursor_next(cursor));) {
         event->start_ns = row->start_ns;
         event->duration_ns = has_durations ? row->duration_ns : 0;
         event->number = cursor->next - 1;
         if (cursor->next % GT_BLOCK_ROWS == 0)
             gt_progress_add(GT_BLOCK_ROWS);
-        need(events, event->start_ns >= last_ns, "its rows are not in order of time");
         if (gt_event_counts(events->query, &events->window, event->start_ns, event->duration_ns) &&
             tables[table].read(events, row, event))
             return;

@@ -101,8 +101,7 @@ static void advance(gt_host *host, int64_t now_ns, int64_t *change_ns)
                 call->cause != GT_CAUSE_MODULE_LOAD && call->cause != GT_CAUSE_OS)
                 gt_source_reject(host->timeline, "a call has a cause that does not exist");
             thread_state *thread = state_of(host, call->thread);
-            gt_drop_ended_calls(&thread->calls, now_ns);
-            gt_push(&thread->calls, *call);
+            gt_add_open_call(&thread->calls, call, now_ns);
             if (call->pause_ns > 0)
                 thread->calls.items[thread->calls.count - 1].pause_ns =
                     gt_pause_beside_os(&host->folds, call);

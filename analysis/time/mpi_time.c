@@ -116,8 +116,7 @@ bool gt_mpi_sweep_add(gt_mpi_sweep *state, const gt_call_row *call)
         return false;
     if (gt_call_end(call) <= state->now_ns)
         return true;
-    gt_drop_ended_calls(&state->active, state->now_ns);
-    gt_push(&state->active, *call);
+    gt_add_open_call(&state->active, call, state->now_ns);
     bool is_known = state->time.error_ns >= 0 && call->wait_error_ns >= 0;
     state->time.error_ns =
         is_known ? state->time.error_ns + gt_min(call->wait_error_ns, call->duration_ns)

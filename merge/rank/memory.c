@@ -9,6 +9,9 @@
  * times as long. A fault that follows this soon is taken to mark the end of that. */
 #define MAPPING_TIME (200 * GT_US)
 
+/* A fault holds up its thread, so there are never more at once. */
+enum { MOST_OPEN_FAULTS = 1024 };
+
 typedef GT_VECTOR(gt_paging_row) fault_list;
 
 static uint32_t ordinal_of(uint32_t device)
@@ -58,8 +61,6 @@ static void write_paging(gt_rank_writer *writer)
     gt_sorter *events = gt_sorter_create(sizeof(gt_paging_row), 1, GT_SORTER_MEMORY);
     gt_cursor rows = gt_cursor_all(writer->source, GT_PAGING);
     for (const gt_paging_row *from; (from = gt_cursor_next(&rows));) {
-        if (from->kind >= GT_PAGING_KINDS)
-            continue;
         gt_span span = gt_rank_span(writer, from->start_ns, from->duration_ns);
         gt_paging_row row = *from;
         row.start_ns = span.start_ns;
@@ -70,7 +71,7 @@ static void write_paging(gt_rank_writer *writer)
     gt_sorter *sorted = gt_sorter_create(sizeof(gt_paging_row), 1, GT_SORTER_MEMORY);
     fault_list open = {0};
     for (const gt_paging_row *row = gt_sorter_first(events); row; row = gt_sorter_next(events)) {
-        settle_faults(&open, row, sorted);
+        settle_faults(&open, open.count < MOST_OPEN_FAULTS ? row : NULL, sorted);
         if (row->kind == GT_PAGING_CPU_FAULT) {
             gt_push(&open, *row);
             open.items[open.count - 1].duration_ns = 0;

@@ -1,5 +1,6 @@
 /* A rank's GPU work for the timeline: each operation tied to its launch and its physical GPU. */
 #include "merge/rank.h"
+#include "trace/capacity.h"
 #include "util/communication.h"
 
 #include <string.h>
@@ -67,6 +68,8 @@ static uint32_t gpu_of(gpu_list *list, uint32_t key)
     uint32_t physical = physical_device(list, &device), gpu = 0;
     while (gpu < list->gpus.count && list->gpus.items[gpu].device != physical)
         gpu++;
+    if (gpu == GT_MOST_RANK_GPUS)
+        gt_source_reject(list->writer->source, "it has work on over 1,024 GPUs");
     if (gpu == list->gpus.count)
         gt_push(&list->gpus, (gt_rank_gpu_row){device.ordinal, physical, 0});
     *found = gpu + 1;

@@ -16,8 +16,20 @@ typedef struct {
     gt_records *records;
 } writer;
 
+/* Each is two files, and the library's time grows as the square of their number. */
+static void check_locations(size_t count)
+{
+    enum { MOST_LOCATIONS = 1 << 17 };
+    if (count > MOST_LOCATIONS)
+        gt_die("the archive would have over %d locations: one for each rank of the job, and for "
+               "each thread and stream; "
+               "choose fewer with --ranks, or another format",
+               MOST_LOCATIONS);
+}
+
 static void add_location(writer *to, int32_t ordinal, const char *name)
 {
+    check_locations(to->all.locations.count + 1);
     uint32_t lane = (uint32_t)(to->all.locations.count - to->first_location);
     gt_push(&to->all.locations,
             (gt_location){to->rank, lane, ordinal, gt_names_add(&to->all.strings, name), 0,
@@ -226,6 +238,7 @@ void gt_export_otf2(const gt_export *export)
                                      .end = leave,
                                      .step = add_step,
                                      .reading = add_reading};
+    check_locations((size_t)gt_world_size(export->query));
     writer to = {gt_archive_open(export->path), .regions = GT_MAP_OF(uint32_t),
                  .collectives = GT_MAP_OF(gt_record), .rank = -1};
     gt_otf2_check(OTF2_Archive_SetDescription(to.archive.handle, export->source));

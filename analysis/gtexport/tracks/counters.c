@@ -68,9 +68,6 @@ static void add_memory(gt_counters *counters, int64_t to_ns)
     gt_cursor rows =
         gt_cursor_over(events->query->timeline, GT_ALLOCATIONS, events->rank->allocations);
     for (const gt_allocation_row *row; (row = gt_cursor_next(&rows)) && row->time_ns < to_ns;) {
-        if (row->space >= GT_SPACE_COUNT || row->bytes > INT64_MAX)
-            gt_source_reject(events->query->timeline,
-                             "an allocation has an impossible kind or size");
         uint64_t key = gt_allocation_key(row);
         const change *made = gt_map_get(&blocks, key);
         change own = {.of = {FIRST_SPACE + row->space,

@@ -13,12 +13,8 @@ typedef struct {
 
 int32_t gt_world_size(const gt_query *query)
 {
-    enum { LARGEST_JOB = 1 << 24 };
-    int64_t size = gt_max(gt_facts_number(gt_source_facts(query->timeline), "size", 0),
-                          query->ranks[query->rank_count - 1].rank + INT64_C(1));
-    if (size > LARGEST_JOB || query->ranks[0].rank < 0)
-        gt_source_reject(query->timeline, "it has an impossible rank or size");
-    return (int32_t)size;
+    return (int32_t)gt_max(gt_facts_number(gt_source_facts(query->timeline), "size", 0),
+                           query->ranks[query->rank_count - 1].rank + 1);
 }
 
 /* NULL unless the rank is among those exported. */

@@ -61,8 +61,6 @@ static void note_peak(usage *of, int64_t time_ns)
  * block at one address, shows that a record is missing. */
 static void enter(ledger *book, const gt_allocation_row *row, bool is_in_window)
 {
-    if (row->space >= GT_SPACE_COUNT || row->bytes > INT64_MAX)
-        gt_source_reject(book->query->timeline, "an allocation has an impossible kind or size");
     uint64_t key = gt_allocation_key(row);
     const block *known = gt_map_get(&book->blocks, key);
     size_t at = known && row->is_free ? known->usage : find_usage(book, row);

@@ -37,7 +37,7 @@ static gt_cell space_name(const gt_work_row *work, unsigned space)
                                                       "Device",        "Array",         "Managed",
                                                       "Device Static", "Managed Static"};
     /* An older file has no details at all, which is not CUDA's "unknown". */
-    return gt_words(work->detail.grid_x >= 0 && space < GT_SPACE_COUNT ? names[space] : NULL);
+    return gt_words(work->detail.grid_x >= 0 ? names[space] : NULL);
 }
 
 static gt_cell id_or_none(uint32_t id)

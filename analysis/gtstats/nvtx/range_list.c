@@ -11,6 +11,9 @@ typedef struct {
     int64_t ids[6]; /* from the inside out, and then 0 */
 } piece;
 
+/* Each row lists all the ranges around it, so the output grows as the square of the depth. */
+enum { MOST_LEVELS = 4096 };
+
 typedef struct {
     gt_range_choice choice;
     gt_sorter *pieces;
@@ -25,6 +28,10 @@ static void take(void *context, const gt_nested_range *range, const char *name,
                  const gt_rank_thread_row *thread)
 {
     const collector *to = context;
+    if (range->level >= MOST_LEVELS)
+        gt_die("range '%.100s' lies within %d or more others, which is more than this report "
+               "lists; the summaries have no such limit",
+               name, MOST_LEVELS);
     uint64_t children =
         to->choice == GT_THOSE_WITH_WORK ? range->launching_children : range->children;
     piece next = {.range = {range->row.start_ns, range->row.duration_ns, id_of(range),
