@@ -13,8 +13,8 @@ from as_nsys import comparable
 from tools import DATA, ROOT, gaps, prose, run, stats, unpack
 from traces import File
 
-CASES = DATA / "cuda-h100"
-PAGERANK, NCCL = CASES / "pagerank", CASES / "nccl"
+RECORDED = DATA / "cuda-h100"
+PAGERANK, NCCL = RECORDED / "pagerank", RECORDED / "nccl"
 CASES = ["launches", "pagerank", "graph-nodes", "graph-whole", "managed", "training"]
 MIB = 1 << 20
 TO_HOST = 1  # as paging/kind
@@ -24,7 +24,7 @@ TO_HOST = 1  # as paging/kind
 def kept(tmp_path_factory):
     """As `compare-nsys --keep` leaves a folder."""
     folder = tmp_path_factory.mktemp("cuda") / "kept"
-    shutil.copytree(CASES, folder)
+    shutil.copytree(RECORDED, folder)
     unpack("cuda-h100/nsys.tar.xz", folder)
     return folder
 
@@ -49,7 +49,7 @@ def without_slow_throughput(text):
 def test_every_figure_is_what_nsys_makes_of_the_same_events(kept, case):
     expected = sorted((kept / case / "same").iterdir())
     assert len(expected) >= 7
-    run("gtstats", CASES / case, "-r", ",".join(path.stem for path in expected), "-o", "ours")
+    run("gtstats", RECORDED / case, "-r", ",".join(path.stem for path in expected), "-o", "ours")
     for path in expected:
         ours, theirs = (comparable(without_slow_throughput(one.read_text()))
                         for one in (Path(f"ours_{path.name}"), path))
@@ -81,9 +81,9 @@ def test_pagerank_gpu_idles_for_the_round_trips():
 
 
 def test_page_faults_hold_up_only_the_range_that_reads():
-    stalled = {row["range"]: row["idle_ns"] for row in gaps(CASES / "managed", "--by", "cause")
+    stalled = {row["range"]: row["idle_ns"] for row in gaps(RECORDED / "managed", "--by", "cause")
                if row["cause"] == "page_fault"}
-    migrating = sum(row.duration_ns for row in File(CASES / "managed/gtwrap.h5").rows("paging")
+    migrating = sum(row.duration_ns for row in File(RECORDED / "managed/gtwrap.h5").rows("paging")
                     if row.kind == TO_HOST)
     assert list(stalled) == ["cpu faults"] and stalled["cpu faults"] > migrating > 0
 
@@ -130,6 +130,6 @@ def test_mpi_calls_of_the_nccl_program():
 def test_allocations():
     """See allocations() in tests/gpu/cuda_features.cu."""
     assert {row["memory"]: (row["allocations"], row["frees"], row["peak_bytes"], row["end_bytes"])
-            for row in stats(CASES / "allocations.h5", "cuda_mem_usage")} == {
+            for row in stats(RECORDED / "allocations.h5", "cuda_mem_usage")} == {
         "device": (3, 2, 6 * MIB, 2 * MIB), "managed": (1, 1, 16 * MIB, 0),
         "pinned": (1, 0, 8 * MIB, 8 * MIB)}
