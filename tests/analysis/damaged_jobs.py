@@ -74,8 +74,7 @@ def fault_of(command, folder, victim):
     """What is wrong with how the command ends, or None; and its messages."""
     try:
         done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, timeout=SECONDS,
-                              stdin=subprocess.DEVNULL, capture_output=True, errors="replace",
-                              preexec_fn=limit_memory)
+                              stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     except subprocess.TimeoutExpired:
         return "hangs", ""
     lines = done.stderr.splitlines()
@@ -122,7 +121,7 @@ def main(first, count, *more):
     jobs = gather_jobs(top / "jobs", [Path(folder).resolve() for folder in more])
     attempt = partial(try_seed, jobs, all_reports(), top)
     outcomes, failed = defaultdict(Counter), 0
-    with multiprocessing.Pool() as pool:
+    with multiprocessing.Pool(initializer=limit_memory) as pool:
         seeds = range(int(first), int(first) + int(count))
         for way, outcome, faults in pool.imap_unordered(attempt, seeds):
             outcomes[way][outcome] += 1

@@ -115,4 +115,5 @@ def test_finding_and_ranks_that_did_not_record():
 def test_an_impossible_allocation_is_refused():
     rank, = recorded()
     rank.allocate(MS, 1, 8, space=99)
-    assert "impossible" in run("gtstats", write([rank]), "-r", "cuda_mem_usage", status=1).stderr
+    done = run("gtstats", write([rank]), "-r", "cuda_mem_usage", status=1)
+    assert "has space 99 in row 0" in done.stderr
