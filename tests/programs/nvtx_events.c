@@ -61,6 +61,21 @@ static void domains(void)
     nvtxDomainDestroy(io);
 }
 
+/* The first half of the steps are never popped, and the rest are nested that deeply. */
+static void forgets_to_pop(void)
+{
+    enum { STEPS = 200000 };
+    nvtxDomainHandle_t library = nvtxDomainCreateA("library");
+    for (int step = 0; step < STEPS; step++) {
+        CHECK(nvtxRangePushA("step") == step);
+        CHECK(nvtxDomainRangePushEx(library, ASCII("call")) == 0);
+        CHECK(nvtxDomainRangePop(library) == 0);
+    }
+    for (int step = STEPS; step-- > STEPS / 2;)
+        CHECK(nvtxRangePop() == step);
+    printf("%ld\n", clock() / CLOCKS_PER_SEC);
+}
+
 static void names(void)
 {
     static char huge[100000];
@@ -225,6 +240,7 @@ int main(int argc, char **argv)
         void (*play)(void);
     } scenes[] = {{"nesting", nesting},
                   {"domains", domains},
+                  {"forgets_to_pop", forgets_to_pop},
                   {"names", names},
                   {"across_threads", across_threads},
                   {"many_threads", many_threads},

@@ -48,6 +48,14 @@ def test_domains_and_registered_strings():
         (START, "io", "read"), (END, "io", "read"), (MARK, "nét", "波")]
 
 
+def test_ranges_that_are_never_popped_do_not_slow_down_another_domain():
+    """To search through them at each of 200,000 steps would take 2 * 10**10 comparisons."""
+    done = run("gtwrap", "-o", "run/t", nvtx_program(), "forgets_to_pop")
+    assert (done.stderr, int(done.stdout) < 3) == ("", True)
+    actions = File("run/t.h5").tables["nvtx"]["action"]
+    assert [(actions == action).sum() for action in (PUSH, POP)] == [400000, 300000]
+
+
 def test_names():
     *names, huge = [name for action, _, name in story(play("names")[0]) if action not in (POP, END)]
     assert names == ["aé€😀", "wide push", "wide start", "wide ß", '"quoted",\t\n\udcff', "",

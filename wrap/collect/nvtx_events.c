@@ -7,19 +7,17 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Each domain has a stack of its own; a thread keeps them interleaved in one array. */
+/* The serials of a thread's open ranges in one domain. Kept apart, so that a program which forgets
+ * to pop in one domain does not have to search through those for another. */
 typedef struct {
     const char *domain;
-    uint64_t serial;
-    int depth;
-} open_range;
-
-typedef struct {
     size_t count, capacity;
-    open_range ranges[];
+    uint64_t *serials;
 } range_stack;
 
-static GT_THREAD_LOCAL range_stack *stack;
+/* An empty one may go to another domain, so they are few. */
+static GT_THREAD_LOCAL range_stack *stacks;
+static GT_THREAD_LOCAL size_t stack_count;
 static pthread_key_t stack_key;
 static bool has_stack_key;
 
@@ -63,62 +61,83 @@ static void mark(const char *domain, const char *name, const gt_nvtx_details *de
         gt_nvtx_put(GT_NVTX_MARK, hidden, domain, name);
 }
 
-static void free_stack(void *unused)
+static void free_stacks(void *unused)
 {
     (void)unused;
-    free(stack);
-    stack = NULL;
+    while (stack_count)
+        free(stacks[--stack_count].serials);
+    free(stacks);
+    stacks = NULL;
 }
 
 void gt_nvtx_events_start(void)
 {
-    has_stack_key = pthread_key_create(&stack_key, free_stack) == 0;
+    has_stack_key = pthread_key_create(&stack_key, free_stacks) == 0;
 }
 
-static bool grow_stack(void)
+static inline range_stack *stack_of(const char *domain)
 {
-    size_t count = stack ? stack->count : 0, capacity = 2 * count + 32;
-    range_stack *larger = realloc(stack, sizeof *stack + capacity * sizeof(open_range));
-    if (!larger)
-        return false;
-    stack = larger;
-    stack->count = count;
-    stack->capacity = capacity;
-    if (has_stack_key)
-        pthread_setspecific(stack_key, stack);
-    return true;
-}
-
-static open_range *innermost(const char *domain)
-{
-    for (size_t i = stack ? stack->count : 0; i-- > 0;)
-        if (stack->ranges[i].domain == domain)
-            return &stack->ranges[i];
+    for (size_t i = 0; i < stack_count; i++)
+        if (stacks[i].domain == domain)
+            return &stacks[i];
     return NULL;
+}
+
+/* Here and below, NULL if memory has run out. */
+static range_stack *take_stack(const char *domain)
+{
+    size_t at = 0;
+    while (at < stack_count && stacks[at].count)
+        at++;
+    if (at == stack_count) {
+        range_stack *more = realloc(stacks, (at + 1) * sizeof *stacks);
+        if (!more)
+            return NULL;
+        stacks = more;
+        stacks[stack_count++] = (range_stack){0};
+        if (has_stack_key)
+            pthread_setspecific(stack_key, stacks);
+    }
+    stacks[at].domain = domain;
+    return &stacks[at];
+}
+
+static range_stack *make_room(range_stack *stack, const char *domain)
+{
+    stack = stack ? stack : take_stack(domain);
+    if (!stack || stack->count < stack->capacity)
+        return stack;
+    size_t capacity = 2 * stack->count + 32;
+    uint64_t *larger = realloc(stack->serials, capacity * sizeof *larger);
+    if (!larger)
+        return NULL;
+    stack->serials = larger;
+    stack->capacity = capacity;
+    return stack;
 }
 
 /* Push and pop return the range's depth from 0, or a negative number for an error. */
 static inline int push(const char *domain, const char *name, const gt_nvtx_details *details)
 {
-    if (GT_UNLIKELY(!stack || stack->count == stack->capacity) && !grow_stack())
+    range_stack *stack = stack_of(domain);
+    if (GT_UNLIKELY(!stack || stack->count == stack->capacity) &&
+        !(stack = make_room(stack, domain))) {
+        gt_lose(gt_clock(), gt_clock());
         return -1;
-    const open_range *outer = innermost(domain);
-    open_range range = {domain, begin_range(GT_NVTX_PUSH, domain, name, details),
-                        outer ? outer->depth + 1 : 0};
-    stack->ranges[stack->count++] = range;
-    return range.depth;
+    }
+    uint64_t serial = begin_range(GT_NVTX_PUSH, domain, name, details);
+    stack->serials[stack->count] = serial;
+    return (int)stack->count++;
 }
 
 static inline int pop_with(const char *domain, const gt_nvtx_details *details)
 {
-    open_range *found = innermost(domain);
-    if (!found)
+    range_stack *stack = stack_of(domain);
+    if (!stack || !stack->count)
         return -1;
-    open_range range = *found;
-    for (const open_range *last = &stack->ranges[--stack->count]; found < last; found++)
-        found[0] = found[1];
-    end_range(GT_NVTX_POP, range.serial, domain, details);
-    return range.depth;
+    size_t depth = --stack->count;
+    end_range(GT_NVTX_POP, stack->serials[depth], domain, details);
+    return (int)depth;
 }
 
 /* Any event but an end. Returns a start's serial or a push's depth. */
