@@ -144,8 +144,11 @@ def test_pcontrol_does_not_start_a_capture_that_is_held_back():
     assert "nothing was captured" in row["note"]
 
 
-def test_range_that_never_comes_is_said():
-    one_line(record("-c nvtx -p stop", *STEPS).stderr, "no capture range began")
+@pytest.mark.parametrize("typed, meant", [
+    ("stop", "step"), ("halo", "halo@solver"), ("hallo@*", "halo"), ("afterr", None)])
+def test_range_that_never_comes_is_said(typed, meant):
+    said = record(f"-c nvtx -p {typed}", *STEPS, "start=halo/solver", "end").stderr
+    one_line(said, "no capture range began" + (f" (did you mean '{meant}'?)" if meant else "\n"))
 
 
 def test_delay_and_duration():

@@ -15,6 +15,17 @@ static bool is_nvtx(const gt_ring_input *in, int64_t time)
     return in->head.kind <= GT_NVTX_MARK && gt_process_could_be_at(in->process, time);
 }
 
+static void sift_nvtx(const gt_ring_input *in, gt_nvtx_row row, const char *parts,
+                      gt_nvtx_lengths lengths)
+{
+    gt_recording *recording = in->process->recording;
+    if ((row.action == GT_NVTX_PUSH || row.action == GT_NVTX_START) &&
+        recording->run->plan.trigger == GT_COLLECT_NVTX &&
+        recording->capture.first_ns == GT_NEVER && recording->capture.reasons == GT_OFF_RANGE)
+        gt_other_ranges_add(&recording->other_ranges, parts, lengths);
+    gt_sieve_nvtx(in->process->sieve, row, parts, lengths);
+}
+
 static bool nvtx(const gt_ring_input *in)
 {
     const gt_nvtx_record *event = in->record;
@@ -24,8 +35,7 @@ static bool nvtx(const gt_ring_input *in)
     gt_nvtx_row row = {gt_input_ns(in, event->time), gt_input_unique(in, event->serial),
                        in->holder->thread, .action = in->head.kind};
     if (!gt_sieve_is_open(in->process->sieve, row.time_ns)) {
-        gt_sieve_nvtx(in->process->sieve, row, in->text,
-                      (gt_nvtx_lengths){(uint16_t)domain, .name = (uint16_t)name});
+        sift_nvtx(in, row, in->text, (gt_nvtx_lengths){(uint16_t)domain, .name = (uint16_t)name});
         return true;
     }
     uint32_t name_number = name ? gt_sink_bytes(in->sink, in->text + domain, name) : 0;
@@ -48,7 +58,7 @@ static bool nvtx_detailed(const gt_ring_input *in)
                        .action = in->head.kind,
                        event->category,
                        event->colour};
-    gt_sieve_nvtx(in->process->sieve, row, event->parts, event->lengths);
+    sift_nvtx(in, row, event->parts, event->lengths);
     return true;
 }
 

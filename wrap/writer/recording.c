@@ -344,6 +344,7 @@ static void free_recording(gt_recording *recording)
     abandon(recording);
     leave_local_folder(recording);
     gt_capture_free(&recording->capture);
+    gt_other_ranges_free(&recording->other_ranges);
     gt_sampling_free(&recording->sampling);
     gt_map_clear(&recording->demangled);
     gt_map_clear(&recording->locations);
@@ -366,8 +367,9 @@ char *gt_recording_seal(gt_recording *recording, void (*progress)(void))
         gt_say("%s is incomplete (lost records: %llu); reports show that time as unknown",
                recording->path, (unsigned long long)recording->lost);
     if (is_whole && recording->capture.first_ns == GT_NEVER && getenv(GT_ENV_FIRST))
-        gt_say("nothing was captured in %s: %s", recording->path,
-               gt_capture_why_never(&recording->capture));
+        gt_say("nothing was captured in %s: %s%s", recording->path,
+               gt_capture_why_never(&recording->capture),
+               gt_other_ranges_nearest(&recording->other_ranges).text);
     char *path = recording->path;
     recording->path = NULL;
     free_recording(recording);

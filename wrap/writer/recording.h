@@ -5,6 +5,7 @@
 #include "wrap/collect/plan.h"
 #include "wrap/protocol.h"
 #include "wrap/writer/capture.h"
+#include "wrap/writer/other_ranges.h"
 #include "wrap/writer/samples/faults.h"
 
 /* What all the recordings of one gtwrap have in common. */
@@ -25,6 +26,7 @@ typedef struct {
     char *path;    /* where it lies now; NULL if it could not be begun */
     char *local;   /* the folder in --tmpdir that it lies in, or NULL */
     gt_capture capture;
+    gt_other_ranges other_ranges;
     bool has_news; /* of what it is a trace of, which should not wait for the next commit */
     gt_identity who;
     uint32_t processes; /* ever attached */
