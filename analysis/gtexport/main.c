@@ -8,11 +8,11 @@
 #include "util/streams.h"
 
 typedef struct {
-    const char *name, *extensions, *ending;
+    const char *extensions, *ending;
     void (*write)(const gt_export *export);
 } format;
 
-#define GT_EXPORT(name, extensions, ending, help) {#name, extensions, ending, gt_export_##name},
+#define GT_EXPORT(name, extensions, ending, help) {extensions, ending, gt_export_##name},
 static const format formats[] = {
 #include "trace/exports.def"
 };
