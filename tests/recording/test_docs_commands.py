@@ -41,16 +41,16 @@ CHANGED = [
     (r".* --fail-if .*", r"\g<0> || (($? == 3))", "a condition may hold"),
 ]
 
-# slurm.jobs has the real ones. Here any job is two ranks under mpirun.
+# slurm.jobs has the real ones. Here a job has two ranks, or under srun one.
 SKIP_OPTIONS = """while [[ $1 == -* ]]; do
     [[ $1 != -? ]] || shift
     shift
 done
 """
-LAUNCH = SKIP_OPTIONS + f"exec env -u SLURM_JOB_ID '{shutil.which(MPIRUN)}' -n 2 \"$@\""
+LAUNCH = SKIP_OPTIONS + f"exec env -u SLURM_JOB_ID '{shutil.which(MPIRUN)}'"
 STAND_INS = {
-    "mpirun": LAUNCH,
-    "srun": LAUNCH,
+    "mpirun": f'{LAUNCH} -n 2 "$@"',
+    "srun": f'{LAUNCH} -n 1 "$@"',
     "sbatch": SKIP_OPTIONS + 'exec bash "$@"',
     "app": "while [[ -e hold ]]; do sleep 0.05; done\n"
            f"exec '{EXAMPLES}/jacobi-host' --size 64 --steps 5",
@@ -129,7 +129,7 @@ def follow(page, folder, stored):
     script, steps = script_of(page)
     done = run("bash", "-c", script, status=None, cwd=folder, env=dict(
         PATH=f"{stored}:{ENVIRONMENT['PATH']}", HOME=str(folder), LC_ALL="C.UTF-8",
-        SLURM_JOB_ID="8812", STORED=str(stored), LOGS=str(logs),
+        SLURM_JOB_ID="8812", OMPI_MCA_mpi_yield_when_idle="1", STORED=str(stored), LOGS=str(logs),
         TMPDIR=str(logs)))  # two mpiruns that start at once race for one session folder
     return done, [(where, shown, *((logs / f"{i}.{end}").read_text() for end in ("out", "err")))
                   for i, (where, shown) in enumerate(steps) if (logs / f"{i}.out").exists()]
