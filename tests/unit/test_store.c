@@ -10,20 +10,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { THREADS = 300 };
+
 static char *path;
 
 static gt_mpi_call_row planted(uint64_t number)
 {
-    return (gt_mpi_call_row){(int64_t)number * 1000,
-                             (int64_t)(gt_mix(1, number) % 900),
-                             (uint32_t)gt_mix(2, number),
-                             (uint32_t)number % 7,
-                             (uint8_t)number,
-                             0};
+    return (gt_mpi_call_row){(int64_t)number * 1000, (int64_t)(gt_mix(1, number) % 900),
+                             .thread = (uint32_t)(gt_mix(2, number) % THREADS),
+                             .kind = (uint8_t)number};
 }
 
 static void add_rows_up_to(gt_sink *sink, uint64_t count)
 {
+    while (gt_sink_rows(sink, GT_TRACE_THREADS) < THREADS)
+        gt_sink_add(sink, GT_TRACE_THREADS, &(gt_thread_row){0});
     for (uint64_t i = gt_sink_rows(sink, GT_TRACE_MPI_CALLS); i < count; i++) {
         gt_mpi_call_row row = planted(i);
         gt_sink_add(sink, GT_TRACE_MPI_CALLS, &row);
@@ -151,7 +152,8 @@ TEST(a_journal_from_before_a_column_reads_and_seals)
     block.bytes.count = position;
     gt_journal_writer writer;
     assert_true(gt_journal_create(&writer, path) && gt_journal_put_block(&writer, &block) &&
-                gt_journal_commit(&writer) && close(writer.fd) == 0);
+                gt_journal_put_fact(&writer, "pid", NULL, 1) && gt_journal_commit(&writer) &&
+                close(writer.fd) == 0);
     free(block.bytes.items);
     for (int pass = 0; pass < 2; pass++) {
         gt_source *source = gt_source_open(path);
