@@ -47,7 +47,7 @@ static const call_state no_call = {.row = GT_NO_CALL};
 
 static const gt_comm_row *comm_of(const extractor *state, uint32_t comm)
 {
-    return &state->comms[comm < state->comm_count ? comm : gt_checked_comm(state->source, comm)];
+    return &state->comms[comm];
 }
 
 /* Where the end will lie, with its channel filled in. */
@@ -268,7 +268,7 @@ static void read_neighbours(extractor *state)
     gt_sort(&rows, by_comm);
     state->neighbours = gt_alloc(state->comm_count, sizeof *state->neighbours);
     for (size_t i = 0; i < rows.count && i < INT32_MAX; i++) {
-        gt_extent *of = &state->neighbours[gt_checked_comm(state->source, rows.items[i].comm)];
+        gt_extent *of = &state->neighbours[rows.items[i].comm];
         of->first = i - of->count++;
         gt_push(&state->input->neighbours, rows.items[i].peer);
     }

@@ -60,6 +60,5 @@ void gt_rank_call(gt_rank_writer *writer, gt_call_row *row, gt_span span, uint32
 void gt_rank_fold(gt_call_row *row, uint64_t count, int64_t duration_ns, int64_t pause_ns);
 uint32_t gt_rank_string(gt_rank_writer *writer, uint32_t number);
 uint32_t gt_rank_stack(const gt_rank_writer *writer, uint32_t stack);
-uint32_t gt_rank_thread(const gt_rank_writer *writer, uint32_t thread);
 
 #endif

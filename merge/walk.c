@@ -3,13 +3,6 @@
 #include "util/memory.h"
 #include "util/progress.h"
 
-uint32_t gt_checked_comm(gt_source *source, uint32_t comm)
-{
-    if (comm >= gt_source_rows(source, GT_TRACE_COMMS))
-        gt_source_reject(source, "a row names a communicator that is not there");
-    return comm;
-}
-
 /* An op's call is nearly always the last of all. `last_calls` holds rows plus 1. */
 static uint32_t thread_of(gt_source *source, const uint64_t *last_calls, size_t count,
                           uint32_t likely, uint64_t call)
@@ -25,7 +18,6 @@ static uint32_t thread_of(gt_source *source, const uint64_t *last_calls, size_t 
 void gt_walk_mpi(gt_source *source, gt_mpi_visitor visitor)
 {
     size_t thread_count = gt_source_rows(source, GT_TRACE_THREADS);
-    size_t comm_count = gt_source_rows(source, GT_TRACE_COMMS);
     uint64_t *last_calls = gt_alloc(thread_count, sizeof *last_calls);
     gt_cursor calls = gt_cursor_all(source, GT_TRACE_MPI_CALLS);
     gt_cursor ops = gt_cursor_all(source, GT_TRACE_MPI_OPS);
@@ -38,20 +30,15 @@ void gt_walk_mpi(gt_source *source, gt_mpi_visitor visitor)
         if (calls.next % GT_BLOCK_ROWS == 0)
             gt_progress_add((uint64_t)step);
         bool is_fold = call->kind == GT_MPI_POLLS;
-        if (call->thread >= thread_count)
-            gt_source_reject(source, "a row names a thread that is not there");
         if (is_fold && (!fold || fold->call != row))
             gt_source_reject(source, "a fold of polls lacks its row in mpi_polls");
         last_calls[call->thread] = row + 1;
         visitor.call(visitor.context, row, call, is_fold ? fold : NULL);
         if (is_fold)
             fold = gt_cursor_next(&folds);
-        for (; op && op->call <= row; op = gt_cursor_next(&ops)) {
-            if (op->comm >= comm_count)
-                gt_checked_comm(source, op->comm);
+        for (; op && op->call <= row; op = gt_cursor_next(&ops))
             visitor.op(visitor.context, ops.next - 1, op,
                        thread_of(source, last_calls, thread_count, call->thread, op->call));
-        }
     }
     if (op)
         gt_source_reject(source, "a row names an MPI call that is not there");

@@ -24,9 +24,6 @@ static inline bool gt_is_spin(int64_t duration_ns, int64_t pause_ns)
     return duration_ns >= 50 * GT_US && pause_ns < duration_ns / 2;
 }
 
-/* Returns `comm`, if the trace has that many. */
-uint32_t gt_checked_comm(gt_source *source, uint32_t comm);
-
 /* What one without a name is called, as in "(window, 4 ranks)". The caller frees it. */
 char *gt_comm_label(const gt_comm_row *comm);
 

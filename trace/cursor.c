@@ -55,7 +55,7 @@ static gt_held_block *hold_block(gt_source *source, gt_table table, uint64_t num
     const gt_schema *schema = &gt_schemas[table];
     const gt_h5_table *h5 = &source->tables[table].h5;
     uint64_t first = number * GT_BLOCK_ROWS;
-    uint64_t left = gt_source_stored_rows(source, table) - first;
+    uint64_t left = (source->journal ? source->journal->tables[table].rows : h5->rows) - first;
     size_t count = left < GT_BLOCK_ROWS ? left : GT_BLOCK_ROWS;
     bool is_new = false;
     gt_held_block *block = gt_cache_hold(&source->cache, number * GT_TABLE_COUNT + table,
@@ -66,7 +66,9 @@ static gt_held_block *hold_block(gt_source *source, gt_table table, uint64_t num
                         : !gt_h5_read_rows(source->path, h5, first, count, block->rows))
         gt_source_reject_table(source, table,
                                "fails a checksum, lacks data or has a number that does not fit");
-    gt_vet_block(source, table, number, block->rows, count);
+    /* Rows beyond gt_source_limit may name strings and threads that are beyond it too. */
+    uint64_t shown = source->tables[table].rows - first;
+    gt_vet_block(source, table, number, block->rows, shown < count ? shown : count);
     gt_cache_filled(block);
     return block;
 }

@@ -249,12 +249,6 @@ uint64_t gt_source_rows(gt_source *source, gt_table table)
     return source->tables[table].rows;
 }
 
-uint64_t gt_source_stored_rows(gt_source *source, gt_table table)
-{
-    gt_source_rows(source, table);
-    return source->journal ? source->journal->tables[table].rows : source->tables[table].h5.rows;
-}
-
 void gt_source_set_cache(gt_source *source, size_t bytes)
 {
     source->cache.budget = bytes;

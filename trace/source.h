@@ -39,7 +39,7 @@ uint64_t gt_source_rows(gt_source *source, gt_table table);
 void gt_source_set_cache(gt_source *source, size_t bytes);
 
 /* The table's row count and content as of `rows` rows: lets a second pass over a trace that is
- * still growing see what the first pass saw. */
+ * still growing see what the first pass saw. Call it before any row is read. */
 void gt_source_limit(gt_source *source, gt_table table, uint64_t rows);
 
 bool gt_source_is_unfinished(const gt_source *source);

@@ -34,9 +34,6 @@ struct gt_source {
 /* As gt_source_try_open. With a taker, an unfinished trace lacks its full blocks. */
 gt_source *gt_source_scan(const char *path, gt_refusal *refusal, const gt_block_taker *taker);
 
-/* As gt_source_rows, but whatever gt_source_limit was told. */
-uint64_t gt_source_stored_rows(gt_source *source, gt_table table);
-
 _Noreturn void gt_source_reject_table(const gt_source *source, gt_table table, const char *format,
                                       ...) GT_PRINTF(3);
 

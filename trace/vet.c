@@ -118,7 +118,7 @@ static int64_t rows_to_name(const stretch *at, gt_table table)
         return at->owner->threads;
     if (at->owner && (table == GT_TRACE_STACKS || table == GT_TIMELINE_GPUS))
         return table == GT_TRACE_STACKS ? at->owner->stacks : at->owner->gpus;
-    return (int64_t)gt_source_stored_rows(at->source, table);
+    return (int64_t)gt_source_rows(at->source, table);
 }
 
 static inline size_t first_outside(const stretch *at, size_t offset, size_t size, bool is_signed,
@@ -149,7 +149,7 @@ static size_t find_misfit(const stretch *at, const gt_constraint *constraint)
 {
     const uint64_t own_first = at->first - (at->owner ? at->owner->rows.first : 0);
     const uint64_t rows =
-        constraint->kind == GT_IS_EXTENT ? gt_source_stored_rows(at->source, constraint->table) : 0;
+        constraint->kind == GT_IS_EXTENT ? gt_source_rows(at->source, constraint->table) : 0;
     size_t i = 0;
     for (const char *row = at->rows; i < at->count; i++, row += at->row_size) {
         const void *cell = row + constraint->offset;

@@ -75,7 +75,7 @@ void gt_host_close(gt_host *host)
 
 static thread_state *state_of(const gt_host *host, uint32_t thread)
 {
-    return &host->threads[gt_checked_thread(&host->all, thread)];
+    return &host->threads[thread];
 }
 
 /* Thousands of start/end ranges may be open at once, so they are sifted only now and then. */

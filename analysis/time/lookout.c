@@ -137,8 +137,7 @@ static uint32_t find_subject(gt_lookout *lookout, const gt_watch *watch, gt_inte
     for (sample = sample ? sample : gt_cursor_next(&lookout->scout);
          sample && sample->time_ns < time.to_ns; sample = gt_cursor_next(&lookout->scout))
         if (gt_is_at_work(gt_use_of(&lookout->uses, sample->stack)))
-            lookout->works_until_ns[gt_checked_thread(&lookout->roster.threads, sample->thread)] =
-                gt_sample_reach(sample);
+            lookout->works_until_ns[sample->thread] = gt_sample_reach(sample);
     lookout->next_scouted = sample;
     return lookout->works_until_ns[watch->thread] > time.from_ns ? watch->thread : watch->stand_in;
 }

@@ -54,7 +54,7 @@ static void read_ranges(gt_range_index *index)
     for (const gt_range_row *row; (row = gt_cursor_next(&rows));) {
         if (!row->duration_ns)
             continue;
-        thread_ranges *thread = &index->threads[gt_checked_thread(&index->all, row->thread)];
+        thread_ranges *thread = &index->threads[row->thread];
         close_until(thread, row->start_ns);
         gt_push(&thread->changes, (mark){row->start_ns, row->label});
         gt_push(&thread->open, (mark){row->start_ns + row->duration_ns, row->label});

@@ -32,7 +32,7 @@ void gt_roster_free(gt_roster *roster);
 
 static inline gt_member *gt_member_of(const gt_roster *roster, uint32_t thread)
 {
-    return &roster->members[gt_checked_thread(&roster->threads, thread)];
+    return &roster->members[thread];
 }
 
 static inline int64_t gt_sample_period(const gt_sample_row *sample)

@@ -16,8 +16,8 @@ gt_threads gt_rank_threads(const gt_query *query, const gt_rank_row *rank)
 {
     gt_map by_pid = GT_MAP_OF(uint32_t);
     gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_THREADS, rank->threads);
-    gt_threads threads = {query->timeline, gt_alloc(rank->threads.count, sizeof *threads.mains),
-                          rank->threads.count, GT_NO_THREAD};
+    gt_threads threads = {gt_alloc(rank->threads.count, sizeof *threads.mains), rank->threads.count,
+                          GT_NO_THREAD};
     uint32_t index = 0;
     for (const gt_rank_thread_row *row; (row = gt_cursor_next(&rows)); index++)
         if (row->tid == row->pid) {
@@ -45,7 +45,7 @@ uint32_t gt_pacing_thread(const gt_query *query, const gt_rank_row *rank)
     uint32_t best = 0;
     gt_cursor rows = gt_cursor_over(query->timeline, GT_TIMELINE_CALLS, rank->calls);
     for (const gt_call_row *call; (call = gt_cursor_next(&rows));) {
-        uint32_t thread = gt_checked_thread(&threads, call->thread);
+        uint32_t thread = call->thread;
         if (gt_cause_is_mpi(call->cause))
             weights[thread] += threads.mains[thread] == thread ? GT_MAIN_WEIGHT : 1;
         best = weights[thread] > weights[best] ? thread : best;

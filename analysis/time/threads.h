@@ -6,7 +6,6 @@
 
 /* The owner frees `mains`. A main thread is GT_NO_THREAD if it recorded nothing. */
 typedef struct {
-    gt_source *timeline;
     uint32_t *mains;
     size_t count;
     uint32_t first_main;
@@ -19,19 +18,10 @@ gt_threads gt_rank_threads(const gt_query *query, const gt_rank_row *rank);
 enum { GT_MAIN_WEIGHT = 10 };
 uint32_t gt_pacing_thread(const gt_query *query, const gt_rank_row *rank);
 
-/* Returns `thread`, if the rank has that many. */
-static inline uint32_t gt_checked_thread(const gt_threads *threads, uint32_t thread)
-{
-    if (thread >= threads->count)
-        gt_source_reject(threads->timeline, "a row names a thread that is not there");
-    return thread;
-}
-
 /* Also for GT_NO_THREAD. */
 static inline uint32_t gt_main_thread(const gt_threads *threads, uint32_t thread)
 {
-    return thread == GT_NO_THREAD ? threads->first_main
-                                  : threads->mains[gt_checked_thread(threads, thread)];
+    return thread == GT_NO_THREAD ? threads->first_main : threads->mains[thread];
 }
 
 #endif

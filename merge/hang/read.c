@@ -37,14 +37,11 @@ static void read_calls(gt_hang *hang, size_t input, gt_source *source, int64_t e
                        bool *uses_mpi)
 {
     gt_hang_rank *rank = &hang->ranks[input];
-    size_t thread_count = gt_source_rows(source, GT_TRACE_THREADS);
     rank->calls.first = hang->calls.count;
     gt_cursor rows = gt_cursor_all(source, GT_TRACE_OPEN_CALLS);
     for (const gt_open_call_row *row; (row = gt_cursor_next(&rows));) {
         if (row->seen_ns != end_ns)
             continue;
-        if (row->thread >= thread_count)
-            gt_source_reject(source, "a row names a thread that is not there");
         const char *name = gt_source_string(source, row->name);
         gt_open_call call = {*row, gt_hang_name(hang, name), input, {0, 0}};
         call.row.name = gt_hang_note(hang, gt_strdup(name));
@@ -52,7 +49,7 @@ static void read_calls(gt_hang *hang, size_t input, gt_source *source, int64_t e
         uses_mpi[row->thread] = false;
         rank->calls.count++;
     }
-    for (size_t i = 0; i < thread_count; i++)
+    for (size_t i = 0; i < gt_source_rows(source, GT_TRACE_THREADS); i++)
         rank->has_others = rank->has_others || uses_mpi[i];
 }
 
@@ -74,7 +71,7 @@ static void read_ops(gt_hang *hang, size_t input, gt_source *source, int64_t end
                 continue;
             gt_open_op op = {.row = row, .input = input, .call = c};
             if (row.comm) {
-                op.comm = (int64_t)summary->comms[gt_checked_comm(source, row.comm)].id;
+                op.comm = (int64_t)summary->comms[row.comm].id;
                 op.neighbours = summary->neighbours[row.comm];
             }
             gt_push(&hang->ops, op);
@@ -124,10 +121,10 @@ static void describe_comms(gt_hang *hang, size_t first_op, gt_source *source,
         comms[hang->ops.items[i].row.comm].is_wanted |= needs_members(&hang->ops.items[i]);
     gt_cursor names = gt_cursor_all(source, GT_TRACE_COMM_NAMES);
     for (const gt_comm_name_row *name; (name = gt_cursor_next(&names));)
-        comms[gt_checked_comm(source, name->comm)].name = name->name;
+        comms[name->comm].name = name->name;
     gt_cursor runs = gt_cursor_all(source, GT_TRACE_MEMBERS);
     for (const gt_member_row *run; (run = gt_cursor_next(&runs));) {
-        comm_state *comm = &comms[gt_checked_comm(source, run->comm)];
+        comm_state *comm = &comms[run->comm];
         if (!comm->is_wanted)
             continue;
         comm->hash = gt_mix(gt_mix(comm->hash, (uint32_t)run->first),

@@ -19,7 +19,7 @@ void gt_rank_call(gt_rank_writer *writer, gt_call_row *row, gt_span span, uint32
     memcpy(row, &plain, sizeof *row);
     row->start_ns = span.start_ns;
     row->duration_ns = span.duration_ns;
-    row->thread = gt_rank_thread(writer, thread);
+    row->thread = thread;
     row->name = gt_rank_string(writer, name);
     row->cause = cause;
 }

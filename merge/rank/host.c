@@ -8,8 +8,7 @@ static void write_samples(gt_rank_writer *writer)
     for (const gt_sample_row *row; (row = gt_cursor_next(&rows));)
         gt_sorter_add(sorted,
                       &(gt_sample_row){gt_job_time(writer->job, writer->input, row->time_ns),
-                                       gt_clamp(row->period_ns, 0, 10 * GT_SECOND),
-                                       gt_rank_thread(writer, row->thread),
+                                       gt_clamp(row->period_ns, 0, 10 * GT_SECOND), row->thread,
                                        gt_rank_stack(writer, row->stack)});
     writer->row.samples = gt_share_add_sorted(writer->share, GT_SAMPLES, sorted);
 }
@@ -20,9 +19,8 @@ static void write_descheduled(gt_rank_writer *writer)
     gt_cursor rows = gt_cursor_all(writer->source, GT_DESCHEDULED);
     for (const gt_descheduled_row *row; (row = gt_cursor_next(&rows));) {
         gt_span span = gt_rank_span(writer, row->start_ns, row->duration_ns);
-        gt_sorter_add(sorted, &(gt_descheduled_row){span.start_ns, span.duration_ns,
-                                                    gt_rank_thread(writer, row->thread), row->cpu,
-                                                    row->is_preempted});
+        gt_sorter_add(sorted, &(gt_descheduled_row){span.start_ns, span.duration_ns, row->thread,
+                                                    row->cpu, row->is_preempted});
     }
     writer->row.descheduled = gt_share_add_sorted(writer->share, GT_DESCHEDULED, sorted);
 }
@@ -33,8 +31,7 @@ static void write_openmp(gt_rank_writer *writer)
     gt_cursor rows = gt_cursor_all(writer->source, GT_OPENMP);
     for (const gt_host_call_row *row; (row = gt_cursor_next(&rows));) {
         gt_span span = gt_rank_span(writer, row->start_ns, row->duration_ns);
-        gt_sorter_add(sorted, &(gt_host_call_row){span.start_ns, span.duration_ns,
-                                                  gt_rank_thread(writer, row->thread),
+        gt_sorter_add(sorted, &(gt_host_call_row){span.start_ns, span.duration_ns, row->thread,
                                                   gt_rank_string(writer, row->name),
                                                   gt_rank_stack(writer, row->stack), row->kind});
     }

@@ -230,8 +230,7 @@ void gt_rank_add_mpi_calls(gt_rank_writer *writer, gt_sorter *arrivals, gt_sorte
     state.labels = gt_alloc(comm_count, sizeof *state.labels);
     gt_cursor names = gt_cursor_all(writer->source, GT_TRACE_COMM_NAMES);
     for (const gt_comm_name_row *name; (name = gt_cursor_next(&names));)
-        state.labels[gt_checked_comm(writer->source, name->comm)] =
-            gt_rank_string(writer, name->name);
+        state.labels[name->comm] = gt_rank_string(writer, name->name);
     gt_walk_mpi(writer->source, (gt_mpi_visitor){&state, add_call, add_op,
                                                  writer->job->inputs.items[writer->input].bytes});
     for (size_t i = 0; i < writer->thread_count; i++) {

@@ -112,7 +112,7 @@ static gt_range_row begin_range(gt_rank_writer *writer, gt_map *labels, const gt
                         : NULL;
     writer->row.events++;
     return (gt_range_row){.start_ns = gt_job_time(writer->job, writer->input, event->time_ns),
-                          .thread = gt_rank_thread(writer, event->thread),
+                          .thread = event->thread,
                           .name = gt_rank_string(writer, event->name),
                           .domain = gt_rank_string(writer, event->domain),
                           .label = label_of(writer, labels, event),

@@ -13,17 +13,10 @@ gt_span gt_rank_span(const gt_rank_writer *writer, int64_t start_ns, int64_t dur
 
 uint32_t gt_rank_string(gt_rank_writer *writer, uint32_t number)
 {
-    if (number < writer->string_count && writer->strings[number])
+    if (writer->strings[number])
         return writer->strings[number];
-    const char *text = gt_source_string(writer->source, number); /* which checks the number */
+    const char *text = gt_source_string(writer->source, number);
     return writer->strings[number] = gt_share_string(writer->share, text);
-}
-
-uint32_t gt_rank_thread(const gt_rank_writer *writer, uint32_t thread)
-{
-    if (thread >= writer->thread_count)
-        gt_source_reject(writer->source, "a row names a thread that is not there");
-    return thread;
 }
 
 static const gt_facts *facts_of(const gt_rank_writer *writer)
@@ -164,7 +157,7 @@ static void write_threads(gt_rank_writer *writer)
     uint32_t *names = gt_alloc(writer->thread_count, sizeof *names);
     gt_cursor namings = gt_cursor_all(writer->source, GT_TRACE_THREAD_NAMES);
     for (const gt_thread_name_row *naming; (naming = gt_cursor_next(&namings));)
-        names[gt_rank_thread(writer, naming->thread)] = gt_rank_string(writer, naming->name);
+        names[naming->thread] = gt_rank_string(writer, naming->name);
     writer->row.threads =
         (gt_extent){gt_share_rows(writer->share, GT_TIMELINE_THREADS), writer->thread_count};
     gt_cursor threads = gt_cursor_all(writer->source, GT_TRACE_THREADS);

@@ -3,8 +3,6 @@
 
 uint32_t gt_rank_stack(const gt_rank_writer *writer, uint32_t stack)
 {
-    if (stack > writer->stack_count)
-        gt_source_reject(writer->source, "a row names a stack that is not there");
     return stack ? writer->stacks[stack - 1] : 0;
 }
 
@@ -15,14 +13,6 @@ typedef struct {
     gt_extent *named; /* each location's frames */
 } code_names;
 
-static size_t checked_location(const gt_rank_writer *writer, const code_names *names,
-                               uint32_t location)
-{
-    if (location >= names->location_count)
-        gt_source_reject(writer->source, "a row names a location that is not there");
-    return location;
-}
-
 static code_names load_names(const gt_rank_writer *writer)
 {
     code_names names = {0};
@@ -30,7 +20,7 @@ static code_names load_names(const gt_rank_writer *writer)
     names.frames = gt_source_load(writer->source, GT_TRACE_FRAMES, &names.frame_count);
     names.named = gt_alloc(names.location_count, sizeof *names.named);
     for (size_t i = 0; i < names.frame_count; i++) {
-        gt_extent *own = &names.named[checked_location(writer, &names, names.frames[i].location)];
+        gt_extent *own = &names.named[names.frames[i].location];
         if (own->first + own->count != i)
             *own = (gt_extent){i, 0};
         own->count++;
@@ -40,7 +30,7 @@ static code_names load_names(const gt_rank_writer *writer)
 
 static uint32_t add_frames(gt_rank_writer *writer, const code_names *names, gt_raw_stack_row raw)
 {
-    size_t location = checked_location(writer, names, raw.location);
+    size_t location = raw.location;
     gt_extent named = names->named[location];
     gt_stack_row row = {.offset = names->locations[location].offset,
                         .caller = gt_rank_stack(writer, raw.caller),

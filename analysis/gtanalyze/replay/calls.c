@@ -101,7 +101,7 @@ static void hold_polls(thread_state *thread, const gt_call_row *fold)
 
 static void add_call(reader *from, const gt_call_row *call)
 {
-    thread_state *thread = &from->threads[gt_checked_thread(&from->all, call->thread)];
+    thread_state *thread = &from->threads[call->thread];
     bool is_mpi = gt_cause_is_mpi(call->cause);
     if (!is_mpi && !gt_is_cuda_call(call))
         return;
@@ -162,8 +162,7 @@ static gt_window times_of(const reader *from, uint32_t name)
         gt_cursor_over(from->graph->query->timeline, GT_TIMELINE_RANGES, from->rank->ranges);
     for (const gt_range_row *range; (range = gt_cursor_next(&rows));)
         if (gt_range_is_named(range, name) &&
-            (from->threads[gt_checked_thread(&from->all, range->thread)].drives ||
-             range->thread == from->all.first_main))
+            (from->threads[range->thread].drives || range->thread == from->all.first_main))
             gt_window_add(&times, range->start_ns, range->start_ns + range->duration_ns);
     return times;
 }

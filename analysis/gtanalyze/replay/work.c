@@ -31,8 +31,6 @@ void gt_graph_add_work(gt_builder *to, const gt_rank_row *rank, const gt_changed
         int64_t end_ns = gt_min(gt_work_end(work), span.to_ns);
         if (start_ns >= end_ns)
             continue;
-        if (work->thread != GT_NO_THREAD && work->thread >= rank->threads.count)
-            gt_source_reject(graph->query->timeline, "a row names a thread that is not there");
         int64_t launch_ns = work->call_duration_ns < 0 ? start_ns : work->call_start_ns;
         gt_node node = {gt_clamp(launch_ns, span.from_ns, start_ns), GT_NODE_LAUNCH, rows.next,
                         work->thread,

@@ -55,7 +55,7 @@ static void add_rank(summary *sum, const gt_rank_row *rank)
     nest *nests = gt_alloc(threads.count, sizeof *nests);
     gt_cursor rows = gt_cursor_over(query->timeline, GT_OPENMP, rank->openmp);
     for (const gt_host_call_row *row; (row = gt_cursor_next(&rows));) {
-        nest *open = &nests[gt_checked_thread(&threads, row->thread)];
+        nest *open = &nests[row->thread];
         close_until(sum, open, row->start_ns);
         construct next = {.row = *row};
         if (open->count) {
