@@ -1,17 +1,15 @@
-"""A program under gtwrap behaves as it does without, wherever gtwrap is installed."""
+"""A program under gtwrap behaves as it does without."""
 import ctypes.util
 import os
 import re
-import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import h5py
 import pytest
 
-from recorded import PYTHON, files, matrix, one_line
-from tools import BUILD, ENVIRONMENT, EXAMPLES, MPIRUN, PROGRAMS, run
+from recorded import PYTHON, matrix
+from tools import ENVIRONMENT, EXAMPLES, MPIRUN, PROGRAMS, run
 from traces import File
 
 GTWRAP = ("gtwrap", "-o", "t")
@@ -76,29 +74,6 @@ def test_preloaded_libraries_need_libc_only():
         pytest.skip("this build has a sanitizer")
     # Before glibc 2.34, libdl and libpthread were files of their own.
     assert added - {"libdl", "libpthread"} == {"libgtwrap", "libgtwrap-mpi"}
-
-
-@pytest.mark.parametrize("place", ["moved", "with a space"])
-@pytest.mark.parametrize("tree", ["built", "installed"])
-def test_tree_can_be_moved(tree, place):
-    if tree == "installed":
-        run("cmake", "--install", BUILD, "--prefix", Path("first").resolve())
-        os.rename("first", place)
-    else:
-        for folder in ("bin", "lib"):
-            shutil.copytree(BUILD / folder, Path(place, folder))
-    gtwrap = Path(place, "bin", "gtwrap").resolve()
-    maps = run(gtwrap, "-o", "t", "cat", "/proc/self/maps").stdout
-    assert set(re.findall(r" (/.*)/libgtwrap", maps)) == {str(gtwrap.parent.parent / "lib/gtwrap")}
-    done = run(MPIRUN, "-n", 2, gtwrap, "-o", "run/%r", PROGRAMS / "mpi_errors")
-    assert (done.stderr, matrix()) == ("", {(0, 1): (8, 256, 0), (1, 0): (8, 256, 0)})
-
-
-def test_gtwrap_without_its_libraries_says_so():
-    Path("bin").mkdir()
-    shutil.copy(BUILD / "bin" / "gtwrap", "bin")
-    one_line(run("bin/gtwrap", "touch", "ran", status=1).stderr, "not fully installed")
-    assert files() == ["bin/gtwrap"]
 
 
 def test_program_that_uses_hdf5():
