@@ -14,6 +14,7 @@ import pytest
 import mpis
 from planted import job, set_attribute, write, write_trace
 from scenes import imbalanced
+from surroundings import unprivileged
 from tools import DATA, ENVIRONMENT, MS, SECOND, run, seed_count, stats
 from traces import File
 
@@ -283,11 +284,7 @@ def test_unreadable_trace_and_folder():
     write(imbalanced(2))
     Path("run/private").mkdir(0)
     os.chmod("run/1.h5", 0)
-    unprivileged = [] if os.geteuid() else ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
-    if unprivileged and (not shutil.which("setpriv") or
-                         run(*unprivileged, "test", "!", "-r", "run/1.h5", status=None).returncode):
-        pytest.skip("root reads everything, and setpriv cannot change that here")
-    done = run(*unprivileged, "gtstats", "-f", "csv", "run")
+    done = run(*unprivileged(), "gtstats", "-f", "csv", "run")
     assert done.stdout == report("run/0.h5").stdout
     assert re.findall(r"cannot read (\S+): Permission denied", done.stderr) == [
         "run/1.h5", "run/private"]

@@ -44,8 +44,10 @@ def test_names_that_cray_gives_mpich(name):
 
 
 def test_unknown_name_needs_the_flag():
-    mpi, *command = renamed_mpich("libvendor.so.1")
-    check_unrecorded(mpi.record(2, *command), "libvendor.so.1", "--mpi-impl mpich")
+    mpi, *command = renamed_mpich("libvendor.so.1\x1b")
+    done = mpi.record(2, *command)
+    check_unrecorded(done, "libvendor.so.1", "--mpi-impl mpich")
+    assert "\x1b" not in done.stderr
     done = mpi.record(2, *command, flags=["-f", "--mpi-impl", "mpich"])
     assert (done.stderr, matrix()) == ("", EXCHANGED)
 

@@ -243,8 +243,12 @@ void gt_collector_failed(unsigned collector, const char *format, ...)
     va_start(args, format);
     vsnprintf(reason, sizeof reason, format, args);
     va_end(args);
+    gt_define(GT_RECORD_NOTE, 0, (int64_t[3]){collector}, reason);
+    /* It may hold a library's path, and goes to a terminal of which we know nothing. */
+    for (char *at = reason; *at; at++)
+        if (*at < ' ' || *at > '~')
+            *at = '?';
     if (collector == GT_COLLECT_CUDA || (collector != GT_COLLECT_OPENMP && getenv(GT_ENV_FIRST)))
         dprintf(STDERR_FILENO, "gtwrap: %s not recorded: %s\n", gt_collector_subject(collector),
                 reason);
-    gt_define(GT_RECORD_NOTE, 0, (int64_t[3]){collector}, reason);
 }
