@@ -50,7 +50,8 @@ static void read_ranges(gt_range_index *index)
 {
     index->all = gt_rank_threads(index->query, index->rank);
     index->threads = gt_alloc(index->all.count, sizeof *index->threads);
-    gt_cursor rows = gt_cursor_over(index->all.timeline, GT_TIMELINE_RANGES, index->rank->ranges);
+    gt_cursor rows =
+        gt_cursor_over(index->query->timeline, GT_TIMELINE_RANGES, index->rank->ranges);
     for (const gt_range_row *row; (row = gt_cursor_next(&rows));) {
         if (!row->duration_ns)
             continue;
