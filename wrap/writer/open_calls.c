@@ -72,6 +72,7 @@ static void note_awaited(gt_process *process, const gt_ring *ring, const gt_open
     gt_awaited items[GT_MOST_AWAITED + 1];
     gt_copy_shared(items, list->items, sizeof list->items);
     items[GT_MOST_AWAITED] = (gt_awaited){.op = GT_OP_UNKNOWN};
+    atomic_thread_fence(memory_order_acquire);
     if (list->start != since || (!is_polling && since != start))
         return;
 
