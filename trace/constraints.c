@@ -31,7 +31,7 @@
                    LAUNCH(block_y), LAUNCH(block_z), LAUNCH(registers), LAUNCH(static_shared), \
                    LAUNCH(dynamic_shared), BELOW(detail.source, GT_SPACE_COUNT), \
                    BELOW(detail.target, GT_SPACE_COUNT)
-#define COLUMNS(...) (const gt_constraint[]){__VA_ARGS__, {0}}
+#define COLUMNS(...) .columns = (const gt_constraint[]){__VA_ARGS__, {0}}
 #define OWNED_BY(table, row, extent) .owner = (table), .extent_offset = offsetof(row, extent)
 #define OF_RANK(extent) OWNED_BY(GT_TIMELINE_RANKS, gt_rank_row, extent)
 
