@@ -36,6 +36,7 @@ CHANGED = [
     (r"--ranks 4096 --events 100000000", "--ranks 4 --events 2000", "the same"),
     (r"sleep 30", "sleep 0.1", "the same"),
     (r" /local\b", " local", "the test keeps to its own folder"),
+    (r"ssh laptop ", "sh -c ", "the test reaches no other host"),
     (r"flamegraph\.pl", "cat", "it is not installed"),
     (r"^exec .*", r"(\g<0>)", "the shell has to go on"),
     (r".* --fail-if .*", r"\g<0> || (($? == 3))", "a condition may hold"),
@@ -55,6 +56,9 @@ STAND_INS = {
     "app": "while [[ -e hold ]]; do sleep 0.05; done\n"
            f"exec '{EXAMPLES}/jacobi-host' --size 64 --steps 5",
 }
+
+# Beside gtwrap's own. A page that names any other is not begun: it might reach beyond its folder.
+HARMLESS = {*STAND_INS, *"cat cd cp export grep mkdir sh sleep sort".split()}
 
 SQL = """import sqlite3, sys
 assert sqlite3.connect("job.sqlite").execute(sys.argv[1]).fetchall()"""
@@ -79,6 +83,13 @@ def changed(text):
     for pattern, replacement, _ in CHANGED:
         text = re.sub(pattern, replacement, text)
     return text
+
+
+def strangers(block):
+    """The programs in its commands that are not known to be harmless."""
+    lines = [changed(step.text) for step in manual.commands(block) if is_run(step)]
+    firsts = re.findall(r"(?m)(?:^|[|;&] )\(?(?:exec )?([\w./~-]+)(?=\s|$)", "\n".join(lines))
+    return [word for word in firsts if word not in HARMLESS and not re.search(r"\bgt[\w-]+$", word)]
 
 
 def script_of(page):
@@ -119,6 +130,8 @@ def store_inputs(stored):
 
 def follow(page, folder, stored):
     """The folder is both a checkout with its build, and a home with gtwrap in .local."""
+    unknown = [word for block in manual.blocks(page) for word in strangers(block)]
+    assert not unknown, f"{page}: {unknown} need a line in NOT_RUN, CHANGED or HARMLESS"
     logs = folder / "logs"
     logs.mkdir()
     (folder / "build").mkdir()
