@@ -4,6 +4,7 @@
 #include "trace/capacity.h"
 #include "trace/source.h"
 #include "util/file.h"
+#include "wrap/writer/kernel_name.h"
 #include "wrap/writer/sieve.h"
 #include "wrap/writer/stacks/module.h"
 
@@ -72,12 +73,37 @@ TEST(modules_beyond_the_limit_are_unknown_and_earlier_ones_stay)
     assert_string_equal(gt_module_get("[7]")->path, "[7]");
 }
 
+/* f(A<int>, A<A<int>, A<int>>, ...): each parameter holds the one before it twice. */
+static char *doubling_name(int doublings)
+{
+    static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    char *symbol = gt_strdup("_Z1f1AIiE");
+    for (int i = 0; i < doublings; i++)
+        gt_append(&symbol, "S_IS%c_S%c_E", digits[i], digits[i]);
+    char *name = gt_kernel_name(symbol);
+    free(symbol);
+    return name;
+}
+
+TEST(a_name_that_would_demangle_to_gigabytes_stays_mangled)
+{
+    assert_null(doubling_name(36));
+    char *name = doubling_name(10);
+    assert_non_null(name);
+    size_t ints = 0;
+    for (const char *at = name; (at = strstr(at, "int")); at++)
+        ints++;
+    assert_int_equal(ints, (1 << 11) - 1);
+    free(name);
+}
+
 int main(void)
 {
     path = gt_draft_path("bounds");
     gt_remove_on_exit(path);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_trace_ends_at_its_last_commit_within_the_capacity),
+        cmocka_unit_test(a_name_that_would_demangle_to_gigabytes_stays_mangled),
         cmocka_unit_test(values_are_held_to_the_readers_ranges),
         cmocka_unit_test(ranges_that_await_a_capture_are_stored_once_they_fill_their_room),
         cmocka_unit_test(modules_beyond_the_limit_are_unknown_and_earlier_ones_stay)};

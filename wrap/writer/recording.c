@@ -3,7 +3,7 @@
 #include "trace/source.h"
 #include "util/file.h"
 #include "util/ranks.h"
-#include "wrap/writer/demangle.h"
+#include "wrap/writer/kernel_name.h"
 #include "wrap/writer/naming.h"
 
 #include <errno.h>
@@ -229,7 +229,7 @@ uint32_t gt_recording_demangle(gt_recording *recording, uint32_t number, const c
         gt_map_clear(&recording->demangled);
     uint32_t *name = gt_map_put(&recording->demangled, number);
     if (!*name) {
-        char *text = gt_demangle(symbol);
+        char *text = gt_kernel_name(symbol);
         *name = text ? gt_sink_string(recording->sink, text) : number;
         free(text);
     }
