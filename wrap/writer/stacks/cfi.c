@@ -84,7 +84,7 @@ static struct gt_call_frames *open_frames(const gt_module *module)
  * gives where the value lies. */
 static bool read_step(gt_unwind_step *step, const Dwarf_Op *ops, size_t count, bool is_place)
 {
-    for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+    for (const Dwarf_Op *op = ops; count && op < ops + count; op++) {
         bool is_named = op->atom == DW_OP_bregx || op->atom == DW_OP_regx;
         if (op->atom == DW_OP_call_frame_cfa) {
             step->base = GT_REGISTER_CFA;
