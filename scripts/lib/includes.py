@@ -20,7 +20,7 @@ MAY_INCLUDE = {
     "pmpi/": f"wrap/collect/ {EVENT_MODEL} {HARMLESS} <mpi.h>",
     # These three headers are what gtwrap and the writer have agreed with the collectors.
     "wrap/": "trace/ util/ wrap/collect/plan.h wrap/collect/kernel_plan.h wrap/collect/socket.h "
-             "<elfutils/* <dwarf.h> <libelf.h> <zlib.h>",
+             "<elfutils/* <dwarf.h> <gelf.h> <libelf.h> <zlib.h>",
     # gtprobe stands in for the program, and so runs the collectors' own code.
     "wrap/check/probe": "pmpi/ wrap/collect/ wrap/ trace/ util/",
     "merge/": "trace/ util/",
