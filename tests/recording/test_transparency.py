@@ -9,7 +9,7 @@ import h5py
 import pytest
 
 from recorded import PYTHON, matrix
-from tools import ENVIRONMENT, EXAMPLES, MPIRUN, PROGRAMS, run
+from tools import BUILD, ENVIRONMENT, EXAMPLES, MPIRUN, PROGRAMS, run
 from traces import File
 
 GTWRAP = ("gtwrap", "-o", "t")
@@ -74,6 +74,15 @@ def test_preloaded_libraries_need_libc_only():
         pytest.skip("this build has a sanitizer")
     # Before glibc 2.34, libdl and libpthread were files of their own.
     assert added - {"libdl", "libpthread"} == {"libgtwrap", "libgtwrap-mpi"}
+
+
+def test_no_library_in_the_job_links_the_commands_way_to_give_up():
+    libraries = list((BUILD / "lib" / "gtwrap").glob("libgtwrap*.so"))
+    assert libraries
+    for library in libraries:
+        names = run("nm", library).stdout.split()
+        assert any(name.startswith("gt_") for name in names), f"{library} is stripped"
+        assert "gt_die" not in names, library
 
 
 def test_program_that_uses_hdf5():
