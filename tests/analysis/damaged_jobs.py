@@ -12,7 +12,6 @@ import resource
 import shutil
 import subprocess
 import sys
-import tarfile
 from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
@@ -21,9 +20,8 @@ import h5py
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import damage  # noqa: E402
-from tools import ENVIRONMENT, ROOT, run  # noqa: E402
+from tools import DATA, ENVIRONMENT, run, unpack  # noqa: E402
 
-DATA = ROOT / "tests" / "data"
 SECONDS, MEMORY = 60, 4 << 30
 LARGEST = 1 << 20
 FORMATS = ["column", "column", "csv", "json"]
@@ -32,8 +30,7 @@ FORMATS = ["column", "column", "csv", "json"]
 def gather_jobs(folder, more=()):
     """Each is a list of traces and their timeline."""
     for archive in DATA.glob("*.tar.xz"):
-        with tarfile.open(archive) as files:
-            files.extractall(folder / archive.name)
+        unpack(archive.name, folder / archive.name)
     groups = {}
     for path in sorted(path for top in [DATA, folder, *more] for path in top.rglob("*.h5")):
         with h5py.File(path) as file:

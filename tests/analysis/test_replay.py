@@ -1,13 +1,11 @@
 """--what-if, --critical-path and --efficiency, against simulation and arithmetic."""
-import os
-
 import pytest
 
 from planted import Cuda, Kind, Op, Thread, job, merged, op, write
 from simulated import LATENCY, Simulation, random_program
-from tools import MS, ROOT, US, prose, run, table
+from tools import DATA, MS, US, prose, run, seed_count, table
 
-SEEDS = range(int(os.environ.get("GT_SEEDS", 12)))
+SEEDS = range(seed_count(12))
 SCENARIOS = {"a=0": dict(factors={"a": 0}),
              "network=0.5": dict(factors={"network": 0.5}),
              "b=2,network=2": dict(factors={"b": 2, "network": 2}),
@@ -192,5 +190,5 @@ def test_a_missing_rank_leaves_the_split_unknown():
 
 @pytest.mark.parametrize("flag", ["--critical-path", "--what-if=network=0"])
 def test_a_timeline_without_dependencies_is_not_replayed(flag):
-    done = run("gtanalyze", ROOT / "tests/data/format-1/timeline.h5", flag, status=1)
+    done = run("gtanalyze", DATA / "format-1/timeline.h5", flag, status=1)
     assert "merge its traces again" in done.stderr and not done.stdout

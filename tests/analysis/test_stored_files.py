@@ -8,10 +8,9 @@ from collections import Counter
 import pytest
 
 from jacobi import check_planted_delay, own_timers
-from tools import ROOT, gaps, prose, run, stats, table
+from tools import DATA, gaps, prose, run, stats, table
 from traces import read_table
 
-DATA = ROOT / "tests" / "data"
 TRACES, TIMELINE = DATA / "jacobi-h100", DATA / "format-1" / "timeline.h5"
 RANKS, SIZE, STEPS = 4, 4096, 50
 

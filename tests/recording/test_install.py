@@ -8,7 +8,7 @@ import pytest
 
 from jacobi import own_timers
 from recorded import files, matrix, one_line
-from tools import BUILD, EXAMPLES, MPIRUN, MS, PROGRAMS, ROOT, gaps, run, table
+from tools import BUILD, DATA, EXAMPLES, MPIRUN, MS, PROGRAMS, ROOT, gaps, run, table
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_place_that_the_loader_cannot_name_is_refused(installed, name, mark):
     tree = placed(installed, name)
     one_line(run(tree / "bin/gtwrap", "touch", "ran", status=1).stderr, str(tree), mark, "move")
     assert not Path("ran").exists()
-    traces = ROOT / "tests/data/jacobi-h100"
+    traces = DATA / "jacobi-h100"
     assert table(tree / "bin/gtgaps", traces) == gaps(traces)
 
 

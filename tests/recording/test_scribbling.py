@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from recorded import Job, captures, files, matrix, nvtx_program, one_line, timeline, until
-from tools import MPIRUN, gaps, run
+from tools import MPIRUN, gaps, run, seed_count
 
 OUTPUT = f"sum {sum(range(200))}\n"
 ALONE = {"OMPI_MCA_ess_singleton_isolated": "1"}  # it then starts no daemon
@@ -79,7 +79,7 @@ def test_memory_cannot_be_shrunk():
     assert [(row["events"], row["lost"]) for row in captures()] == [(602, 0)]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GT_SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(seed_count(2)))
 def test_noise_while_the_writer_reads(seed):
     done = play("noise", seed)
     assert done.stdout == OUTPUT

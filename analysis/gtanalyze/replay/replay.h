@@ -3,8 +3,8 @@
  * The ranks are read on all cores, each into a stream of nodes. One sweep lets each run on by
  * itself up to where it depends on another, and takes those points in the order in which they
  * really happened. Only what is in flight is held. */
-#ifndef GT_GTANALYZE_REPLAY_H
-#define GT_GTANALYZE_REPLAY_H
+#ifndef GT_GTANALYZE_REPLAY_REPLAY_H
+#define GT_GTANALYZE_REPLAY_REPLAY_H
 
 #include "analysis/window.h"
 #include "util/sorter.h"
