@@ -39,6 +39,9 @@ option(CMAKE_INSTALL_RPATH_USE_LINK_PATH "Find HDF5 and MPI where the build foun
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra>"
                     "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${GT_WERROR}>>:-Werror>")
 
+# Unlike GCC, it warns of members that are left at zero even within a designated initialiser.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-missing-field-initializers>")
+
 # Its constant propagation can take a static variable for unwritten, and make it read-only.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION MATCHES "^12\\.[0-2]\\.")
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fno-ipa-cp>")
