@@ -129,7 +129,7 @@ static bool apply_rows(gt_journal *journal, const gt_frame *frame, const gt_bloc
     if (frame->header.rows != GT_BLOCK_ROWS) {
         gt_push(&table->pieces, *frame);
         table->rows += frame->header.rows;
-        return table->rows < block_end;
+        return frame->header.rows && table->rows < block_end;
     }
     if (taker)
         taker->take(taker->context, journal, frame);

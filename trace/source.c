@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -124,6 +123,7 @@ gt_source *gt_source_scan(const char *path, gt_refusal *refusal, const gt_block_
     gt_source *source = gt_alloc(1, sizeof *source);
     source->path = gt_strdup(path);
     source->file = -1;
+    pthread_mutex_init(&source->loading, NULL);
     if (open_hdf5(source, refusal) && check_format(source, refusal) &&
         open_journal(source, refusal, taker) && check_facts(source, refusal)) {
         gt_source_set_cache(source, 4 << 20);
@@ -317,13 +317,12 @@ static void load_strings(gt_source *source)
 
 const char *gt_source_string(gt_source *source, uint32_t number)
 {
-    static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
     if (!source->has_strings) {
-        pthread_mutex_lock(&loading);
+        pthread_mutex_lock(&source->loading);
         if (!source->has_strings)
             load_strings(source);
         source->has_strings = true;
-        pthread_mutex_unlock(&loading);
+        pthread_mutex_unlock(&source->loading);
     }
     if (number >= source->string_count)
         gt_source_reject(source, "a row names a string that is not there");

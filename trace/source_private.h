@@ -8,6 +8,7 @@
 #include "trace/source.h"
 #include "trace/vet.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 typedef struct {
@@ -26,6 +27,7 @@ struct gt_source {
     int is_held;         /* as gt_journal_is_held was before the scan */
     gt_source_table tables[GT_TABLE_COUNT];
     gt_cache cache;
+    pthread_mutex_t loading; /* the strings */
     atomic_bool has_strings;
     char *text;
     size_t *string_starts, string_count;

@@ -59,6 +59,8 @@ def commands(rng, reports, healthy):
     yield ["gtview", *narrow, rng.choice(["-oout.html"] * 3 + ["-oout.svg", "--text"])]
     yield ["gtexport", *narrow, "-o", "out." + rng.choice(
         ["pftrace", "json", "otf2", "sqlite", "arrow", "txt"])]
+    if rng.random() < 0.05:  # MPI takes as long to start as all the others to finish
+        yield ["gtmerge-mpi", "-o", "out.h5"]
     yield ["gtmerge", "-o", "out.h5", *rng.choice([[], ["--seal"]])]
 
 

@@ -29,6 +29,8 @@ if(GT_SANITIZE STREQUAL "fuzz")
 endif()
 
 gt_fuzzer(block RUNS 2000 LIBRARIES gt_trace)
+gt_fuzzer(journal RUNS 600 LIBRARIES gt_trace)
+gt_fuzzer(timeline RUNS 60 LIBRARIES gt_trace)
 
 # These build the few files that read a user's text, which is far quicker than their libraries.
 # The functions in them that report on a job are never called, and so may lack their callees.
