@@ -19,6 +19,7 @@ static void number_devices(gt_ids *ids, bool by_ordinal, gt_map *taken)
             while (gt_map_get(taken, spare))
                 spare++;
             uint64_t id = by_ordinal ? (uint32_t)gpu->ordinal : spare;
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the reader vets `device`
             if (ids->devices.items[gpu->device] >= 0 || gt_map_get(taken, id))
                 continue;
             ids->devices.items[gpu->device] = (int64_t)id;
