@@ -13,7 +13,8 @@ set(timed recording.call_sites recording.faults recording.planted_waits recordin
 set(sleeping recording.capture recording.destination recording.gtctl recording.kills
              recording.signals recording.writer_faults slurm.jobs)
 # These mostly run one process.
-set(single recording.hardware recording.nvtx recording.osrt recording.payloads recording.sampling)
+set(single recording.hardware recording.nvtx recording.osrt recording.other_users recording.payloads
+           recording.sampling recording.scribbling)
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 
 # ctest starts the costliest first. Later there would be no gap for a timed file until the end.

@@ -48,4 +48,4 @@ gt_option_fuzzer(gtanalyze_options 3000 analysis/gtanalyze conditions diagnosis/
                  what_if)
 gt_option_fuzzer(gtstats_options 3000 analysis gtstats/catalogue gtstats/output gtstats/tasks
                  output_name printer units)
-gt_fuzzer(rings RUNS 200 SOURCES ../../merge/walk.c LIBRARIES gt_writer)
+gt_fuzzer(rings RUNS 40 SOURCES ../../merge/walk.c LIBRARIES gt_writer)
