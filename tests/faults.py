@@ -15,6 +15,8 @@ import pytest
 from tools import PROGRAMS, ROOT, record, run, table
 
 SEED = int(os.environ.get("GT_FAULT_SEED", 1))
+UNBOUND = dict(OMPI_MCA_hwloc_base_binding_policy="none",
+               PRTE_MCA_hwloc_default_binding_policy="none")
 
 
 @dataclass
@@ -28,6 +30,9 @@ class Case:
     guilty: str = "culprit"  # or the ranks, as gtanalyze lists them
     flags: tuple = ()
     what_if: str = None  # the change that takes the fault away
+    # The program's timer would else include the writer's turns on its core, which are no part of
+    # the fault. They matter where there are many short calls.
+    needs_spare_core: bool = False
 
     def __str__(self):
         return self.name
@@ -57,7 +62,7 @@ ON_GPU = [
     Case("blocking_copy", "cuda_memcpy_sync", "snapshot", (200, 256), 3, 20),
     Case("blocking_memset", "cuda_memset_sync", "clear", (200, 256), 2, 20),
     Case("allocation", "alloc_in_loop", "scratch", (30, 60), 2, 20),
-    Case("small_copies", "small_transfers", "scatter", (900, 1200), 2, 20),
+    Case("small_copies", "small_transfers", "scatter", (900, 1200), 2, 20, needs_spare_core=True),
     Case("page_faults", "page_faults", "update", (32, 48), 2, 10, flags=FAULTS),
     Case("slow_kernel", "straggler", "remesh", (20, 40), 3, 20,
          what_if="void planted::spin<remesher>(long long)=0.5"),
@@ -82,7 +87,8 @@ def timers(case, folder, culprit, size):
                    "127.0.0.1", ROOT / "tests/gpu/slow_loader.py", *arguments)
     else:
         done = record(case.ranks, PROGRAMS / ("faults" if case in ON_HOST else "gpu_faults"),
-                      *arguments, folder=folder, flags=(*case.flags, "-f"))
+                      *arguments, folder=folder, flags=(*case.flags, "-f"),
+                      env=UNBOUND if case.needs_spare_core else None)
     lines = [line.split() for line in done.stdout.splitlines() if line.startswith("rank ")]
     assert len(lines) == case.ranks, done.stdout
     return max(int(words[3]) for words in lines), [int(words[5]) for words in lines]

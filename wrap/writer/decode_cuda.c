@@ -78,6 +78,14 @@ bool gt_decode_cupti_stall(const gt_ring_input *in)
     return true;
 }
 
+/* Asking the sink takes as long as the rest of a record, and it refuses only negative ones. */
+static bool is_possible_launch(const gt_gpu_detail *of)
+{
+    return (of->grid_x | of->grid_y | of->grid_z | of->block_x | of->block_y | of->block_z |
+            of->registers | of->static_shared | of->dynamic_shared) >= 0 ||
+           gt_sink_accepts(GT_TRACE_GPU, &(gt_gpu_row){.detail = *of});
+}
+
 bool gt_decode_gpu(const gt_ring_input *in)
 {
     const gt_gpu_record *work = in->record;
@@ -85,7 +93,7 @@ bool gt_decode_gpu(const gt_ring_input *in)
         work->detail.target >= GT_SPACE_COUNT)
         return false;
     bool has_values = work->bytes <= GT_MOST_BYTES && work->ordinal < GT_MOST_RANK_GPUS &&
-                      gt_sink_accepts(GT_TRACE_GPU, &(gt_gpu_row){.detail = work->detail});
+                      is_possible_launch(&work->detail);
     if (!is_usable(in, (gt_interval){work->start_ns, work->end_ns}, has_values, work->correlation))
         return true;
     uint32_t symbol = gt_sink_bytes(in->sink, in->text, in->length);
