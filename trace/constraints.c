@@ -148,7 +148,7 @@ const gt_table_constraints gt_constraints[GT_TABLE_COUNT] = {
                           GT_MOST_RANK_THREADS},
 #undef ROW
 #define ROW gt_clock_row
-    [GT_TRACE_CLOCK] = {COLUMNS(TIME(time_ns), UP_TO(realtime_ns, INT64_MAX / 2)), GT_MOST_LISTED},
+    [GT_TRACE_CLOCK] = {COLUMNS(TIME(time_ns)), GT_MOST_LISTED},
 #undef ROW
 #define ROW gt_raw_stack_row
     [GT_TRACE_STACKS] = {COLUMNS(CALLER(caller), ROW_OF(location, GT_TRACE_LOCATIONS)),

@@ -26,7 +26,7 @@ static stack_t earlier_stack;
 static timer_t timer;
 static bool has_timer;
 
-/* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): no lock is taken, and nothing is allocated */
+/* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): the process ends either way */
 static void on_signal(int signo)
 {
     const char *path = own_path;
@@ -35,6 +35,8 @@ static void on_signal(int signo)
         static char line[PATH_MAX + 64];
         snprintf(line, sizeof line, "%s is damaged: HDF5 %s", path,
                  signo == SIGVTALRM ? "never gets through it" : "crashes on it");
+        /* What runs at exit could wait for a lock that HDF5 held. The line is out by then. */
+        alarm(PATIENCE_SECONDS);
         gt_source_give_up(path, line);
     }
     for (size_t i = 0; i < GT_COUNT(signals); i++)

@@ -295,6 +295,8 @@ void gt_source_verify(gt_source *source)
     for (gt_table t = 0; t < GT_TABLE_COUNT; t++)
         for (gt_cursor cursor = gt_cursor_all(source, t); gt_cursor_next(&cursor);)
             continue;
+    if (gt_source_rows(source, GT_STRINGS))
+        gt_source_string(source, 0);
 }
 
 /* Stored back to back; here each gets its NUL. */

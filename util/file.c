@@ -54,7 +54,13 @@ bool gt_prepare_folder_of(const char *path)
     for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         /* Some file systems answer EACCES or EROFS even for a folder that exists. */
-        if (access(folder, F_OK) != 0 && mkdir(folder, 0777) != 0 && errno != EEXIST)
+        bool is_missing = access(folder, F_OK) != 0;
+        *slash = '/';
+        /* Making `new` would turn new/../x, which was found to be free, into a file that is not. */
+        if (is_missing && strstr(slash, "/../"))
+            return false;
+        *slash = '\0';
+        if (is_missing && mkdir(folder, 0777) != 0 && errno != EEXIST)
             return false;
         *slash = '/';
     }

@@ -83,7 +83,9 @@ double solver_sweep(struct solver *solver)
 const double *solver_picture(struct solver *solver)
 {
     struct picture picture = picture_of(solver->slab);
-    if (!solver->picture && picture.rows)
+    if (!picture.rows)
+        return NULL;
+    if (!solver->picture)
         solver->picture = allocate_zeroed((size_t)picture.rows * picture.columns, sizeof(double));
     double *to = solver->picture;
     for (int row = picture.first_row; row < solver->slab.rows; row += PICTURE_STRIDE)

@@ -1,5 +1,6 @@
 /* What CLOCK_REALTIME says about a clock, with NTP's steps and slews taken out. */
 #include "merge/clocks.h"
+#include "trace/capacity.h"
 
 #include <math.h>
 
@@ -96,11 +97,12 @@ static int64_t shift_at(const gt_clock *clock, const gt_clock *common, int64_t l
                         int64_t ahead_ns)
 {
     enum { REFINEMENTS = 3 };
+    const int64_t most_ns = GT_LATEST_IN_TIMELINE - GT_LATEST_IN_TRACE;
     int64_t lead_ns = gt_track_shift(&clock->realtime, local_ns), common_ns = common->first_ns;
     for (int i = 0; i < REFINEMENTS; i++) {
         int64_t shift_ns = lead_ns - gt_track_shift(&common->realtime, common_ns);
-        common_ns = local_ns + gt_clamp(gt_clamp(shift_ns, -GT_NEVER, GT_NEVER) - ahead_ns,
-                                        -GT_NEVER / 2, GT_NEVER / 2);
+        common_ns = local_ns +
+                    gt_clamp(gt_clamp(shift_ns, -GT_NEVER, GT_NEVER) - ahead_ns, -most_ns, most_ns);
     }
     return common_ns - local_ns;
 }

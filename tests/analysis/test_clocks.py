@@ -344,6 +344,16 @@ def test_step_that_makes_realtime_wrong(host):
     assert max(traffic.misplacement()) < US
 
 
+@pytest.mark.parametrize("years", [80, 200])
+def test_host_whose_date_is_absurd_still_has_its_figures(years):
+    ranks = job(2, SECOND)
+    for rank in ranks:
+        rank.kernel(MS, 3 * MS)
+    ranks[1].host = "other"
+    ranks[1].realtime = lambda time: EPOCH + time + years * 365 * 24 * HOUR
+    assert [row["gpu_busy_ns"] for row in gaps(write(ranks))] == [2 * MS, 2 * MS]
+
+
 def test_realtime_follows_a_change_of_drift():
     traffic = Traffic(2, 100 * SECOND)
     set_clock(traffic.ranks[1], HOUR, 150, change=(62 * SECOND, -150))

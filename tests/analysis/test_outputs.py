@@ -110,6 +110,12 @@ def test_inputs_are_spared(writer):
         os.remove(writer.output)
 
 
+@writers(WRITERS)
+def test_no_folder_is_made_that_would_lead_past_the_checks(writer):
+    os.link("run/0.h5", writer.output)
+    writer.fails("write new/../$1", "No such file")
+
+
 def test_timeline_is_not_merged_onto_itself():
     os.symlink("job.h5", "link.h5")
     for words in ("job.h5", "job.h5 -o link.h5", "link.h5 -o job.h5"):

@@ -77,6 +77,9 @@ static void note_awaited(gt_process *process, const gt_ring *ring, const gt_open
         return;
 
     gt_sink *sink = process->recording->sink;
+    /* The rank may have left MPI_Init since the rings were drained, and each row names one. */
+    if (!gt_sink_rows(sink, GT_TRACE_COMMS))
+        return;
     int64_t since_ns = gt_min(gt_ticks_to_ns(process->ticks, since), call->start_ns);
     for (uint32_t i = 0; i < count && i < GT_COUNT(items); i++) {
         gt_awaited item = items[i];

@@ -94,8 +94,8 @@ void gt_process_damaged(gt_process *process, const char *what)
         return;
     process->is_damaged = true;
     stop_listening(process);
-    char *why = gt_format("process %d has overwritten %s in gtwrap's buffers (look for a stray "
-                          "pointer, as with AddressSanitizer) and runs on unrecorded",
+    char *why = gt_format("process %d has overwritten %s in gtwrap's buffers (by a stray "
+                          "pointer, or NVTX in a signal handler) and runs on unrecorded",
                           process->origin.pid, what);
     gt_recording_lose_track(process->recording, why);
     free(why);
@@ -214,7 +214,9 @@ static bool take_loss(gt_process *process, gt_loss *loss, bool in_ticks)
     first = gt_clamp(first, 0, last);
     /* Unlike the rings' records, a loss can be newer than this pass's reading of the clocks. */
     gt_ticks_add(process->ticks, gt_read_clocks(process->recording->run->cycles));
-    gt_interval time = {first, last};
+    const int64_t start_ns = process->recording->run->start_ns,
+                  now_ns = gt_now(CLOCK_MONOTONIC_RAW);
+    gt_interval time = {gt_clamp(first, start_ns, now_ns), gt_clamp(last, start_ns, now_ns)};
     if (in_ticks)
         time = (gt_interval){gt_ticks_to_ns(process->ticks, first),
                              gt_ticks_to_ns(process->ticks, last)};
