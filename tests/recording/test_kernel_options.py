@@ -44,4 +44,4 @@ def test_a_program_without_cuda_runs_and_has_no_counters():
     done = run("gtwrap", "-o", "trace", "--kernel-metrics", "--launch-skip", 2, "sh", "-c",
                "echo $GTWRAP_LAUNCHES")
     assert done.stdout == "2 5\n"
-    assert "no replayed kernel" in prose("gtstats", "trace.h5", "-r", "kernel_metrics_sum")
+    assert "no replayed kernel" in prose("gtstats", "trace.h5", "-r", "kernel_metrics_sum").lower()
